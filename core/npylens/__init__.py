@@ -1,0 +1,1 @@
+"""Inspect and convert machine-learning datasets that are too big for RAM."""

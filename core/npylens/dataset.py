@@ -1,0 +1,168 @@
+"""Named columns, with what is known about them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from npylens.column import Column, Counting, Gathered, sliced
+from npylens.errors import NpylensError
+from npylens.files import File
+from npylens.roles import Role
+from npylens.wording import counted, listed
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something the user should know.
+
+    "unpaired" columns can be inspected, but their rows do not line up, so they are not converted.
+    A "damaged" source is only shown in the window, until the user picks the remedy.
+    """
+
+    text: str
+    level: Literal["info", "unpaired", "damaged"] = "info"
+    remedy: str = ""
+    """The open option that answers it."""
+    details: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    """The note holds while all of these are in the dataset."""
+
+    def refusal(self) -> NpylensError:
+        return NpylensError(self.text, self.remedy, self.details)
+
+
+@dataclass(frozen=True)
+class Storage:
+    """How a column lies on disk."""
+
+    format: str
+    """For people: "npy", "compressed npz", "CSV", "images", "TFRecord"."""
+    path: str
+    """The file, or the folder of its shards."""
+    size: int
+    shards: int = 1
+    order: Literal["C", "Fortran"] = "C"
+    big_endian: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A column and what describes it."""
+
+    column: Column
+    role: Role
+    storage: Storage
+    class_names: tuple[str, ...] = ()
+    """The names of classes 0, 1, 2 and so on."""
+
+
+@dataclass(frozen=True, repr=False)
+class Dataset:
+    """Named columns. `data["x"]` is a column, and `len(data)` the number of rows."""
+
+    entries: Mapping[str, Entry]
+    files: Sequence[File] = ()
+    """Every input. No output may replace one."""
+    notes: tuple[Note, ...] = ()
+    split_rows: Mapping[str, range] = field(default_factory=dict)
+    """Splits lie one after another. Empty until the dataset is split."""
+    origins: Column | None = None
+    """The source row number of each row; None while no row has moved."""
+    steps: tuple[Any, ...] = ()
+    """The steps that made this dataset, with their fitted numbers filled in."""
+
+    def __getitem__(self, name: str) -> Column:
+        return self.entry(name).column
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.entries)
+
+    def __len__(self) -> int:
+        groups = self.groups()
+        if len(groups) > 1:
+            counts = [f"{listed(names)}: {counted(rows, 'row')}" for rows, names in groups.items()]
+            raise NpylensError(
+                f"The columns differ in length ({'; '.join(counts)}), so their rows cannot be "
+                "paired. Check that they belong together, or pick some with --columns."
+            )
+        return next(iter(groups), 0)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        columns = (f"{name}: {self[name].shape} {self[name].dtype}" for name in self)
+        return f"<Dataset {', '.join(columns)}>"
+
+    def entry(self, name: str) -> Entry:
+        if name not in self.entries:
+            raise NpylensError(
+                f"There is no column named {name!r}. The columns are: {listed(list(self), 20)}. "
+                "To name one yourself, open it as NAME=PATH."
+            )
+        return self.entries[name]
+
+    def groups(self) -> dict[int, list[str]]:
+        """Column names by their number of rows."""
+        groups: dict[int, list[str]] = {}
+        for name, entry in self.entries.items():
+            groups.setdefault(len(entry.column), []).append(name)
+        return groups
+
+    @property
+    def splits(self) -> Mapping[str, range]:
+        """The rows of each split. A dataset that was not split is all `train`."""
+        return self.split_rows or {"train": range(len(self))}
+
+    @property
+    def source_rows(self) -> Column:
+        return Counting(range(len(self))) if self.origins is None else self.origins
+
+    def split(self, name: str) -> "Dataset":
+        """The rows of one split."""
+        if name not in self.splits:
+            raise NpylensError(
+                f"There is no split named {name!r}. The splits are: {listed(list(self.splits))}."
+            )
+        rows = self.splits[name]
+        entries = {
+            key: replace(entry, column=sliced(entry.column, rows))
+            for key, entry in self.entries.items()
+        }
+        origins = sliced(self.source_rows, rows)
+        return replace(self, entries=entries, origins=origins, split_rows={name: range(len(rows))})
+
+    def take(self, indices: Column, split_rows: Mapping[str, range] | None = None) -> "Dataset":
+        """The rows at `indices`, of every column alike."""
+        entries = {
+            name: replace(entry, column=Gathered(entry.column, indices))
+            for name, entry in self.entries.items()
+        }
+        origins = indices if self.origins is None else Gathered(self.origins, indices)
+        return replace(self, entries=entries, origins=origins, split_rows=split_rows or {})
+
+    def select(self, names: Sequence[str]) -> "Dataset":
+        entries = {name: self.entry(name) for name in names}
+        notes = tuple(note for note in self.notes if set(note.columns) <= set(names))
+        return replace(self, entries=entries, notes=notes)
+
+    def with_entry(self, name: str, **changes: Any) -> "Dataset":
+        return replace(self, entries={**self.entries, name: replace(self.entry(name), **changes)})
+
+    def noting(self, text: str) -> "Dataset":
+        return replace(self, notes=(*self.notes, Note(text)))
+
+    def require_undamaged(self) -> None:
+        for note in self.notes:
+            if note.level == "damaged":
+                raise note.refusal()
+
+    def require_paired(self) -> None:
+        """Raises unless row n of every column belongs to the same sample."""
+        for note in self.notes:
+            if note.level != "info":
+                raise note.refusal()
+        len(self)

@@ -1,0 +1,1 @@
+"""Byte layouts: the npy header, TFRecord framing, Example messages and the manifest."""

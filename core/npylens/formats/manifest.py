@@ -1,0 +1,118 @@
+"""The manifest: what an output holds, what it was made from, and its checksums."""
+
+import os
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from npylens.errors import NpylensError, explained
+
+FORMAT_VERSION = 1
+FOLDER_MANIFEST = "npylens.json"
+Document = TypeVar("Document")
+
+
+class ColumnFacts(msgspec.Struct, frozen=True):
+    shape: tuple[int, ...]
+    """Of one row."""
+    dtype: str
+    role: str
+    class_names: tuple[str, ...] = ()
+    feature: Literal["int64", "float", "text", "raw"] | None = None
+    """How a TFRecord holds it: an int64_list, a float_list, strings, or little-endian bytes."""
+
+
+class Block(msgspec.Struct, frozen=True):
+    """A stretch of a file. A file's blocks cover it from start to end."""
+
+    offset: int
+    size: int
+    xxh3_64: str
+
+
+class OutputFile(msgspec.Struct, frozen=True):
+    name: str
+    """Relative to the manifest, with forward slashes."""
+    size: int
+    blocks: tuple[Block, ...]
+    split: str | None = None
+    """None for files that hold no rows, such as load.py."""
+    column: str | None = None
+    """Set for .npy files."""
+    rows: int = 0
+
+
+class Input(msgspec.Struct, frozen=True):
+    path: str
+    size: int
+    modified_ns: int
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    format_version: int
+    npylens_version: str
+    to: Literal["npy", "tfrecord"]
+    gzip: bool
+    splits: dict[str, int]
+    columns: dict[str, ColumnFacts]
+    fitted: list[dict[str, Any]]
+    """The steps that changed values, with the numbers and classes that were fitted."""
+    recipe: dict[str, Any]
+    files: list[OutputFile]
+    inputs: list[Input]
+
+
+def is_single_file(output: Path) -> bool:
+    return output.suffix.lower() == ".npy"
+
+
+def manifest_path(output: Path) -> Path:
+    """Where the manifest of an output lies, whether or not it is there yet."""
+    if is_single_file(output):
+        return output.with_name(f"{output.stem}.{FOLDER_MANIFEST}")
+    named = output.name == FOLDER_MANIFEST or output.name.endswith(f".{FOLDER_MANIFEST}")
+    return output if named and not output.is_dir() else output / FOLDER_MANIFEST
+
+
+def journal_path(output: Path) -> Path:
+    """The record that stands in for the manifest while an output is unfinished."""
+    return manifest_path(output).with_suffix(".unfinished")
+
+
+def read_manifest(output: Path) -> Manifest:
+    path = manifest_path(output)
+    if not path.is_file():
+        if journal_path(output).exists():
+            raise NpylensError(f"{output} is unfinished. Run the same job again to resume it.")
+        raise NpylensError(
+            f"{output} is not a finished npylens output: {path.name} is missing. Check the path."
+        )
+    manifest = read_versioned(path, Manifest, "manifest", FORMAT_VERSION)
+    for file in manifest.files:
+        name = os.path.normpath(file.name)
+        if Path(name).anchor or name.split(os.sep)[0] in (os.pardir, os.curdir):
+            raise NpylensError(f"{path} is damaged: it lists {file.name}, outside its own folder.")
+    return manifest
+
+
+class _Versioned(msgspec.Struct):
+    format_version: int
+
+
+def read_versioned(path: Path, model: type[Document], noun: str, newest: int) -> Document:
+    """Reads a JSON document that has a `format_version`."""
+    try:
+        with explained("read", path):
+            text = path.read_text("utf-8-sig")
+        version = msgspec.json.decode(text, type=_Versioned).format_version
+        if version > newest:
+            raise NpylensError(
+                f"{path} is a {noun} of format {version}, and this npylens reads up to format "
+                f"{newest}. Upgrade npylens."
+            )
+        return msgspec.json.decode(text, type=model)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise NpylensError(
+            f"{path} is not a valid {noun}: {error}. Correct it, or make it again with npylens."
+        ) from error
