@@ -128,7 +128,7 @@ def histogram(column: Column, moments: Moments, work: Work, bins: int = 256) -> 
     if low is None or high is None:
         return np.zeros(0, np.int64), np.zeros(1)
     if moments.byte_counts is not None:
-        values = np.arange(low, high + 1)
+        values = np.arange(int(low), int(high) + 1)
         return moments.byte_counts[values % 256], np.append(values, high + 1) - 0.5
     if column.dtype.kind != "f":
         width = int(high - low) // bins + 1
