@@ -1,0 +1,150 @@
+"""Rows that also occur in a second dataset."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from npylens.column import Array, Concatenated, Mapped
+from npylens.errors import NpylensError
+from npylens.health.finding import Finding, dropping
+from npylens.health.identity import first_identical, occurring
+from npylens.health.parts import Part, Table, distinctive
+from npylens.health.scan import hash_rows
+from npylens.parallel import Work
+from npylens.wording import counted, listed, shape_text
+
+
+@dataclass(frozen=True)
+class Match:
+    """Inputs of `table` and their counterparts, read in one shape and dtype."""
+
+    table: Table
+    mine: list[Part]
+    theirs: list[Part]
+
+
+def matches_of(tables: list[Table], others: list[Table]) -> list[Match]:
+    """Refuses datasets that cannot be compared, since no finding would read as no leak."""
+    matches = []
+    for table in tables:
+        for other in others:
+            pairs = _pair(table.inputs, other)
+            if distinctive([mine for mine, _ in pairs]):
+                mine, theirs = zip(*(_made_alike(*pair) for pair in pairs), strict=True)
+                matches.append(Match(table, list(mine), list(theirs)))
+    if matches or not tables or not others:
+        return matches
+    inputs = [part for table in tables for part in table.inputs]
+    if not inputs:
+        raise NpylensError(
+            f"Cannot look for leaks in {_described([p for t in tables for p in t.parts])}: such "
+            "values repeat by chance. Open the images or features too, or set a role with --role."
+        )
+    raise NpylensError(
+        f"Cannot look for leaks: {_described(inputs)} has no counterpart with rows of that shape "
+        f"in the other dataset, which has {_described([p for t in others for p in t.parts])}. "
+        "Choose a dataset with rows of the same shape."
+    )
+
+
+def _described(parts: list[Part]) -> str:
+    return listed(
+        [f"{p.name} ({shape_text(p.column.sample_shape)} {p.column.dtype})" for p in parts]
+    )
+
+
+def _pair(inputs: list[Part], other: Table) -> list[tuple[Part, Part]]:
+    """By row shape. Among equal shapes, inputs come first, then equal names, then the order."""
+    found: dict[Part, Part] = {}
+    for pool in (other.inputs, other.parts):
+        free = [part for part in pool if part not in found.values() and not part.role.single]
+        for mine in inputs:
+            twins = [part for part in free if _own_name(part) == _own_name(mine)]
+            named = pool is other.inputs or mine.values == 1
+            if named and mine not in found and twins and _comparable(mine, twins[0]):
+                found[mine] = twins[0]
+                free.remove(twins[0])
+        for mine in inputs:
+            fitting = [part for part in free if _comparable(mine, part)]
+            rivals = [part for part in inputs if part not in found and _comparable(mine, part)]
+            # Single values all have one shape, so their order counts only if none is left over.
+            if mine not in found and fitting and (mine.values > 1 or len(fitting) == len(rivals)):
+                found[mine] = fitting[0]
+                free.remove(fitting[0])
+    return [(mine, found[mine]) for mine in inputs if mine in found]
+
+
+def _own_name(part: Part) -> str:
+    return part.name.rpartition("::")[2].casefold()
+
+
+def _comparable(mine: Part, theirs: Part) -> bool:
+    """Axes of length 1 do not count, and a flat row matches any row of its size."""
+    one, other = ([n for n in part.column.sample_shape if n != 1] for part in (mine, theirs))
+    fits = one == other or (mine.values == theirs.values and 1 in (len(one), len(other)))
+    kinds = {mine.column.dtype.kind, theirs.column.dtype.kind}
+    related = kinds <= set("biufc") or kinds <= set("SU") or kinds == {"M"}
+    return fits and (related or mine.column.dtype == theirs.column.dtype)
+
+
+def _made_alike(mine: Part, theirs: Part) -> tuple[Part, Part]:
+    one, other = mine.column.dtype, theirs.column.dtype
+    # A float32 copy of a float64 row is still that row.
+    dtype = min(one, other) if one.kind == other.kind == "f" else np.result_type(one, other)
+    shape = mine.column.sample_shape
+    return _read_as(mine, shape, dtype), _read_as(theirs, shape, dtype)
+
+
+def _read_as(part: Part, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Part:
+    if (part.column.sample_shape, part.column.dtype) == (shape, dtype):
+        return part
+    return replace(part, column=Mapped(part.column, partial(_convert, shape, dtype), shape, dtype))
+
+
+def _convert(shape: tuple[int, ...], dtype: np.dtype[Any], rows: Array) -> Array:
+    if (rows.dtype.kind, dtype.kind) == ("S", "U"):
+        rows = np.strings.decode(rows, "utf-8", "surrogateescape")
+    with np.errstate(over="ignore"):
+        return rows.reshape(len(rows), *shape).astype(dtype)
+
+
+def leak_findings(
+    match: Match, digests: Array | None, counts: Array, work: Work
+) -> Iterator[Finding]:
+    """`digests` are those of the table's inputs, if they were hashed already."""
+    unhashed = match.theirs + (match.mine if digests is None else [])
+    work.progress.begin("Looking for leaks", sum(part.column.nbytes for part in unhashed))
+    if digests is None:
+        digests = hash_rows(match.mine, work)
+    others = hash_rows(match.theirs, work)
+    rows = occurring(digests, np.sort(others))
+    rows = rows[counts[rows]]
+    # With the other dataset's rows in front, the first of a group is a partner if any is.
+    columns = [
+        Concatenated([theirs.column, mine.column])
+        for mine, theirs in zip(match.mine, match.theirs, strict=True)
+    ]
+    candidates = np.append(occurring(others, np.sort(digests[rows])), rows + len(others))
+    firsts = first_identical(columns, candidates, np.append(others, digests), work)
+    partners = firsts[len(firsts) - len(rows) :]
+    leaked = partners < len(others)
+    if count := int(leaked.sum()):
+        name, other = match.mine[0].name, match.theirs[0].name
+        message = (
+            f"{listed([part.name for part in match.mine], 4)} shares {counted(count, 'row')} with "
+            f"{listed([part.name for part in match.theirs], 4)} of the other dataset. "
+            "A model that is tested on rows it trained on looks better than it is."
+        )
+        yield Finding(
+            "leak",
+            name,
+            count,
+            message,
+            rows[leaked],
+            dropping("leak"),
+            partners=partners[leaked],
+            partner_column=other,
+        )

@@ -1,0 +1,172 @@
+"""The one pass over a column, which keeps a few bytes about each row."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from npylens.column import Array, chunks
+from npylens.health.identity import digests_of, mix_in, task_rows
+from npylens.health.parts import Part
+from npylens.parallel import Work
+from npylens.progress import Progress
+from npylens.stats import Grid
+
+NON_FINITE, FLAT = 1, 2
+"""Marks of a row. A flat row holds one value, a picture one colour, a text nothing."""
+
+_LARGEST = np.finfo(np.float32).max
+# numpy reduces short rows slowly, so those are turned first.
+_SHORT_ROW = 32
+
+
+@dataclass
+class Traits:
+    """What holds for every row seen so far."""
+
+    first: Array
+    """The first value of each channel."""
+    dead: Array
+    """For each channel, whether it holds nothing else."""
+    fits_byte: bool
+    grey: bool
+
+    def merge(self, later: "Traits") -> None:
+        self.dead &= later.dead & (later.first == self.first)
+        self.fits_byte &= later.fits_byte
+        self.grey &= later.grey
+
+
+@dataclass
+class Profile:
+    marks: Array
+    extents: Array
+    """Each row's largest finite magnitude."""
+    traits: Traits | None = None
+    """None unless the column holds numbers."""
+
+
+def scan(part: Part, work: Work, digests: Array | None, profiled: bool = True) -> Profile:
+    """Mixes each row's hash into `digests`. The profile is empty unless it is asked for."""
+    column = part.column
+    profile = _blank_profile(len(column) * profiled)
+    tasks = list(chunks(range(len(column)), task_rows([column])))
+    function = partial(_scan_rows, part, digests is not None, profiled)
+    for rows, (hashes, piece) in zip(tasks, work.map(function, tasks), strict=True):
+        if digests is not None:
+            mix_in(digests[rows], hashes)
+        profile.marks[rows], profile.extents[rows] = piece.marks, piece.extents
+        if profile.traits and piece.traits:
+            profile.traits.merge(piece.traits)
+        profile.traits = profile.traits or piece.traits
+    return profile
+
+
+def hash_rows(parts: list[Part], work: Work) -> Array:
+    digests = np.zeros(len(parts[0].column), np.uint64)
+    for part in parts:
+        scan(part, work, digests, profiled=False)
+    return digests
+
+
+def _blank_profile(length: int) -> Profile:
+    return Profile(np.zeros(length, np.uint8), np.zeros(length, np.float32))
+
+
+def _scan_rows(
+    part: Part, hashed: bool, profiled: bool, task: slice, progress: Progress
+) -> tuple[Array, Profile]:
+    column, length = part.column, task.stop - task.start
+    hashes, profile = np.zeros(length * hashed, np.uint64), _blank_profile(length * profiled)
+    for rows in chunks(range(length), column.chunk_rows):
+        chunk = column.read(slice(task.start + rows.start, task.start + rows.stop))
+        if hashed:
+            hashes[rows] = digests_of(chunk)
+        if profiled:
+            _profile_chunk(part, chunk.reshape(len(chunk), -1), profile, rows)
+        progress.advance(chunk.nbytes)
+    return hashes, profile
+
+
+def _profile_chunk(part: Part, lines: Array, profile: Profile, rows: slice) -> None:
+    kind = lines.dtype.kind
+    if kind in "SU":
+        profile.marks[rows] = FLAT * (np.strings.str_len(np.strings.strip(lines)) == 0).all(axis=1)
+    elif kind == "O":
+        profile.marks[rows] = [NON_FINITE * any(map(_holds_non_finite, line)) for line in lines]
+    elif kind in "biufc":
+        grid = part.role.channel_grid(part.column)
+        cells = lines.reshape(len(lines), *grid)
+        marks, profile.extents[rows] = _measure(lines)
+        if part.role.pictorial and 1 < grid[1] < lines.shape[1]:
+            marks[_one_colour(cells) & (marks == 0)] = FLAT
+        profile.marks[rows] = marks
+        profile.traits = profile.traits or _assumed_traits(part, grid, cells)
+        _refute(profile.traits, cells)
+
+
+def _holds_non_finite(item: Any) -> bool:
+    if isinstance(item, list | tuple):
+        return any(map(_holds_non_finite, item))
+    values = np.asarray(item)
+    return values.dtype.kind in "fc" and not np.isfinite(values).all()
+
+
+def _measure(lines: Array) -> tuple[Array, Array]:
+    """Each row's marks and extent."""
+    if lines.dtype.kind == "c":
+        marks, extents = _measure(np.abs(lines))
+        marks[(marks == FLAT) & (lines != lines[:, :1]).any(axis=1)] = 0
+        return marks, extents
+    if lines.dtype == np.float16:
+        lines = lines.astype(np.float32)
+    if lines.shape[1] < _SHORT_ROW:
+        lines = np.asfortranarray(lines)
+    with np.errstate(over="ignore", invalid="ignore"):
+        low, high = lines.min(axis=1), lines.max(axis=1)
+        broken = ~(np.isfinite(low) & np.isfinite(high))
+        extents = np.maximum(-low.astype(np.float32), high.astype(np.float32))
+        if broken.any():
+            values = np.abs(lines[broken])
+            extents[broken] = values.max(axis=1, where=np.isfinite(values), initial=0)
+    marks = np.where(broken, NON_FINITE, FLAT * (low == high)).astype(np.uint8)
+    return marks, np.minimum(extents, _LARGEST)
+
+
+def _one_colour(cells: Array) -> Array:
+    """`cells` is (rows, values before, channels, values after)."""
+    _, before, _, after = cells.shape
+    corner = cells[:, :1, :, :1]
+    # A few pixels rule out nearly every picture.
+    probes = cells[:, :: max(1, before // 7), :, :: max(1, after // 7)]
+    found: Array = (probes == corner).all(axis=(1, 2, 3))
+    found[found] = (cells[found] == corner[found]).all(axis=(1, 2, 3))
+    return found
+
+
+def _assumed_traits(part: Part, grid: Grid, cells: Array) -> Traits:
+    wide = cells.dtype.kind == "f" and cells.itemsize >= 8
+    colour = part.role.pictorial and grid[1] == 3
+    return Traits(cells[0, 0, :, 0].copy(), np.ones(grid[1], bool), wide, colour)
+
+
+def _refute(traits: Traits, cells: Array) -> None:
+    """Most data refutes every trait in its first rows, and then costs nothing more."""
+    for sample in (cells[:1], cells[1:8], cells[8:]):
+        for channels in _batches(np.flatnonzero(traits.dead)):
+            values = sample[:, :, channels]
+            traits.dead[channels] = (values == traits.first[channels, None]).all(axis=(0, 1, 3))
+        if traits.fits_byte:
+            with np.errstate(invalid="ignore"):
+                traits.fits_byte = bool((sample.astype(np.uint8) == sample).all())
+        if traits.grey:
+            red, green, blue = np.moveaxis(sample, 2, 0)
+            traits.grey = np.array_equal(red, green) and np.array_equal(red, blue)
+
+
+def _batches(channels: Array) -> list[Any]:
+    """A few channels are quickest one by one, as views, and many all at once."""
+    if len(channels) > 4:
+        return [channels]
+    return [slice(channel, channel + 1) for channel in channels]
