@@ -10,6 +10,9 @@ from npylens.roles import Role, usual_layout
 
 _SAMPLE_BYTES = 1 << 18
 _MASK_NAME = re.compile(r"mask|seg|ground.?truth|(^|[^a-z])(gt|y|labels?)($|[^a-z])", re.IGNORECASE)
+# MNIST and CIFAR, as their rows are usually flattened.
+_WELL_KNOWN = {784: Role("image", "hw", (28, 28)), 3072: Role("image", "chw", (3, 32, 32))}
+_SMALLEST_SIDE = 8
 
 
 def guess_role(name: str, column: Column) -> Role:
@@ -24,12 +27,80 @@ def guess_role(name: str, column: Column) -> Role:
     if kind in "SU":
         return Role("text")
     if len(shape) == 1:
-        return Role("class" if _is_one_hot(sample) else "vector")
-    if len(shape) == 2 and shape[1] <= 4:
-        one_picture = kind == "u" and shape[1] >= 3 and min(column.shape[:2]) >= 16
-        return Role("image", "hwc", single=True) if one_picture else Role("vector")
+        return Role("class") if _is_one_hot(sample) else _flat_role(column, sample)
+    if len(shape) == 2 and min(shape) <= 4:
+        coloured = shape[1] in (3, 4) and min(column.shape[:2]) >= 16
+        if coloured and (kind == "u" or _is_one_picture(column, sample)):
+            return Role("image", "hwc", single=True)
+        return Role("vector")
     few_values = len(np.unique(sample)) <= 64
     return Role("mask" if few_values and _MASK_NAME.search(name) else "image", usual_layout(shape))
+
+
+def flat_pictures(values: int) -> list[Role]:
+    """The pictures that a flat row of so many values could hold, likeliest first."""
+    roles = []
+    for channels in (1, 3):
+        pixels, rest = divmod(values, channels)
+        root = math.isqrt(pixels)
+        sides = range(root, max(_SMALLEST_SIDE, int(root / 1.5)) - 1, -1)
+        side = None if rest else next((side for side in sides if pixels % side == 0), None)
+        if side is None:
+            continue
+        for size in dict.fromkeys([(side, pixels // side), (pixels // side, side)]):
+            if channels == 1:
+                roles.append(Role("image", "hw", size))
+            else:
+                roles += [Role("image", "chw", (3, *size)), Role("image", "hwc", (*size, 3))]
+    return sorted(roles, key=lambda role: not _is_square(role))
+
+
+def _flat_role(column: Column, sample: Array) -> Role:
+    """A table or a signal, unless the rows are flattened pictures or the lines of one picture."""
+    values = column.shape[1]
+    squares = [role for role in flat_pictures(values) if _is_square(role)]
+    roughness = {role: _roughness_as(role, sample) for role in squares if len(sample)}
+    if roughness and min(roughness.values()) < 0.8:
+        return min(roughness, key=lambda role: roughness[role])
+    if _is_one_picture(column, sample):
+        return Role("image", "hw", single=True)
+    return _WELL_KNOWN[values] if values in _WELL_KNOWN and column.dtype == "u1" else Role("vector")
+
+
+def _is_square(role: Role) -> bool:
+    return role.shape[role.layout.index("h")] == role.shape[role.layout.index("w")]
+
+
+def _roughness_as(role: Role, sample: Array) -> float:
+    """Below 1 where a pixel is more like the one below it than like one half a line away.
+
+    That tells a picture from a smooth signal, and the right width from a wrong one.
+    """
+    width = role.shape[role.layout.index("w")]
+    pixel = 3 if role.layout == "hwc" else 1
+    below, aside = width * pixel, width // 2 * pixel
+    near = max(_change(sample, 1, below), _change(sample, 1, pixel))
+    return near / far if (far := _change(sample, 1, aside)) > 0 else math.inf
+
+
+def _is_one_picture(column: Column, sample: Array) -> bool:
+    """Neighbouring rows are alike, as the lines of a picture are and samples are not."""
+    shorter, longer = sorted(column.shape[:2])
+    if shorter < 64 or longer > 4 * shorter:
+        return False
+    if shorter >= 2048 and column.dtype.kind == "u" and column.dtype.itemsize <= 2:
+        return True
+    far = 0.5 * _change(sample, 1, column.shape[1] // 3)
+    return len(sample) > 1 and max(_change(sample, 0, 1), _change(sample, 1, 1)) < far
+
+
+def _change(sample: Array, axis: int, distance: int) -> float:
+    """The mean difference between values that lie `distance` apart."""
+    values = np.moveaxis(sample, axis, 0).astype(np.float64)
+    with np.errstate(all="ignore"):
+        steps = np.abs(values[distance:] - values[:-distance])
+        steps = steps[np.isfinite(steps)]
+        return float(steps.mean()) if steps.size else 0.0
 
 
 def _holds_classes(sample: Array) -> bool:

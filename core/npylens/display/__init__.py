@@ -1,0 +1,1 @@
+"""Turns rows into pictures, captions and cells. Nothing here changes what is converted."""

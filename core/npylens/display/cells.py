@@ -1,0 +1,103 @@
+"""The table: every array's values side by side, a page of rows and of columns at a time."""
+
+import csv
+import io
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from npylens.column import Array, Column, Indices, Mapped
+from npylens.dataset import Dataset
+from npylens.display.blocks import read_flat
+from npylens.display.text import class_texts, exact
+from npylens.progress import Progress
+
+PAGE_COLUMNS = 128
+
+
+@dataclass(frozen=True)
+class Part:
+    """An array, or one field of a structured array."""
+
+    title: str
+    column: Column
+
+    @property
+    def width(self) -> int:
+        return math.prod(self.column.sample_shape)
+
+    def heading(self, index: int) -> str:
+        if self.width == 1:
+            return self.title
+        place = np.unravel_index(index, self.column.sample_shape)
+        return f"{self.title}[{', '.join(map(str, place))}]"
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    rows: Indices
+    headings: list[str]
+    numeric: list[bool]
+    texts: list[list[str]]
+    """By column, then by row."""
+    names: dict[int, list[str]]
+    """The class names beside the values of some columns."""
+
+    def copied(self, places: Sequence[int], columns: Sequence[int], headings: bool) -> str:
+        """Tab-separated, with text that a spreadsheet would run as a formula kept as text."""
+        out = io.StringIO()
+        writer = csv.writer(out, "excel-tab", lineterminator="\n")
+        if headings:
+            writer.writerow(_inert(self.headings[column]) for column in columns)
+        for place in places:
+            writer.writerow(
+                self.texts[c][place] if self.numeric[c] else _inert(self.texts[c][place])
+                for c in columns
+            )
+        return out.getvalue().removesuffix("\n")
+
+
+def parts_of(name: str, column: Column) -> Iterator[Part]:
+    if not column.dtype.names:
+        yield Part(name, column)
+    for field in column.dtype.names or ():
+        dtype = column.dtype[field]
+        values = Mapped(
+            column, partial(_field, field), column.sample_shape + dtype.shape, dtype.base
+        )
+        yield from parts_of(f"{name}.{field}", values)
+
+
+def table_parts(dataset: Dataset) -> list[Part]:
+    """Narrow arrays come first, so that labels are not hidden behind thousands of pixels."""
+    names = sorted(dataset, key=lambda name: math.prod(dataset[name].sample_shape) > 1)
+    return [part for name in names for part in parts_of(name, dataset[name])]
+
+
+def read_cells(dataset: Dataset, rows: Indices, first_column: int, progress: Progress) -> Cells:
+    cells = Cells(rows, [], [], [], {})
+    start = -first_column
+    for part in table_parts(dataset):
+        wanted = range(max(0, -start), min(part.width, PAGE_COLUMNS - start))
+        start += part.width
+        if not wanted:
+            continue
+        entry = dataset.entries.get(part.title)
+        if entry and entry.class_names and entry.role.kind == "class" and part.width == 1:
+            cells.names[len(cells.texts)] = class_texts(part.title, entry, rows, progress)
+        values = read_flat(part.column, rows, wanted, progress)
+        cells.headings.extend(map(part.heading, wanted))
+        cells.numeric.extend([part.column.dtype.kind in "biufc"] * len(wanted))
+        cells.texts.extend([exact(value) for value in column] for column in values.T)
+    return cells
+
+
+def _field(name: str, rows: Array) -> Array:
+    return np.asarray(rows[name])
+
+
+def _inert(text: str) -> str:
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,49 @@
+"""Rows of numbers as lines."""
+
+import math
+
+import numpy as np
+
+from npylens.column import Array, Column, Indices, chunks
+from npylens.display.blocks import read_block
+from npylens.progress import Progress
+
+MOST_LINES = 8
+
+
+def read_lines(column: Column, rows: Indices, points: int, progress: Progress) -> list[Array]:
+    """For each row (lines, points) as float64, running along the row's longest axis.
+
+    A longer signal keeps the lowest and highest value of each stretch, so no spike is lost.
+    """
+    shape = column.sample_shape
+    along = int(np.argmax(shape))
+    picks, room = [], MOST_LINES
+    for axis, length in reversed(list(enumerate(shape))):
+        picks.insert(0, range(length if axis == along else min(length, room)))
+        room = room if axis == along else max(1, room // length)
+    found: list[Array] = []
+    for part in chunks(range(len(rows)), column.chunk_rows):
+        block = np.moveaxis(read_block(column, rows[part], picks, progress), along + 1, -1)
+        block = np.abs(block) if block.dtype.kind == "c" else block
+        found.extend(_thinned(block.reshape(len(block), -1, shape[along]), points))
+    return found
+
+
+def to_unit_square(lines: Array) -> Array:
+    """Heights from 0 to 1, with NaN where there is nothing to draw."""
+    finite = np.isfinite(lines)
+    if not finite.any():
+        return np.full(lines.shape, np.nan)
+    low, high = lines[finite].min() / 2, lines[finite].max() / 2
+    heights = (lines / 2 - low) / (high - low) if high > low else np.full(lines.shape, 0.5)
+    return np.where(finite, heights, np.nan)
+
+
+def _thinned(block: Array, points: int) -> Array:
+    length = block.shape[-1]
+    if length > points:
+        starts = np.arange(0, length, math.ceil(2 * length / points))
+        ends = [extreme.reduceat(block, starts, axis=-1) for extreme in (np.fmin, np.fmax)]
+        block = np.stack(ends, axis=-1).reshape(*block.shape[:-1], -1)
+    return block.astype(np.float64)

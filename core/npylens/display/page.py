@@ -1,0 +1,128 @@
+"""A page of the gallery: where its tiles lie, and one picture that holds them all."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from npylens.column import Array, Indices, chunks
+from npylens.display import colour
+from npylens.display.curves import read_lines, to_unit_square
+from npylens.display.pictures import Look, Pictures
+from npylens.display.scene import Scene
+from npylens.display.text import captions
+from npylens.progress import Progress
+
+GAP = 10
+_PAINT_BYTES = 8 << 20
+_MOST_LABELS = 4
+
+Box = tuple[int, int, int, int]
+"""Left, top, width and height."""
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """In the window's pixels; `density` device pixels make one."""
+
+    across: int
+    down: int
+    width: int
+    height: int
+    caption: int
+    density: float = 1.0
+
+    @staticmethod
+    def filling(
+        space: tuple[int, int], side: int, aspect: float, count: int, caption: int, density: float
+    ) -> "Tiling":
+        """Tiles of about `side` pixels that fill `space`, and larger ones if all `count` fit."""
+        room_x, room_y = (max(length, 64) + GAP for length in space)
+
+        def tiling(across: int) -> Tiling:
+            width = max(8, min(room_x // across - GAP, int((room_y - GAP - caption) * aspect)))
+            step = width / aspect + caption + GAP
+            # Tiles give up a little size to let in a row that nearly fits.
+            down = max(1, int(room_y / step + 0.3))
+            height = max(8, min(int(width / aspect), room_y // down - caption - GAP))
+            return Tiling(across, down, width, height, caption, density)
+
+        usual = max(1, round(room_x / (side * math.sqrt(aspect) + GAP)))
+        candidates = map(tiling, range(1, usual + 1))
+        return next((fit for fit in candidates if fit.size >= count), tiling(usual))
+
+    @property
+    def size(self) -> int:
+        return self.across * self.down
+
+    def box(self, place: int) -> Box:
+        line, column = divmod(place, self.across)
+        left, top = column * (self.width + GAP), line * (self.height + self.caption + GAP)
+        return left, top, self.width, self.height
+
+    def place_at(self, x: float, y: float) -> int | None:
+        column, line = int(x // (self.width + GAP)), int(y // (self.height + self.caption + GAP))
+        inside = 0 <= column < self.across and 0 <= line < self.down
+        return line * self.across + column if inside else None
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    rows: Indices
+    captions: list[str]
+    atlas: Array | None = None
+    """RGBA in device pixels, transparent between the tiles."""
+    lines: list[Array] | None = None
+    texts: list[str] | None = None
+
+
+def render_page(
+    scene: Scene, look: Look, rows: Indices, tiling: Tiling, progress: Progress
+) -> Page:
+    dataset = scene.dataset
+    names = [] if scene.single else scene.labels[:_MOST_LABELS]
+    labels = [captions(name, dataset.entry(name), rows, progress) for name in names]
+    words = [" · ".join(label[place] for label in labels) for place in range(len(rows))]
+    if scene.pictures:
+        return Page(rows, words, atlas=_atlas(scene, scene.pictures, look, rows, tiling, progress))
+    if scene.form == "curves":
+        lines = read_lines(dataset[scene.main], rows, max(tiling.width, 16), progress)
+        return Page(rows, words, lines=[to_unit_square(row) for row in lines])
+    return Page(rows, words, texts=captions(scene.main, dataset.entry(scene.main), rows, progress))
+
+
+def _atlas(
+    scene: Scene, main: Pictures, look: Look, rows: Indices, tiling: Tiling, progress: Progress
+) -> Array:
+    left, top, width, height = (round(x * tiling.density) for x in tiling.box(tiling.size - 1))
+    atlas = np.zeros((top + height + 1, left + width + 1, 4), np.uint8)
+    pairing, partner, other_look = scene.pairing(look), scene.partner, scene.partner_look(look)
+    slot = (width - 2) // 2 if pairing == "beside" else width
+    longest = 3 * max(slot, height)
+    pixels = min(math.prod(main.size), longest * longest)
+    count = _PAINT_BYTES // (pixels * max(16, main.channels * main.column.dtype.itemsize))
+    for part in chunks(range(len(rows)), max(1, count)):
+        layers = [main.paint(main.read(rows[part], look, main.area(longest), progress), look)]
+        if partner and pairing != "hidden":
+            values = partner.read(rows[part], other_look, partner.area(longest), progress)
+            layers.append(partner.paint(values, other_look, overlay=pairing == "over"))
+            if pairing == "over":
+                layers = [colour.blend(layers[0], layers[1], look.opacity)]
+        for side, layer in enumerate(layers):
+            for place, picture in enumerate(layer, part.start):
+                x, y, _, _ = (round(x * tiling.density) for x in tiling.box(place))
+                tile = thumbnail(picture, slot, height)
+                x += side * (slot + 2) + (slot - tile.shape[1]) // 2
+                y += (height - tile.shape[0]) // 2
+                atlas[y : y + tile.shape[0], x : x + tile.shape[1]] = tile
+    return atlas
+
+
+def thumbnail(rgba: Array, width: int, height: int) -> Array:
+    """Fitted into a box in its own proportions: sharp when enlarged, averaged when reduced."""
+    from PIL import Image
+
+    scale = min(width / rgba.shape[1], height / rgba.shape[0])
+    size = max(1, round(rgba.shape[1] * scale)), max(1, round(rgba.shape[0] * scale))
+    method = Image.Resampling.NEAREST if scale >= 1 else Image.Resampling.BOX
+    return np.asarray(Image.fromarray(rgba).resize(size, method))
