@@ -32,7 +32,10 @@ def matches_of(tables: list[Table], others: list[Table]) -> list[Match]:
     for table in tables:
         for other in others:
             pairs = _pair(table.inputs, other)
-            if distinctive([mine for mine, _ in pairs]):
+            shared = [mine for mine, _ in pairs]
+            # Two tables that share only some of their columns agree in those by chance.
+            whole = len(shared) >= min(len(table.inputs), len(other.inputs))
+            if distinctive(shared) and (whole or any(part.rich for part in shared)):
                 mine, theirs = zip(*(_made_alike(*pair) for pair in pairs), strict=True)
                 matches.append(Match(table, list(mine), list(theirs)))
     if matches or not tables or not others:

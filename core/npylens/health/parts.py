@@ -22,6 +22,7 @@ _TARGET_NAME = re.compile(
 )
 _COORDINATE_NAME = re.compile(r"(^|[^a-z])y$", re.IGNORECASE)
 _COUNTER_ROWS = range(12, 2048)
+_FEWEST_CATEGORIES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ def tables_of(data: Dataset) -> list[Table]:
 
 def distinctive(parts: Sequence[Part]) -> bool:
     """Whether two rows that agree in all of `parts` are more than a coincidence."""
-    if any(part.rich for part in parts):
+    if len(parts) >= _FEWEST_CATEGORIES or any(part.rich for part in parts):
         return True
     return len(parts) > 1 and any(part.role.kind != "class" for part in parts)
 
