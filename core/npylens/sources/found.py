@@ -1,0 +1,86 @@
+"""What the readers are given, and what they hand back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from npylens.column import Column
+from npylens.dataset import Note, Storage
+from npylens.errors import NpylensError
+from npylens.files import File
+from npylens.progress import Progress
+from npylens.sources.spec import OpenOptions
+
+
+class Probe(NamedTuple):
+    """A file, and what its first bytes say that it is."""
+
+    file: File
+    kind: str
+    head: bytes = b""
+    """The first bytes of an .npy file."""
+
+
+@dataclass
+class Group:
+    """Files that are read as one: a lone file, the shards of an array, or a set of pictures."""
+
+    name: str
+    kind: str
+    probes: list[Probe]
+    keys: Sequence[object] = ()
+    """What tells each shard from the others, such as its number."""
+    split: str = ""
+    """The word in the names that says which split they are of."""
+    notes: tuple[Note, ...] = ()
+    prefixed: bool = False
+    """The names of its members begin with its own."""
+    incidental: bool = False
+    """It lay in a folder beside the arrays, and is left out unless it fits them."""
+
+
+@dataclass(slots=True)
+class Found:
+    """A column, before it has its final name and role."""
+
+    column: Column
+    format: str
+    path: str
+    size: int
+    member: str = ""
+    """Its name inside a file that can hold several arrays."""
+    notes: tuple[Note, ...] = ()
+    fortran: bool = False
+    big_endian: bool = False
+    scalar: bool = False
+    """It was saved without a row axis."""
+    name: str = ""
+    role: str = ""
+    class_names: tuple[str, ...] = ()
+    group: Group | None = None
+    shard_rows: Sequence[int] = ()
+    refusal: NpylensError | None = None
+    """Why this member cannot be read. The others of its file still can."""
+
+    @property
+    def storage(self) -> Storage:
+        shards = max(1, len(self.shard_rows))
+        if self.fortran:
+            return Storage(self.format, self.path, self.size, shards, "Fortran", self.big_endian)
+        return Storage(self.format, self.path, self.size, shards, "C", self.big_endian)
+
+
+@dataclass
+class Opening:
+    """One call of `open_sources`."""
+
+    options: OpenOptions
+    progress: Progress
+    notes: list[Note] = field(default_factory=list)
+    """Those that belong to no column."""
+
+    def loss(self, text: str, way_out: str, details: Sequence[str] = ()) -> Note:
+        """Says that rows are missing, which holds up the work unless the user has accepted it."""
+        if self.options.salvage:
+            return Note(f"{text} The rest is used.", details=tuple(details))
+        return Note(f"{text} {way_out}", "damaged", "salvage", tuple(details))

@@ -1,0 +1,157 @@
+"""Turns paths, folders and patterns into files of known kinds."""
+
+import glob
+import os
+import re
+from collections.abc import Sequence
+
+from npylens.dataset import Note
+from npylens.errors import NpylensError, explained
+from npylens.files import File
+from npylens.formats import limits
+from npylens.sources.found import Opening, Probe
+from npylens.sources.kinds import probe
+from npylens.sources.names import LABEL_WORDS, telling_words
+from npylens.wording import counted, listed
+
+ARRAY_KINDS = frozenset(["npy", "npz", "tfrecord", "other"])
+_NEVER_DATA = (".partial", ".unfinished", ".lock", ".json", ".py", ".pyc")
+_SYSTEM_NAMES = frozenset(["Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__"])
+_PICTURE_SUFFIXES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp", ".webp")
+_BATCH = 256
+
+
+def is_data_name(name: str) -> bool:
+    return not (name[0] == "." or name in _SYSTEM_NAMES or name.endswith(_NEVER_DATA))
+
+
+def probe_all(paths: Sequence[str], opening: Opening) -> list[Probe]:
+    _check_count(len(paths), paths[0] if paths else "")
+    opening.progress.begin("Looking at files", len(paths), "files")
+    probes: list[Probe] = []
+    for start in range(0, len(paths), _BATCH):
+        probes += map(probe, paths[start : start + _BATCH])
+        opening.progress.advance(len(probes) - start)
+    return probes
+
+
+def list_folder(folder: str, opening: Opening) -> list[Probe]:
+    """The data in a folder. Its subfolders count only if it holds no arrays itself."""
+    files, folders = _entries(folder, opening)
+    probes, others = sift(probe_all(files, opening), opening)
+    if not any(found.kind in ARRAY_KINDS for found in probes):
+        deeper, more = sift(probe_all(_walk(folders, folder, opening), opening), opening)
+        probes, others = probes + deeper, others + more
+    else:
+        others += folders
+    return _required(probes, others, folder, opening)
+
+
+def list_pattern(pattern: str, opening: Opening) -> list[Probe]:
+    files, folders = [], []
+    for path in glob.iglob(pattern, recursive=True):
+        opening.progress.check()
+        if is_data_name(os.path.basename(path := os.path.abspath(path)) or "."):
+            (folders if os.path.isdir(path) else files).append(path)
+            _check_count(len(files), pattern)
+    if not files and not folders:
+        raise NpylensError(f"No file matches {pattern}. Check the path and the pattern.")
+    files = list(dict.fromkeys(files or _walk(folders, pattern, opening)))
+    probes = probe_all(files, opening)
+    kept, others = sift(probes, opening)
+    return _required(kept, others, pattern, opening) if kept else probes
+
+
+def sift(probes: list[Probe], opening: Opening) -> tuple[list[Probe], list[str]]:
+    """Parts the data from what merely lies beside it.
+
+    A file that is named like data stays, whatever it holds: dropping a broken shard or picture
+    without a word would lose rows.
+    """
+    kept, others = [], []
+    for found in probes:
+        if found.kind == "npy" or _is_wanted(found := as_named(found), opening):
+            kept.append(found)
+        else:
+            others.append(found.file.path)
+    return kept, others
+
+
+def as_named(found: Probe) -> Probe:
+    """Counts a broken picture among the pictures, so that it is listed with them."""
+    broken = found.kind in ("other", "table") and found.file.path.lower().endswith(
+        _PICTURE_SUFFIXES
+    )
+    return found._replace(kind="picture") if broken else found
+
+
+def _is_wanted(found: Probe, opening: Opening) -> bool:
+    if found.kind in ("picture", "tfrecord"):
+        return True
+    name = found.file.name
+    if re.search(r"\.np[yz]$|[._]tfrec(ords?)?(\.gz|-\d.*\d|-\d.*\.gz)?$", name, re.IGNORECASE):
+        return True
+    if found.kind == "table":
+        labels = LABEL_WORDS.intersection(telling_words(name))
+        return bool(labels) or name.lower().endswith((".csv", ".tsv"))
+    if found.kind == "npz":
+        return not name.lower().endswith((".zip", ".xlsx", ".pt", ".pth", ".keras"))
+    if found.kind == "pickle":
+        return opening.options.trust_pickle
+    return bool(opening.options.raw)
+
+
+def _required(probes: list[Probe], others: list[str], place: str, opening: Opening) -> list[Probe]:
+    names = listed([os.path.basename(path) for path in sorted(others)], 5)
+    if not probes:
+        if len(others) == 1:
+            return [probe(File.at(others[0]).path)]
+        raise NpylensError(
+            f"{place} holds no arrays, tables, pictures or TFRecords"
+            + (f", only {names}. Open one of them by its name." if others else ". Check the path."),
+            details=others,
+        )
+    if others:
+        text = f"{counted(len(others), 'other item')} in {place} left out: {names}."
+        opening.notes.append(Note(text, details=tuple(sorted(others))))
+    return probes
+
+
+def _entries(folder: str, opening: Opening) -> tuple[list[str], list[str]]:
+    files: list[str] = []
+    folders: list[str] = []
+    with explained("list", folder), os.scandir(folder) as entries:
+        for count, entry in enumerate(entries):
+            if not count % _BATCH:
+                opening.progress.check()
+                _check_count(count, folder)
+            if not is_data_name(entry.name):
+                continue
+            # A link that leads nowhere is kept, so that the missing shard is named.
+            if entry.is_file() or (entry.is_symlink() and not entry.is_dir()):
+                files.append(entry.path)
+            elif entry.is_dir():
+                folders.append(entry.path)
+    return files, folders
+
+
+def _walk(folders: list[str], root: str, opening: Opening) -> list[str]:
+    files: list[str] = []
+    waiting, seen = sorted(folders, reverse=True), {os.path.realpath(root)}
+    while waiting:
+        folder = waiting.pop()
+        if (real := os.path.realpath(folder)) not in seen:
+            seen.add(real)
+            inside, deeper = _entries(folder, opening)
+            files += inside
+            waiting += sorted(deeper, reverse=True)
+            _check_count(len(files), root)
+    return files
+
+
+def _check_count(count: int, place: str) -> None:
+    if count > limits.FILES:
+        raise NpylensError(
+            f"There are more than {limits.FILES:,} files at {place}, which is the limit. "
+            "Open a part of them with a pattern."
+        )

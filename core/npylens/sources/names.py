@@ -1,0 +1,60 @@
+"""What file names say: their order, their numbers, and words such as `train` and `labels`."""
+
+import os
+import re
+
+NUMBER = re.compile(r"([0-9]+)")
+SPLIT_WORDS = frozenset(
+    ["train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval", "holdout"]
+)
+FEATURE_WORDS = frozenset(
+    ["x", "xs", "image", "images", "img", "imgs", "feature", "features", "feat", "feats"]
+) | {"input", "inputs"}
+LABEL_WORDS = frozenset(
+    ["y", "ys", "label", "labels", "lbl", "target", "targets", "mask", "masks", "gt", "seg"]
+) | {"groundtruth", "annotations"}
+_TELLING = SPLIT_WORDS | FEATURE_WORDS | LABEL_WORDS
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_FUSED = re.compile(rf"([xy])({'|'.join(SPLIT_WORDS)})|({'|'.join(SPLIT_WORDS)})([xy])")
+_TOKEN = re.compile(r"[^\W_]+")
+_SUFFIX = re.compile(r"(\.tfrec(ords?)?)?(\.[a-z][a-z0-9]{0,8})?$", re.IGNORECASE)
+
+
+def natural_key(text: str) -> list[int | str]:
+    """Sorts 2 before 10."""
+    pieces: list[int | str] = list(NUMBER.split(text.lower()))
+    pieces[1::2] = map(int, pieces[1::2])
+    return pieces
+
+
+def stem_of(path: str) -> str:
+    name = os.path.basename(path)
+    return _SUFFIX.sub("", name, count=1) or name
+
+
+def telling_words(name: str) -> tuple[str, ...]:
+    """The words of a name that speak of a split, of features or of labels."""
+    found: list[str] = []
+    for token in _TOKEN.findall(name):
+        words = [word.lower() for word in _WORD.findall(token)]
+        # A lone x or y among other letters is more likely a piece of an id.
+        chance = len(words) > 1 and not any(len(w) > 2 and w in _TELLING for w in words)
+        for word in () if chance else words:
+            fused = _FUSED.fullmatch(word)
+            found += filter(None, fused.groups()) if fused else [word] * (word in _TELLING)
+    return tuple(found)
+
+
+def without_telling_words(name: str) -> str:
+    """What is left to say which sample a file is of: `a7_mask` gives `a7`."""
+    tokens = (token for token in _TOKEN.findall(name) if token.lower() not in _TELLING)
+    return "_".join(tokens)
+
+
+def split_of(name: str) -> str:
+    return next((word for word in telling_words(name) if word in SPLIT_WORDS), "")
+
+
+def plain(text: str) -> str:
+    """A name without the separators that its numbers or folders have left behind."""
+    return re.sub(r"[-_. /\\]{2,}|[/\\]", "_", text).strip("-_. ")
