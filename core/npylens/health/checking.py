@@ -13,7 +13,7 @@ from npylens.health.finding import DROPPABLE, KINDS, Finding
 from npylens.health.labels import label_findings
 from npylens.health.leaks import Match, leak_findings, matches_of
 from npylens.health.parts import Part, Table, tables_of
-from npylens.health.scan import FLAT, scan
+from npylens.health.scan import FLAT, Request, scan
 from npylens.health.values import value_findings
 from npylens.parallel import Work
 from npylens.wording import counted, listed
@@ -69,28 +69,24 @@ def _check_table(
     hashed = grouped or any(match.mine == table.inputs for match in matches)
     digests = np.zeros(table.length * hashed, np.uint64)
     masks_only = bool(table.inputs) and all(part.role.kind == "mask" for part in table.inputs)
-    counts = np.full(table.length, not masks_only)
-    to_hash = table.inputs if hashed else []
-    to_profile = [
-        part
-        for part in table.parts
-        if _needs_profile(part, kinds) or (masks_only and part in table.inputs)
-    ]
-    parts = [part for part in table.parts if part in to_hash or part in to_profile]
-    work.progress.begin("Checking", sum(part.column.nbytes for part in parts))
-    for part in parts:
-        profile = scan(part, work, digests if part in to_hash else None, part in to_profile)
-        if part in to_profile:
-            yield from value_findings(part, table, profile)
+    eligible = np.full(table.length, not masks_only)
+    requests = []
+    for part in table.parts:
+        is_input = part in table.inputs
+        profiled = _needs_profile(part, kinds) or (masks_only and is_input)
+        if profiled or (hashed and is_input):
+            requests.append(Request(part, hashed and is_input, profiled))
+    for part, profile in scan(requests, digests, work):
+        yield from value_findings(part, table, profile)
         if masks_only and part in table.inputs:
             # Empty masks are normal, so they are no copies of each other.
-            counts |= profile.marks != FLAT
+            eligible |= profile.marks != FLAT
         del profile
     if grouped:
-        yield from duplicate_findings(table, digests, counts, kinds, work)
+        yield from duplicate_findings(table, digests, eligible, kinds, work)
     for match in matches:
         known = digests if match.mine == table.inputs else None
-        yield from leak_findings(match, known, counts, work)
+        yield from leak_findings(match, known, eligible, work)
 
 
 def _needs_profile(part: Part, kinds: set[str]) -> bool:

@@ -13,11 +13,11 @@ from npylens.wording import counted, listed
 
 
 def duplicate_findings(
-    table: Table, digests: Array, counts: Array, kinds: Collection[str], work: Work
+    table: Table, digests: Array, eligible: Array, kinds: Collection[str], work: Work
 ) -> Iterator[Finding]:
-    """`counts` tells for each row whether repeating it matters."""
+    """`eligible` tells for each row whether repeating it matters."""
     rows = repeated(digests)
-    rows = rows[counts[rows]]
+    rows = rows[eligible[rows]]
     firsts = first_identical([part.column for part in table.inputs], rows, digests, work)
     rows, firsts = _whole_groups(rows, firsts, rows != firsts, table.length)
     if not len(rows):

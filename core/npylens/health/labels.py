@@ -132,5 +132,5 @@ def _imbalance(part: Part, classes: list[Label], codes: Array, counts: Array) ->
         f"{counts[rarest]:,}. A model can score well while it ignores the "
         f"{counted(len(rows), 'row')} of {counted(int(rare.sum()), 'rare class', 'rare classes')}."
     )
-    fix = None if part.is_field else Fix("balance", "Balance the classes", column=part.name)
+    fix = None if part.whole else Fix("balance", "Balance the classes", column=part.name)
     yield Finding("imbalance", part.name, len(rows), message, rows, fix)

@@ -1,7 +1,7 @@
 """Rows that also occur in a second dataset."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -104,7 +104,8 @@ def _made_alike(mine: Part, theirs: Part) -> tuple[Part, Part]:
 def _read_as(part: Part, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Part:
     if (part.column.sample_shape, part.column.dtype) == (shape, dtype):
         return part
-    return replace(part, column=Mapped(part.column, partial(_convert, shape, dtype), shape, dtype))
+    column = Mapped(part.column, partial(_convert, shape, dtype), shape, dtype)
+    return Part(part.name, column, part.role)
 
 
 def _convert(shape: tuple[int, ...], dtype: np.dtype[Any], rows: Array) -> Array:
@@ -115,16 +116,14 @@ def _convert(shape: tuple[int, ...], dtype: np.dtype[Any], rows: Array) -> Array
 
 
 def leak_findings(
-    match: Match, digests: Array | None, counts: Array, work: Work
+    match: Match, digests: Array | None, eligible: Array, work: Work
 ) -> Iterator[Finding]:
     """`digests` are those of the table's inputs, if they were hashed already."""
-    unhashed = match.theirs + (match.mine if digests is None else [])
-    work.progress.begin("Looking for leaks", sum(part.column.nbytes for part in unhashed))
     if digests is None:
         digests = hash_rows(match.mine, work)
     others = hash_rows(match.theirs, work)
     rows = occurring(digests, np.sort(others))
-    rows = rows[counts[rows]]
+    rows = rows[eligible[rows]]
     # With the other dataset's rows in front, the first of a group is a partner if any is.
     columns = [
         Concatenated([theirs.column, mine.column])

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from npylens.column import Column, Mapped
+from npylens.column import Array, Column, Mapped
 from npylens.dataset import Dataset
 from npylens.guess import guess_role
 from npylens.roles import Role
@@ -33,8 +33,17 @@ class Part:
     column: Column
     role: Role
     class_names: tuple[str, ...] = ()
-    is_field: bool = False
-    """Steps take whole columns, so a field has no fix of its own."""
+    whole: "Part | None" = None
+    """What a field belongs to. Steps take whole columns, so a field has no fix of its own."""
+    field: str = ""
+
+    @property
+    def source(self) -> Column:
+        return self.whole.source if self.whole else self.column
+
+    def within(self, chunk: Array) -> Array:
+        """Its own values in rows of `source`."""
+        return self.whole.within(chunk)[self.field] if self.whole else chunk
 
     @property
     def values(self) -> int:
@@ -86,7 +95,7 @@ def _fields(part: Part) -> Iterator[Part]:
         name, dtype = f"{part.name}::{field}", column.dtype[field]
         shape = column.sample_shape + dtype.shape
         values = Mapped(column, itemgetter(field), shape, dtype.base)
-        yield from _fields(Part(name, values, guess_role(field, values), is_field=True))
+        yield from _fields(Part(name, values, guess_role(field, values), whole=part, field=field))
 
 
 def _divide(parts: list[Part]) -> tuple[list[Part], list[Part]]:

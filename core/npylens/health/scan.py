@@ -1,12 +1,14 @@
 """The one pass over a column, which keeps a few bytes about each row."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from npylens.column import Array, chunks
+from npylens.column import CHUNK_BYTES, Array, Column, chunks
 from npylens.health.identity import digests_of, mix_in, task_rows
 from npylens.health.parts import Part
 from npylens.parallel import Work
@@ -19,6 +21,8 @@ NON_FINITE, FLAT = 1, 2
 _LARGEST = np.finfo(np.float32).max
 # numpy reduces short rows slowly, so those are turned first.
 _SHORT_ROW = 32
+_PROFILED_VALUES = 16_000_000
+_FEWEST_FIELDS = 4
 
 
 @dataclass
@@ -47,46 +51,77 @@ class Profile:
     """None unless the column holds numbers."""
 
 
-def scan(part: Part, work: Work, digests: Array | None, profiled: bool = True) -> Profile:
-    """Mixes each row's hash into `digests`. The profile is empty unless it is asked for."""
-    column = part.column
-    profile = _blank_profile(len(column) * profiled)
-    tasks = list(chunks(range(len(column)), task_rows([column])))
-    function = partial(_scan_rows, part, digests is not None, profiled)
-    for rows, (hashes, piece) in zip(tasks, work.map(function, tasks), strict=True):
-        if digests is not None:
-            mix_in(digests[rows], hashes)
-        profile.marks[rows], profile.extents[rows] = piece.marks, piece.extents
-        if profile.traits and piece.traits:
-            profile.traits.merge(piece.traits)
-        profile.traits = profile.traits or piece.traits
-    return profile
+@dataclass(frozen=True)
+class Request:
+    part: Part
+    hashed: bool
+    profiled: bool
+
+
+def scan(requests: list[Request], digests: Array, work: Work) -> Iterator[tuple[Part, Profile]]:
+    """Yields the profiles that are asked for, and mixes the rows' hashes into `digests`."""
+    work.progress.begin("Checking", sum(request.part.column.nbytes for request in requests))
+    for source, siblings in groupby(requests, lambda request: request.part.source):
+        # The fields of a record are read together, as many as have room for their profiles.
+        fields = list(siblings)
+        size = max(_FEWEST_FIELDS, _PROFILED_VALUES // len(source))
+        for batch in chunks(range(len(fields)), size):
+            yield from _scan_source(source, fields[batch], digests, work)
 
 
 def hash_rows(parts: list[Part], work: Work) -> Array:
     digests = np.zeros(len(parts[0].column), np.uint64)
-    for part in parts:
-        scan(part, work, digests, profiled=False)
+    list(scan([Request(part, hashed=True, profiled=False) for part in parts], digests, work))
     return digests
 
 
-def _blank_profile(length: int) -> Profile:
-    return Profile(np.zeros(length, np.uint8), np.zeros(length, np.float32))
+def _scan_source(
+    source: Column, requests: list[Request], digests: Array, work: Work
+) -> Iterator[tuple[Part, Profile]]:
+    profiles = _blank_profiles(requests, len(source))
+    tasks = list(chunks(range(len(source)), task_rows([source])))
+    results = work.map(partial(_scan_rows, source, requests), tasks)
+    for rows, (hashes, pieces) in zip(tasks, results, strict=True):
+        for more in hashes:
+            mix_in(digests[rows], more)
+        for profile, piece in zip(profiles, pieces, strict=True):
+            profile.marks[rows], profile.extents[rows] = piece.marks, piece.extents
+            if profile.traits and piece.traits:
+                profile.traits.merge(piece.traits)
+            profile.traits = profile.traits or piece.traits
+    return zip((request.part for request in requests if request.profiled), profiles, strict=True)
+
+
+def _blank_profiles(requests: list[Request], length: int) -> list[Profile]:
+    return [
+        Profile(np.zeros(length, np.uint8), np.zeros(length, np.float32))
+        for request in requests
+        if request.profiled
+    ]
 
 
 def _scan_rows(
-    part: Part, hashed: bool, profiled: bool, task: slice, progress: Progress
-) -> tuple[Array, Profile]:
-    column, length = part.column, task.stop - task.start
-    hashes, profile = np.zeros(length * hashed, np.uint64), _blank_profile(length * profiled)
-    for rows in chunks(range(length), column.chunk_rows):
-        chunk = column.read(slice(task.start + rows.start, task.start + rows.stop))
-        if hashed:
-            hashes[rows] = digests_of(chunk)
-        if profiled:
-            _profile_chunk(part, chunk.reshape(len(chunk), -1), profile, rows)
-        progress.advance(chunk.nbytes)
-    return hashes, profile
+    source: Column, requests: list[Request], task: slice, progress: Progress
+) -> tuple[Array, list[Profile]]:
+    length = task.stop - task.start
+    hashed = [request.part for request in requests if request.hashed]
+    profiled = [request.part for request in requests if request.profiled]
+    hashes, profiles = np.zeros((len(hashed), length), np.uint64), _blank_profiles(requests, length)
+    for rows, chunk in _blocks(source, task):
+        for part, out in zip(hashed, hashes, strict=True):
+            out[rows] = digests_of(np.ascontiguousarray(part.within(chunk)))
+        for part, profile in zip(profiled, profiles, strict=True):
+            _profile_chunk(part, part.within(chunk).reshape(len(chunk), -1), profile, rows)
+        progress.advance(len(chunk) * sum(request.part.column.row_bytes for request in requests))
+    return hashes, profiles
+
+
+def _blocks(source: Column, task: slice) -> Iterator[tuple[slice, Array]]:
+    """Rows counted from the task's first. Large reads are cut up, to keep working copies small."""
+    for rows in chunks(range(task.start, task.stop), source.chunk_rows):
+        chunk, offset = source.read(rows), rows.start - task.start
+        for block in chunks(range(len(chunk)), max(1, CHUNK_BYTES // source.row_bytes)):
+            yield slice(offset + block.start, offset + block.stop), chunk[block]
 
 
 def _profile_chunk(part: Part, lines: Array, profile: Profile, rows: slice) -> None:

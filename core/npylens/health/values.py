@@ -135,7 +135,7 @@ def _waste(part: Part, traits: Traits) -> Iterator[Finding]:
             f"{name} is {column.dtype}, but its {counted(length, 'row')} hold only whole numbers "
             f"from 0 to 255. As uint8 it would lose nothing and save {size_text(saved)}."
         )
-        fix = None if part.is_field else Fix("narrow", "Store as uint8", column=name, dtype="uint8")
+        fix = None if part.whole else Fix("narrow", "Store as uint8", column=name, dtype="uint8")
         yield Finding("wide_dtype", name, length, message, fix=fix, saved_bytes=saved)
     if traits.grey and not traits.dead.all():
         saved = column.nbytes // 3 * 2
@@ -143,5 +143,5 @@ def _waste(part: Part, traits: Traits) -> Iterator[Finding]:
             f"The three channels of {name} are identical in its {counted(length, 'row')}. "
             f"One channel would lose nothing and save {size_text(saved)}."
         )
-        fix = None if part.is_field else Fix("grey", "Keep one channel", column=name)
+        fix = None if part.whole else Fix("grey", "Keep one channel", column=name)
         yield Finding("grey_as_colour", name, length, message, fix=fix, saved_bytes=saved)

@@ -155,3 +155,17 @@ def test_too_little_to_judge(dataset, shape, dtype):
 def test_every_kind_is_in_the_manual():
     manual = (Path(__file__).parents[3] / "docs" / "health.md").read_text("utf-8")
     assert [kind for kind in KINDS if f"| `{kind}` |" not in manual] == []
+
+
+def test_the_fields_of_a_record_are_read_together(dataset):
+    records = np.zeros(5000, [("inner", [("x", "f4", (6, 6))]), *((n, "f8") for n in "abcdef")])
+    records["inner"]["x"] = pictures(5000, 6, 6)
+    for seed, name in enumerate("abcdef"):
+        records[name] = np.random.default_rng(seed).random(5000)
+    records["e"][77], records["inner"]["x"][9] = np.nan, 0
+    data = dataset(t=Counted(records))
+    findings = [(f.kind, f.column, f.rows.tolist()) for f in check(data, Work(workers=Pickling()))]
+    assert findings == [("non_finite", "t::e", [77]), ("constant", "t::inner::x", [9])]
+    sizes = []
+    check(data, Work(Progress(lambda status: sizes.append((status.done, status.total)))))
+    assert sizes == [(0, records.nbytes), (records.nbytes, records.nbytes)]
