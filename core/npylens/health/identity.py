@@ -14,8 +14,9 @@ from npylens.progress import Progress
 
 _TASK_BYTES = 16 << 20
 _TASK_ROWS = 1 << 16
-# Below this size, copying rows into bytes objects is quicker than making a view of each.
-_COPIED_ROW_BYTES = 4096
+# Up to this size, a call to xxhash for each row costs more than the hashing.
+_SHORT_ROW_BYTES = 512
+_KEYS = np.array([xxh3_64_intdigest(b"", n) | 1 for n in range(_SHORT_ROW_BYTES // 8)], np.uint64)
 
 
 def task_rows(columns: Sequence[Column]) -> int:
@@ -55,12 +56,20 @@ def _item_bytes(item: Any) -> bytes:
 
 def digests_of(chunk: Array) -> Array:
     lines = row_bytes_of(chunk)
-    rows: Any = lines
-    if lines.dtype.kind == "O":
-        rows = map(b"".join, lines)
-    elif lines.shape[1] < _COPIED_ROW_BYTES:
-        rows = lines.view(f"V{lines.shape[1]}").ravel().tolist()
+    if lines.dtype.kind != "O" and lines.shape[1] <= _SHORT_ROW_BYTES:
+        return _weighted_sums(lines)
+    rows: Any = map(b"".join, lines) if lines.dtype.kind == "O" else lines
     return np.fromiter(map(xxh3_64_intdigest, rows), np.uint64, len(lines))
+
+
+def _weighted_sums(lines: Array) -> Array:
+    if padding := -lines.shape[1] % 8:
+        lines = np.pad(lines, ((0, 0), (0, padding)))
+    keys = _KEYS[: lines.shape[1] // 8]
+    words = lines.view("<u8") * keys
+    # Multiplying carries bits upwards only, so the high half is folded into the low between two.
+    words ^= words >> np.uint64(32)
+    return np.asarray(np.einsum("rw,w->r", words, keys[::-1]))
 
 
 def mix_in(digests: Array, more: Array) -> None:

@@ -19,7 +19,6 @@ NON_FINITE, FLAT = 1, 2
 """Marks of a row. A flat row holds one value, a picture one colour, a text nothing."""
 
 _LARGEST = np.finfo(np.float32).max
-# numpy reduces short rows slowly, so those are turned first.
 _SHORT_ROW = 32
 _PROFILED_VALUES = 16_000_000
 _FEWEST_FIELDS = 4
@@ -156,10 +155,8 @@ def _measure(lines: Array) -> tuple[Array, Array]:
         return marks, extents
     if lines.dtype == np.float16:
         lines = lines.astype(np.float32)
-    if lines.shape[1] < _SHORT_ROW:
-        lines = np.asfortranarray(lines)
     with np.errstate(over="ignore", invalid="ignore"):
-        low, high = lines.min(axis=1), lines.max(axis=1)
+        low, high = _bounds(lines)
         broken = ~(np.isfinite(low) & np.isfinite(high))
         extents = np.maximum(-low.astype(np.float32), high.astype(np.float32))
         if broken.any():
@@ -167,6 +164,15 @@ def _measure(lines: Array) -> tuple[Array, Array]:
             extents[broken] = values.max(axis=1, where=np.isfinite(values), initial=0)
     marks = np.where(broken, NON_FINITE, FLAT * (low == high)).astype(np.uint8)
     return marks, np.minimum(extents, _LARGEST)
+
+
+def _bounds(lines: Array) -> tuple[Array, Array]:
+    """numpy is slow to start on each row, so short rows are turned and the rest go as runs."""
+    if lines.shape[1] <= _SHORT_ROW:
+        turned = np.asfortranarray(lines)
+        return turned.min(axis=1), turned.max(axis=1)
+    flat, starts = lines.ravel(), np.arange(0, lines.size, lines.shape[1])
+    return np.minimum.reduceat(flat, starts), np.maximum.reduceat(flat, starts)
 
 
 def _one_colour(cells: Array) -> Array:

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from npylens.errors import NpylensError
-from npylens.health import identity
+from npylens.health import identity, scan
 from support import pictures
 
 RANDOM = np.random.default_rng
@@ -91,12 +91,12 @@ def test_rows_of_varying_length(rows_found):
     assert rows_found(x=x) == {"non_finite": [5], "duplicate": [3, 12, 16, 17]}
 
 
-@given(st.lists(st.integers(0, 11), min_size=1, max_size=40), st.sampled_from([1, 3, 2**64]))
+@given(st.lists(st.integers(0, 11), min_size=1, max_size=40), st.sampled_from([1, 3, 2**63]))
 def test_bytes_decide_however_bad_the_hash(found, picks, hashes):
-    pool, true_hash = pictures(12, 6, 6), identity.xxh3_64_intdigest
+    pool, true_hash = pictures(12, 6, 6), identity.digests_of
     other = [9, 4, 4, 0]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(identity, "xxh3_64_intdigest", lambda row: true_hash(row) % hashes)
+        patch.setattr(scan, "digests_of", lambda chunk: true_hash(chunk) % hashes)
         patch.setattr(identity, "_TASK_ROWS", 7)
         findings = found(x=pool[picks], against={"test": pool[other]})
     copies = [(row, picks.index(pick)) for row, pick in enumerate(picks) if picks.count(pick) > 1]
@@ -151,3 +151,14 @@ def test_a_table_of_categories_can_repeat(rows_found):
     values[:, 41] = values[:, 5]
     features = {f"feature{number}": column for number, column in enumerate(values)}
     assert rows_found(**features, label=np.arange(60) % 2) == {"duplicate": [5, 41]}
+
+
+@pytest.mark.parametrize("width", [15, 512, 513])
+def test_rows_two_bits_apart_hash_apart(width):
+    bits = np.r_[:60, 8 * width - 60 : 8 * width]
+    flips = np.zeros((len(bits), 8 * width), bool)
+    flips[np.arange(len(bits)), bits] = True
+    flips = np.packbits(flips, axis=1)
+    first, second = np.triu_indices(len(bits), 1)
+    rows = flips[first] | flips[second]
+    assert len(np.unique(identity.digests_of(rows))) == len(rows)
