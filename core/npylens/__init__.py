@@ -1,1 +1,47 @@
 """Inspect and convert machine-learning datasets that are too big for RAM."""
+
+from npylens.api import apply, convert, open, to_tf, to_torch, verify
+from npylens.column import Column
+from npylens.dataset import Dataset
+from npylens.errors import NpylensError
+from npylens.steps import Fitted
+from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
+from npylens.steps.cast import Cast
+from npylens.steps.encode import Encode, OneHot
+from npylens.steps.rows import Drop, Keep, LeaveOut, RowRange, Select
+from npylens.steps.scale import Divide, Normalise
+from npylens.steps.split import Balance, Shuffle, Split
+from npylens.steps.window import Window
+from npylens.version import VERSION
+
+__version__ = VERSION
+__all__ = [
+    "Balance",
+    "Cast",
+    "Column",
+    "Dataset",
+    "Divide",
+    "Drop",
+    "Encode",
+    "Fitted",
+    "FlipChannels",
+    "Keep",
+    "LeaveOut",
+    "Normalise",
+    "NpylensError",
+    "OneHot",
+    "PickChannel",
+    "Reshape",
+    "RowRange",
+    "Select",
+    "Shuffle",
+    "Split",
+    "Transpose",
+    "Window",
+    "apply",
+    "convert",
+    "open",
+    "to_tf",
+    "to_torch",
+    "verify",
+]

@@ -1,15 +1,17 @@
 """The errors that users are meant to read."""
 
+import importlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from errno import EACCES, EDQUOT, ENOENT, ENOSPC, EPERM, EROFS
+from errno import EACCES, EDQUOT, EFBIG, ENOENT, ENOSPC, EPERM, EROFS
+from types import ModuleType
 
 
 class NpylensError(Exception):
     """A refusal or failure. The message names the file, the cause and the way out.
 
-    `remedy` is the field of the open options that would get past it, so that the window can offer
-    it as a button. `details` lists every item when the message can name only a few.
+    `remedy` is the option (a field of OpenOptions, or overwrite) that gets past it, so that
+    the window can offer a button. `details` lists every item when the message names only a few.
     """
 
     def __init__(self, message: str, remedy: str = "", details: Sequence[str] = ()) -> None:
@@ -34,6 +36,7 @@ _WAYS_OUT = {
     ENOENT: "Check the path.",
     ENOSPC: "Free some space and run the same job again; finished work is kept.",
     EDQUOT: "Free some space and run the same job again; finished work is kept.",
+    EFBIG: "This disk or account limits file sizes. Choose another place, or more --shards.",
     EACCES: "Check its permissions, or choose another place.",
     EPERM: "Check its permissions, or choose another place.",
     EROFS: "Choose a place that can be written to.",
@@ -52,3 +55,14 @@ def explained(action: str, path: object) -> Iterator[None]:
         yield
     except OSError as error:
         raise explain(error, action, path) from error
+
+
+def require_extra(module: str, extra: str) -> ModuleType:
+    """Imports an optional dependency, or says how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise NpylensError(
+            f"This needs {module}, which cannot be imported ({error}). Install it with: "
+            f'pip install {module} (or, in a checkout of npylens, pip install ".[{extra}]")'
+        ) from error

@@ -6,8 +6,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 from typing import Protocol, TypeVar
 
+from npylens.files import File
 from npylens.progress import Progress
 
 Task = TypeVar("Task")
@@ -18,6 +20,13 @@ DEFAULT_THREADS = min(os.cpu_count() or 1, 4)
 
 
 class Workers(Protocol):
+    @property
+    def count(self) -> int:
+        """How many tasks run at once on one machine."""
+
+    def require_access(self, inputs: Sequence[File], folder: Path) -> None:
+        """Raises unless every worker can read the inputs and write in the folder."""
+
     def run(
         self,
         function: Callable[[Task, Progress], Result],
@@ -51,6 +60,9 @@ class _Relay(Progress):
 @dataclass(frozen=True)
 class Threads:
     count: int = DEFAULT_THREADS
+
+    def require_access(self, inputs: Sequence[File], folder: Path) -> None:
+        """Threads see what their process sees."""
 
     def run(
         self,

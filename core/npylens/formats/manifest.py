@@ -1,6 +1,7 @@
 """The manifest: what an output holds, what it was made from, and its checksums."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -89,11 +90,16 @@ def read_manifest(output: Path) -> Manifest:
             f"{output} is not a finished npylens output: {path.name} is missing. Check the path."
         )
     manifest = read_versioned(path, Manifest, "manifest", FORMAT_VERSION)
-    for file in manifest.files:
-        name = os.path.normpath(file.name)
-        if Path(name).anchor or name.split(os.sep)[0] in (os.pardir, os.curdir):
-            raise NpylensError(f"{path} is damaged: it lists {file.name}, outside its own folder.")
+    require_inside([file.name for file in manifest.files], path)
     return manifest
+
+
+def require_inside(names: Iterable[str], document: Path) -> None:
+    """Listed files get read and removed, so a list must not reach outside its own folder."""
+    for name in names:
+        plain = os.path.normpath(name)
+        if Path(plain).anchor or plain.split(os.sep)[0] in (os.pardir, os.curdir):
+            raise NpylensError(f"{document} is damaged: it lists {name}, outside its own folder.")
 
 
 class _Versioned(msgspec.Struct):

@@ -1,0 +1,119 @@
+"""The functions of the public library. Each is a thin door into the layers below."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from npylens.dataset import Dataset
+from npylens.errors import require_extra
+from npylens.parallel import Work
+from npylens.progress import Progress
+from npylens.sources import open_sources
+from npylens.sources.spec import OpenOptions, Source
+from npylens.steps import apply_steps
+from npylens.steps.base import Context, Step
+
+PathText = str | os.PathLike[str]
+Sources = PathText | Mapping[str, PathText]
+
+# Writers and loaders are imported on first use, which keeps them out of the window's start-up.
+
+
+def _parsed(sources: Sequence[Sources]) -> tuple[Source, ...]:
+    parsed = []
+    for given in sources:
+        named = given.items() if isinstance(given, Mapping) else [("", given)]
+        parsed += [Source.parse(os.fspath(text), name) for name, text in named]
+    return tuple(parsed)
+
+
+def open(*sources: Sources, **options: Any) -> Dataset:
+    """Opens `[NAME=]PATH[::PART]` strings, or a dict of names and paths, without loading them.
+
+    The keywords are the Open options: role, classes, stack, id, grey, resize, skip_bad, salvage,
+    raw and trust_pickle.
+    """
+    if not sources:
+        raise TypeError(
+            'Name at least one source, as in open("x=images.npy") or open({"x": path}).'
+        )
+    data = open_sources(_parsed(sources), OpenOptions(**options), Progress())
+    data.require_undamaged()
+    return data
+
+
+def apply(data: Dataset, steps: Sequence[Step], *, seed: int = 0) -> Dataset:
+    """A lazy view of `data` after the steps. Numbers that they need are fitted now."""
+    return apply_steps(data, steps, Context(seed=seed))
+
+
+def convert(
+    sources: Sources | Sequence[Sources],
+    output: PathText,
+    *,
+    steps: Sequence[Step] = (),
+    seed: int = 0,
+    to: Literal["npy", "tfrecord"] = "npy",
+    shards: int | None = None,
+    gzip: bool = False,
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> None:
+    """Does what `npylens convert` does, resuming included. Other keywords are as for `open`."""
+    from npylens.cluster import workers_for
+    from npylens.plan import make_plan
+    from npylens.recipe import Output, Recipe
+    from npylens.run import run_plan
+
+    if isinstance(sources, Dataset):
+        raise TypeError(
+            "convert takes the sources and steps themselves, so that it can record them."
+        )
+    listed = [sources] if isinstance(sources, str | os.PathLike | Mapping) else sources
+    where = Output(os.fspath(output), to, shards, gzip, overwrite)
+    recipe = Recipe(_parsed(listed), where, tuple(steps), OpenOptions(**options), seed)
+    with workers_for(workers, scheduler) as pool:
+        work = Work(Progress(), pool)
+        run_plan(make_plan(recipe, work), work)
+
+
+def verify(output: PathText, *, values: bool = False, trust_pickle: bool = False) -> None:
+    """Raises NpylensError unless the output is whole. `values` also compares it with its source."""
+    from npylens.verification import verify_output
+
+    verify_output(Path(output), Work(), values, trust_pickle)
+
+
+def to_tf(
+    data: Dataset,
+    x: str | None = None,
+    y: str | None = None,
+    *,
+    split: str | None = None,
+    batch_size: int = 32,
+    shuffle: bool = False,
+    seed: int = 0,
+    drop_remainder: bool = False,
+) -> Any:
+    """A `tf.data.Dataset` of known length: (x, y) pairs, one named column, or dicts of all.
+
+    `shuffle` gives a new order of all rows in each epoch. The default split is the training split.
+    """
+    from npylens.loaders import Feed
+    from npylens.loaders.tf_data import tf_batches
+
+    return tf_batches(Feed.of(data, x, y, split), batch_size, shuffle, seed, drop_remainder)
+
+
+def to_torch(
+    data: Dataset, x: str | None = None, y: str | None = None, *, split: str | None = None
+) -> Any:
+    """A `torch.utils.data.Dataset` of rows, shaped as in `to_tf`. Give it to a DataLoader."""
+    require_extra("torch", "torch")
+    from npylens.loaders import Feed
+    from npylens.loaders.torch_data import TorchRows
+
+    return TorchRows(Feed.of(data, x, y, split))

@@ -1,0 +1,49 @@
+"""The `npylens` command. Exits 0 on success, 1 when it refuses or fails, and 2 for wrong usage."""
+
+import io
+import os
+import sys
+
+import click
+
+from npylens.cli.converting import convert, run, verify
+from npylens.cli.inspecting import check, info, stats
+from npylens.errors import Cancelled, NpylensError
+from npylens.version import VERSION
+
+
+@click.group(
+    commands=[info, stats, check, convert, run, verify],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(VERSION, prog_name="npylens")
+def command() -> None:
+    """Inspect and convert machine-learning datasets that are too big for RAM.
+
+    A SOURCE is [NAME=]PATH[::PART]. PATH is a file, a folder or a glob. PART picks an npz member,
+    a field, a CSV column or a TFRecord feature by name, or an index or slice of the last axis, as
+    in x=table.npy::0:17. For the window, run npylens-gui.
+    """
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        # click would expand globs on Windows, and a path that exists is to be taken as written.
+        sys.exit(
+            command.main(prog_name="npylens", standalone_mode=False, windows_expand_args=False)
+        )
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except NpylensError as error:
+        message = str(error)
+    except (click.Abort, Cancelled):
+        message = "Stopped. A conversion keeps its finished work: run it again to resume."
+    except Exception as error:
+        if os.environ.get("NPYLENS_DEBUG"):
+            raise
+        message = f"Unexpected {type(error).__name__}: {error}. Set NPYLENS_DEBUG=1 to see where."
+    click.echo(f"npylens: {message}", err=True)
+    sys.exit(1)

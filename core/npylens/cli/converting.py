@@ -1,0 +1,105 @@
+"""The commands that write, and the one that checks what they wrote."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from npylens.cli.parsing import all_of, flag, open_options, source_options, trust_option
+from npylens.cli.step_options import step_options, steps_from
+from npylens.cli.terminal import print_notes, print_table, shown_progress
+from npylens.cluster import workers_for
+from npylens.parallel import Work
+from npylens.plan import make_plan
+from npylens.recipe import Output, Recipe, load_recipe, save_recipe
+from npylens.run import run_plan
+from npylens.sources.spec import Source
+from npylens.verification import verified_text, verify_output
+from npylens.wording import counted, size_text
+
+running_options = all_of(
+    [
+        flag("--overwrite", "Replace an older output, once the new one is whole."),
+        flag("--dry-run", "Show the plan and write nothing."),
+        click.option("--workers", type=click.IntRange(1, 256), metavar="N", help="Threads to use."),
+        click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+    ]
+)
+
+
+@click.command()
+@click.option("-o", "--output", metavar="OUT", required=True, help="A folder, or one .npy file.")
+@click.option(
+    "--to", type=click.Choice(["npy", "tfrecord"], False), default="npy", help="Default npy."
+)
+@source_options
+@step_options
+@click.option("--seed", type=int, default=0, metavar="N", help="For split, balance and shuffle.")
+@click.option("--shards", type=click.IntRange(1), metavar="N", help="TFRecord shards per split.")
+@flag("--gzip", "Compress TFRecords.")
+@click.option("--save-recipe", metavar="FILE", help="Also save this job, for npylens run.")
+@running_options
+def convert(**given: Any) -> None:
+    """Apply steps, and write .npy files or TFRecords.
+
+    Steps apply in the order listed here, wherever they stand. Running a stopped job again
+    resumes it.
+    """
+    output = Output(
+        given["output"], given["to"], given["shards"], given["gzip"], given["overwrite"]
+    )
+    sources = tuple(Source.parse(text) for text in given["sources"])
+    _carry_out(
+        Recipe(sources, output, steps_from(given), open_options(given), given["seed"]), given
+    )
+
+
+@click.command()
+@click.argument("recipe_file", metavar="RECIPE.json", type=click.Path(path_type=Path))
+@click.option("-o", "--output", metavar="OUT", help="Write here instead.")
+@trust_option
+@running_options
+def run(recipe_file: Path, **given: Any) -> None:
+    """Convert as a saved recipe says."""
+    recipe = load_recipe(recipe_file)
+    output = replace(
+        recipe.output,
+        path=given["output"] or recipe.output.path,
+        overwrite=given["overwrite"] or recipe.output.overwrite,
+    )
+    options = replace(recipe.options, trust_pickle=given["trust_pickle"])
+    _carry_out(replace(recipe, output=output, options=options), given)
+
+
+def _carry_out(recipe: Recipe, given: dict[str, Any]) -> None:
+    dry = given["dry_run"]
+    with workers_for(given["workers"], given["scheduler"]) as workers:
+        with shown_progress() as progress:
+            plan = make_plan(recipe, Work(progress, workers), preview=dry)
+        if given.get("save_recipe"):
+            save_recipe(recipe, Path(given["save_recipe"]))
+        if dry:
+            print_table(plan.summary())
+        print_notes(plan.notes, to_stderr=not dry)
+        if plan.refusal:
+            raise plan.refusal
+        if dry:
+            return
+        if plan.resumed:
+            click.echo(f"Resuming: {size_text(plan.resumed)} is written already.", err=True)
+        with shown_progress() as progress:
+            manifest = run_plan(plan, Work(progress, workers))
+    rows, size = sum(manifest.splits.values()), sum(file.size for file in manifest.files)
+    click.echo(f"Wrote {counted(rows, 'row')} ({size_text(size)}) to {plan.recipe.output.path}")
+
+
+@click.command()
+@click.argument("output", metavar="OUT", type=click.Path(path_type=Path))
+@flag("--values", "Also compare every value with the source.")
+@trust_option
+def verify(output: Path, values: bool, trust_pickle: bool) -> None:
+    """Check an output against its manifest."""
+    with shown_progress() as progress:
+        manifest = verify_output(output, Work(progress), values, trust_pickle)
+    click.echo(verified_text(output, manifest, values))

@@ -1,0 +1,178 @@
+"""The commands that only read: info, stats and check."""
+
+import math
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from npylens.classes import TooManyClasses, count_classes, label_text
+from npylens.cli.parsing import flag, json_option, open_options, source_options
+from npylens.cli.step_options import against_option
+from npylens.cli.terminal import print_json, print_notes, print_table, printable, shown_progress
+from npylens.dataset import Dataset, Entry
+from npylens.errors import NpylensError
+from npylens.estimate import free_memory, memory_costs
+from npylens.parallel import Work
+from npylens.progress import Progress
+from npylens.recipe_text import shell_line
+from npylens.sources import open_sources
+from npylens.sources.spec import OpenOptions, Source
+from npylens.stats import Figures, measurable, measure
+from npylens.steps.rows import open_second_dataset
+from npylens.wording import counted, listed, shape_text, size_text
+
+_MOST_CHANNELS = 1024
+_MOST_LINES = 64
+
+
+def _open(texts: tuple[str, ...], options: OpenOptions, progress: Progress) -> Dataset:
+    data = open_sources([Source.parse(text) for text in texts], options, progress)
+    data.require_undamaged()
+    return data
+
+
+def _notes(data: Dataset) -> list[str]:
+    notes = [note.text for note in data.notes]
+    try:
+        len(data)
+    except NpylensError as unequal:
+        notes.append(str(unequal))
+    return notes
+
+
+@click.command()
+@source_options
+@click.option("--batch-size", type=click.IntRange(1), default=32, metavar="N", help="Default 32.")
+@json_option
+def info(batch_size: int, as_json: bool, **given: Any) -> None:
+    """Show shapes, dtypes, roles and memory costs."""
+    with shown_progress() as progress:
+        data = _open(given["sources"], open_options(given), progress)
+    free = free_memory()
+    if as_json:
+        columns = {name: _facts(entry, batch_size) for name, entry in data.entries.items()}
+        print_json({"columns": columns, "free_memory": free, "notes": _notes(data)})
+        return
+    for name, entry in data.entries.items():
+        column, storage = entry.column, entry.storage
+        click.echo(f"{printable(name)}: {shape_text(column.shape)} {column.dtype}, {entry.role}")
+        place = [storage.format, f"{storage.order} order"] + ["big-endian"] * storage.big_endian
+        place += [counted(storage.shards, "file")] * (storage.shards > 1)
+        costs = [
+            (cost.label, size_text(cost.bytes), "fits" if cost.fits(free) else "does not fit")
+            for cost in memory_costs(column, batch_size)
+        ]
+        print_table([("on disk", size_text(storage.size), ", ".join(place)), *costs], "  ")
+    click.echo(f"Free memory: {size_text(free)}")
+    print_notes(_notes(data))
+
+
+def _facts(entry: Entry, batch_size: int) -> dict[str, Any]:
+    column, values = entry.column, math.prod(entry.column.shape)
+    return {
+        "shape": column.shape,
+        "dtype": str(column.dtype),
+        "role": entry.role.kind,
+        "full_role": str(entry.role),
+        "order": entry.storage.order,
+        "files": entry.storage.shards,
+        "bytes_on_disk": entry.storage.size,
+        "bytes": column.nbytes,
+        "bytes_float32": 4 * values,
+        "bytes_float64": 8 * values,
+        "bytes_batch": memory_costs(column, batch_size)[-1].bytes,
+        "class_names": entry.class_names,
+    }
+
+
+@click.command()
+@source_options
+@json_option
+def stats(as_json: bool, **given: Any) -> None:
+    """Work out exact statistics over the finite values."""
+    with shown_progress() as progress:
+        data = _open(given["sources"], open_options(given), progress)
+        columns: dict[str, dict[str, Any]] = {}
+        for name, entry in data.entries.items():
+            columns |= _statistics(name, entry, Work(progress))
+    if as_json:
+        print_json({"columns": columns, "notes": _notes(data)})
+        return
+    keys = list(asdict(Figures(None, None, None, None, 0, 0)))
+    lines = [["", *keys]]
+    for name, figures in columns.items():
+        channels = enumerate(figures.get("channels", [])[:_MOST_LINES])
+        for title, line in (name, figures), *((f"  [{k}]", line) for k, line in channels):
+            lines.append([title, *(_number_text(line[key]) for key in keys)])
+    print_table(lines)
+    for name, figures in columns.items():
+        if classes := figures.get("classes"):
+            click.echo(f"\n{printable(name)}: {counted(len(classes), 'class', 'classes')}")
+            names = {str(k): text for k, text in enumerate(data.entry(name).class_names)}
+            shown = list(classes.items())[:_MOST_LINES]
+            print_table([(value, f"{n:,}", names.get(value, "")) for value, n in shown], "  ")
+            if len(classes) > len(shown):
+                click.echo("  ... --json lists them all.")
+    print_notes(_notes(data))
+
+
+def _number_text(number: float | None) -> str:
+    return "-" if number is None else str(number) if isinstance(number, int) else f"{number:.7g}"
+
+
+def _statistics(name: str, entry: Entry, work: Work) -> dict[str, dict[str, Any]]:
+    found = {name: _plain(Figures(None, None, None, None, 0, 0))}
+    for part, (column, grid) in measurable(name, entry.column, entry.role).items():
+        grid = grid if grid[1] <= _MOST_CHANNELS else (math.prod(grid), 1, 1)
+        moments = measure(column, grid, work, f"Measuring {part}")
+        found[part] = _plain(moments.figures())
+        if grid[1] > 1:
+            found[part]["channels"] = [_plain(moments.figures(k)) for k in range(grid[1])]
+    if entry.role.kind == "class":
+        with suppress(TooManyClasses):
+            counts = count_classes(name, entry.column, work.progress)
+            found[name]["classes"] = {label_text(value): count for value, count in counts.items()}
+    return found
+
+
+def _plain(figures: Figures) -> dict[str, Any]:
+    """JSON has no inf, which the spread of values near the limit of float64 can reach."""
+    return {k: v if v is None or math.isfinite(v) else None for k, v in asdict(figures).items()}
+
+
+@click.command()
+@source_options
+@against_option
+@click.option(
+    "--most-rows", type=click.IntRange(0), default=1000, metavar="N", help="Rows listed in JSON."
+)
+@flag("--strict", "Exit 1 if anything is found.")
+@json_option
+def check(
+    against: tuple[str, ...], most_rows: int, strict: bool, as_json: bool, **given: Any
+) -> None:
+    """Find duplicates, leaks, NaN and other faults that spoil training."""
+    from npylens import health
+    from npylens.steps.fixes import step_for
+
+    options = open_options(given)
+    with shown_progress() as progress:
+        data = _open(given["sources"], options, progress)
+        other = open_second_dataset(against, options, progress) if against else None
+        findings = health.check(data, Work(progress), other)
+    if as_json:
+        print_json(health.findings_json(findings, most_rows))
+    else:
+        for finding in findings:
+            click.echo(printable(f"{finding.kind} ({finding.column}): {finding.message}"))
+            if rows := finding.rows[:10].tolist():
+                click.echo(f"  rows {listed(rows, 10)}" + ", ..." * (len(finding.rows) > 10))
+            if finding.fix:
+                options_text = shell_line(step_for(finding.fix, against).arguments())
+                click.echo(printable(f"  to fix it, convert with {options_text}"))
+        click.echo(f"{counted(len(findings), 'finding')}." if findings else "Nothing found.")
+    print_notes([note.text for note in data.notes], to_stderr=as_json)
+    if strict and findings:
+        raise NpylensError(f"{counted(len(findings), 'finding')}, and --strict was given.")

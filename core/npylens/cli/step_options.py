@@ -1,0 +1,125 @@
+"""The options of `npylens convert` that stand for steps."""
+
+from typing import Any, get_args
+
+import click
+
+from npylens.cli.parsing import Form, all_of, flag, for_column, integers, names, once_each, repeated
+from npylens.steps import Fitted, in_table_order
+from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
+from npylens.steps.base import Step
+from npylens.steps.cast import Cast
+from npylens.steps.encode import Encode, OneHot
+from npylens.steps.rows import Drop, Keep, LeaveOut, RowRange, Select
+from npylens.steps.scale import FLOAT_DTYPES, Divide, Method, Normalise
+from npylens.steps.split import Balance, Shuffle, Split
+from npylens.steps.window import Window
+
+
+def _row_range(text: str) -> RowRange:
+    start, stop = (int(end) if end.strip() else None for end in text.split(":"))
+    return RowRange(start, stop)
+
+
+def _fractions(text: str) -> dict[str, float]:
+    pairs = (part.split("=") for part in text.split(","))
+    return once_each(((name.strip(), float(share)) for name, share in pairs), "--split")
+
+
+def _method(text: str) -> str:
+    if text.lower() not in get_args(Method):
+        raise ValueError(text)
+    return text.lower()
+
+
+def _number(name: str, metavar: str, least: int, text: str) -> Any:
+    return click.option(name, type=click.IntRange(least), metavar=metavar, help=text)
+
+
+against_option = click.option(
+    "--against", metavar="SOURCE", multiple=True, help="A second dataset, to find leaks."
+)
+step_options = all_of(
+    [
+        repeated("--columns", Form("NAME,...", names), "Use only these columns."),
+        repeated("--rows", Form("A:B", _row_range), "Use only rows A to B-1."),
+        repeated("--keep", for_column("V,...", names, True), "Keep the rows of these classes."),
+        repeated("--leave-out", Form("ROW,...", integers), "Drop these source rows."),
+        repeated("--drop", Form("KIND,...", names), "Drop the rows of these health findings."),
+        against_option,
+        click.option("--split", type=Form("train=0.8,val=0.2", _fractions), help="Split the rows."),
+        click.option(
+            "--stratify", metavar="NAME", help="Keep these classes' shares in each split."
+        ),
+        repeated("--balance", str, "Keep equally many training rows of each class."),
+        _number("--per-class", "N", 1, "How many rows --balance keeps of each."),
+        _number("--window", "ROWS", 1, "Make a sample of this many consecutive rows."),
+        _number("--stride", "ROWS", 1, "Rows from one window to the next (default 1)."),
+        repeated("--target", str, "Take this column from the window's last row."),
+        _number("--horizon", "K", 0, "Take the target K rows later."),
+        click.option(
+            "--fitted", metavar="OUT", help="Repeat the value steps of an earlier output."
+        ),
+        repeated("--reshape", for_column("SHAPE", integers), "Reshape each row."),
+        repeated("--transpose", for_column("AXES", integers), "Reorder a row's axes, as in 1,2,0."),
+        repeated("--flip-channels", str, "Turn BGR into RGB."),
+        repeated("--channel", for_column("K", int), "Keep one channel."),
+        repeated("--divide", for_column("NUMBER", float), "Divide, giving float32."),
+        repeated(
+            "--normalise",
+            for_column("|".join(get_args(Method)), _method),
+            "Scale, giving float32. Fitted on the training split.",
+            "--normalize",
+        ),
+        repeated("--encode", str, "Number the classes from 0."),
+        repeated("--one-hot", str, "Turn classes into one-hot rows."),
+        repeated("--dtype", for_column("DTYPE", str), "Cast. Refused if a value does not fit."),
+        flag("--shuffle", "Shuffle all rows of each split."),
+    ]
+)
+_NEEDS = {
+    "against": "drop",
+    "stratify": "split",
+    "per_class": "balance",
+    "stride": "window",
+    "target": "window",
+    "horizon": "window",
+}
+
+
+def steps_from(given: dict[str, Any]) -> tuple[Step, ...]:
+    for option, needed in _NEEDS.items():
+        if given[option] and not given[needed]:
+            raise click.UsageError(f"--{option.replace('_', '-')} needs --{needed}.")
+    steps: list[Step] = [*given["rows"], *_value_steps(given)]
+    steps += [Select(sum(given["columns"], ()))] if given["columns"] else []
+    steps += [Keep(*pair) for pair in given["keep"]]
+    steps += [LeaveOut(rows) for rows in given["leave_out"]]
+    steps += [Drop(kinds, given["against"]) for kinds in given["drop"]]
+    steps += [Split(given["split"], given["stratify"])] if given["split"] else []
+    steps += [Balance(name, given["per_class"]) for name in given["balance"]]
+    if given["window"]:
+        stride, horizon = given["stride"] or 1, given["horizon"] or 0
+        steps.append(Window(given["window"], stride, given["target"], horizon))
+    return in_table_order(steps + [Shuffle()] * given["shuffle"])
+
+
+def _value_steps(given: dict[str, Any]) -> list[Step]:
+    dtypes = once_each(given["dtype"], "--dtype")
+    methods = once_each(given["normalise"], "--normalise")
+    divisors = once_each(given["divide"], "--divide")
+    # Scaling goes straight to a float --dtype, so float64 does not pass through float32.
+    scaled = (methods.keys() | divisors.keys()) - {*given["encode"], *given["one_hot"]}
+    direct = {name: dtypes.pop(name) for name in scaled if dtypes.get(name) in FLOAT_DTYPES}
+    steps: list[Step] = [Fitted(given["fitted"])] if given["fitted"] else []
+    steps += [Reshape(*pair) for pair in given["reshape"]]
+    steps += [Transpose(*pair) for pair in given["transpose"]]
+    steps += [FlipChannels(name) for name in given["flip_channels"]]
+    steps += [PickChannel(*pair) for pair in given["channel"]]
+    for name, by in divisors.items():
+        dtype = direct.get(name, "float32")
+        steps.append(Divide(name, by, max(dtype, "float32") if name in methods else dtype))
+    steps += [Normalise(name, how, direct.get(name, "float32")) for name, how in methods.items()]
+    steps += [Encode(name) for name in given["encode"]]
+    steps += [OneHot(name) for name in given["one_hot"]]
+    return steps + [Cast(*pair) for pair in dtypes.items()]

@@ -1,0 +1,45 @@
+"""Feeds training straight from a dataset, with no converted copy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from npylens.column import Array, Column, Rows
+from npylens.dataset import Dataset
+from npylens.files import mapped
+from npylens.steps.base import training_split
+from npylens.writers.tfrecord import require_tensorflow_dtype, with_fields_as_columns
+
+
+@dataclass(frozen=True)
+class Feed:
+    """The columns of one split that a model takes."""
+
+    columns: Mapping[str, Column]
+    named: tuple[str, ...]
+    """x and y, as far as they are given."""
+
+    @staticmethod
+    def of(data: Dataset, x: str | None, y: str | None, split: str | None) -> "Feed":
+        named = tuple(name for name in (x, y) if name is not None)
+        data = with_fields_as_columns(data)
+        data = data.select(named) if named else data
+        data.require_paired()
+        data = data.split(training_split(data) if split is None else split)
+        for name in data:
+            require_tensorflow_dtype(name, data[name])
+        return Feed({name: data[name] for name in data}, named)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def read(self, rows: Rows) -> list[Array]:
+        with mapped():
+            return [column.read(rows) for column in self.columns.values()]
+
+    def arranged(self, values: list[Any]) -> Any:
+        """One value a column, as a dict, as an (x, y) pair, or alone."""
+        by_name = dict(zip(self.columns, values, strict=True))
+        if len(self.named) == 1:
+            return values[0]
+        return tuple(by_name[name] for name in self.named) or by_name

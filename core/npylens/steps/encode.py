@@ -1,0 +1,145 @@
+"""Steps that turn classes into what a model takes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from npylens.classes import Label, count_classes, label_text, labels_of
+from npylens.column import Array
+from npylens.dataset import Dataset
+from npylens.errors import NpylensError
+from npylens.roles import Role
+from npylens.stats import measure
+from npylens.steps.base import Checked, Context, Step, Unfit
+from npylens.wording import listed
+
+MOST_ONE_HOT_CLASSES = 100_000
+
+
+@dataclass(frozen=True)
+class Encode(Step):
+    """Numbers the classes from 0, in sorted order or in the order of `classes`.
+
+    Classes are collected from every split, so that a rare one in the test rows has a number too.
+    """
+
+    column: str
+    classes: Sequence[bool | int | float | str] | None = None
+
+    def fit(self, data: Dataset, context: Context) -> Step:
+        if self.classes is not None:
+            return self
+        return replace(self, classes=_classes_found(data, self.column, context))
+
+    def apply(self, data: Dataset, context: Context) -> Dataset:
+        assert self.classes is not None
+        return _numbered(data, self.column, self.classes)
+
+    def arguments(self) -> list[str]:
+        return ["--encode", self.column]
+
+
+@dataclass(frozen=True)
+class OneHot(Step):
+    """Gives float32 rows with a 1 at the class. Masks get a last axis with one place a class.
+
+    Whole numbers from 0 are their own places, as in Keras; text is encoded first.
+    """
+
+    column: str
+    classes: Sequence[bool | int | float | str] | None = None
+
+    def fit(self, data: Dataset, context: Context) -> Step:
+        entry = data.entry(self.column)
+        column = entry.column
+        if entry.role.kind == "class" and math.prod(column.sample_shape) > 1:
+            raise NpylensError(f"{self.column} is one-hot already. Leave out --one-hot.")
+        if self.classes is not None:
+            return self
+        if column.dtype.kind in "biuf":
+            grid = math.prod(column.sample_shape), 1, 1
+            top = measure(column, grid, context.work, f"Counting {self.column}").figures().max
+            count = max(int(top or 0) + 1, len(entry.class_names), 1)
+            classes: Sequence[Label] = range(min(count, MOST_ONE_HOT_CLASSES + 1))
+        else:
+            classes = _classes_found(data, self.column, context)
+        if len(classes) > MOST_ONE_HOT_CLASSES:
+            raise NpylensError(
+                f"{self.column} would need more than {MOST_ONE_HOT_CLASSES:,} places a row. If its "
+                f"classes are few but far apart, add --encode {self.column}."
+            )
+        return replace(self, classes=tuple(classes))
+
+    def apply(self, data: Dataset, context: Context) -> Dataset:
+        assert self.classes is not None
+        name, count = self.column, len(self.classes)
+        if list(self.classes) != list(range(count)) or data[name].dtype.kind not in "biuf":
+            data = _numbered(data, name, self.classes)
+        role, shape = data.entry(name).role, data[name].sample_shape
+        layout = role.layout
+        if shape[-1:] == (1,):
+            shape, layout = shape[:-1], layout[:-1]
+        if not shape:
+            role = Role("class")
+        elif role.pictorial and not role.shape and sorted(layout.replace("t", "")) == ["h", "w"]:
+            role = replace(role, layout=layout + "c")
+        else:
+            role = Role("other")
+        function = partial(_one_hot, shape, count)
+        column = Checked(data, name, function, (*shape, count), np.dtype(np.float32))
+        if not shape:
+            column[: column.chunk_rows]
+        return data.with_entry(name, column=column, role=role)
+
+    def arguments(self) -> list[str]:
+        return ["--one-hot", self.column]
+
+
+def _classes_found(data: Dataset, name: str, context: Context) -> tuple[Label, ...]:
+    classes = tuple(count_classes(name, data[name], context.work.progress))
+    one_hot = math.prod(data[name].sample_shape) > 1
+    if one_hot and -1 in classes:
+        raise NpylensError(f"{name} has rows that are not one-hot, so they have no single class.")
+    if any(isinstance(label, float) and not math.isfinite(label) for label in classes):
+        raise NpylensError(
+            f"{name} holds NaN or inf, which is not a class. Add --drop non_finite to leave "
+            "those rows out."
+        )
+    return classes
+
+
+def _numbered(data: Dataset, name: str, classes: Sequence[Label]) -> Dataset:
+    entry = data.entry(name)
+    labelled = data.with_entry(name, column=labels_of(name, entry.column))
+    function = partial(_codes, {label: code for code, label in enumerate(classes)})
+    column = Checked(labelled, name, function, (), np.dtype(np.int64))
+    names = tuple(label_text(label, entry.class_names) for label in classes)
+    return data.with_entry(name, column=column, role=Role("class"), class_names=names)
+
+
+def _codes(known: dict[Label, int], labels: Array) -> Array:
+    found, places = np.unique(labels, return_inverse=True)
+    codes = np.array([known.get(label, -1) for label in found.tolist()], np.int64)[places]
+    if (codes < 0).any():
+        raise Unfit(
+            labels,
+            codes < 0,
+            f"which is not among the fitted classes ({listed(list(known))}). "
+            "Correct it, or leave it out with --keep.",
+        )
+    return codes
+
+
+def _one_hot(shape: tuple[int, ...], count: int, rows: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        places = rows.astype(np.int64)
+    unfit = (places != rows) | (places < 0) | (places >= count)
+    if unfit.any():
+        reason = f"which is not a class from 0 to {count - 1}. Add --encode to number the classes."
+        raise Unfit(rows, unfit, reason)
+    out = np.zeros((places.size, count), np.float32)
+    out[np.arange(places.size), places.ravel()] = 1
+    return out.reshape(len(rows), *shape, count)

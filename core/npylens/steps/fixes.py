@@ -1,0 +1,21 @@
+"""The step that answers each health finding."""
+
+from collections.abc import Sequence
+
+from npylens.health import Fix
+from npylens.steps.axes import PickChannel
+from npylens.steps.base import Step
+from npylens.steps.cast import Cast
+from npylens.steps.rows import Drop
+from npylens.steps.split import Balance, Shuffle
+
+
+def step_for(fix: Fix, against: Sequence[str] = ()) -> Step:
+    """`against` is the SOURCEs of the second dataset that was checked, if any."""
+    return {
+        "drop": Drop((fix.kind,), tuple(against) if fix.kind == "leak" else ()),
+        "shuffle": Shuffle(),
+        "balance": Balance(fix.column),
+        "narrow": Cast(fix.column, fix.dtype),
+        "grey": PickChannel(fix.column),
+    }[fix.action]

@@ -1,0 +1,175 @@
+"""Steps that divide, balance and shuffle rows. All of them follow the seed."""
+
+import math
+import re
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from npylens.classes import class_codes, label_text
+from npylens.column import Array, Column, Concatenated, Counting, InMemory, Rows, chunks
+from npylens.dataset import Dataset
+from npylens.errors import NpylensError
+from npylens.permutation import Permutation
+from npylens.steps.base import Context, Step, joined, training_split
+from npylens.wording import counted
+
+
+@dataclass(frozen=True)
+class Split(Step):
+    """Divides the rows at random, or in order before a Window. Rows keep their order in a split."""
+
+    fractions: Mapping[str, float]
+    stratify: str | None = None
+    """A class column whose proportions every split keeps."""
+
+    def apply(self, data: Dataset, context: Context) -> Dataset:
+        sizes = self._sizes(len(data))
+        splits = _end_to_end(dict(zip(self.fractions, sizes, strict=True)))
+        if context.windowed:
+            if self.stratify:
+                raise NpylensError(
+                    "Rows are split in order before they are cut into windows, so the split "
+                    "cannot be stratified. Leave out --stratify."
+                )
+            return data.take(Counting(range(len(data))), splits)
+        order = Permutation(range(len(data)), context.seed, "split")
+        if not self.stratify:
+            return data.take(_SortedWithin(order, list(splits.values())), splits)
+        _, codes = class_codes(self.stratify, data[self.stratify], context.work.progress)
+        shuffled = order[:]
+        by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
+        # Dealing the rows out class by class, in evenly spaced turns, keeps both the proportions
+        # of every class and the size of every split.
+        times = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
+        dealt = np.empty_like(by_class)
+        dealt[np.argsort(times, kind="stable")] = by_class
+        return data.take(_SortedWithin(InMemory(dealt), list(splits.values())), splits)
+
+    def _sizes(self, rows: int) -> list[int]:
+        shares = list(self.fractions.values())
+        if not all(share > 0 for share in shares) or not math.isclose(sum(shares), 1, abs_tol=2e-3):
+            raise NpylensError(
+                f"The split fractions ({self._text()}) must be above 0 and add up to 1, "
+                "as in train=0.8,val=0.1,test=0.1."
+            )
+        for name in self.fractions:
+            alike = sum(other.lower() == name.lower() for other in self.fractions)
+            if not re.fullmatch(r"\w{1,64}", name, re.ASCII) or alike > 1:
+                raise NpylensError(
+                    f"{name!r} cannot name a split, since it becomes part of file names. Use "
+                    "letters, digits and _, and names that differ in more than letter case."
+                )
+        exact = [rows * share / sum(shares) for share in shares]
+        sizes = [math.floor(size) for size in exact]
+        by_remainder = sorted(range(len(sizes)), key=lambda place: sizes[place] - exact[place])
+        for place in by_remainder[: rows - sum(sizes)]:
+            sizes[place] += 1
+        if 0 in sizes:
+            raise NpylensError(
+                f"The split {list(self.fractions)[sizes.index(0)]} would get none of the "
+                f"{counted(rows, 'row')}. Give it a larger fraction."
+            )
+        return sizes
+
+    def _text(self) -> str:
+        return joined(f"{name}={share}" for name, share in self.fractions.items())
+
+    def arguments(self) -> list[str]:
+        return ["--split", self._text(), *(["--stratify", self.stratify] if self.stratify else [])]
+
+
+class _SortedWithin(Column):
+    """`order`, sorted within each range. Made at the first read, so that planning stays instant."""
+
+    def __init__(self, order: Column, ranges: list[range]) -> None:
+        self.order, self.ranges = order, ranges
+        self.shape, self.dtype = order.shape, order.dtype
+        self._lock = threading.Lock()
+        self._sorted: Array | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _SortedWithin, (self.order, self.ranges)
+
+    def read(self, rows: Rows) -> Array:
+        with self._lock:
+            if self._sorted is None:
+                self._sorted = self._sort()
+        return self._sorted[rows].copy()
+
+    def _sort(self) -> Array:
+        owners = np.empty(len(self), np.min_scalar_type(len(self.ranges)))
+        largest = max(range(len(self.ranges)), key=lambda place: len(self.ranges[place]))
+        owners[:] = largest
+        for owner, rows in enumerate(self.ranges):
+            if owner != largest:
+                for part in chunks(rows, self.order.chunk_rows):
+                    owners[self.order.read(part)] = owner
+        return np.argsort(owners, kind="stable")
+
+
+@dataclass(frozen=True)
+class Balance(Step):
+    """Keeps the same number of training rows of every class: `per_class`, or all of the rarest."""
+
+    column: str
+    per_class: int | None = None
+
+    def apply(self, data: Dataset, context: Context) -> Dataset:
+        if context.windowed:
+            raise NpylensError(
+                "Balancing drops rows, which would tear the windows apart. Leave out --balance, "
+                "and weight the classes when you train."
+            )
+        name = training_split(data)
+        labels = data.split(name).entry(self.column)
+        classes, codes = class_codes(self.column, labels.column, context.work.progress)
+        counts = np.bincount(codes, minlength=1)
+        rarest = int(counts.min())
+        wanted = rarest if self.per_class is None else self.per_class
+        if not 0 < wanted <= rarest:
+            label = label_text(classes[counts.argmin()], labels.class_names) if classes else "each"
+            raise NpylensError(
+                f"Cannot take {wanted:,} rows of each class of {self.column}: class {label} has "
+                f"{counted(rarest, 'training row')}. Choose a number from 1 to {rarest}."
+            )
+        shuffled = Permutation(range(len(codes)), context.seed, "balance")[:]
+        by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
+        chosen = by_class[((np.cumsum(counts) - counts)[:, None] + np.arange(wanted)).ravel()]
+        parts: dict[str, Column] = {split: Counting(rows) for split, rows in data.splits.items()}
+        parts[name] = InMemory(np.sort(chosen) + data.splits[name].start)
+        return take_splits(data, parts)
+
+    def arguments(self) -> list[str]:
+        count = [] if self.per_class is None else ["--per-class", str(self.per_class)]
+        return ["--balance", self.column, *count]
+
+
+@dataclass(frozen=True)
+class Shuffle(Step):
+    """Puts all rows of each split in random order."""
+
+    def apply(self, data: Dataset, context: Context) -> Dataset:
+        parts = {
+            name: Permutation(rows, context.seed, f"shuffle {name}")
+            for name, rows in data.splits.items()
+        }
+        return take_splits(data, parts)
+
+    def arguments(self) -> list[str]:
+        return ["--shuffle"]
+
+
+def take_splits(data: Dataset, parts: Mapping[str, Column]) -> Dataset:
+    """The rows at each split's indices."""
+    splits = _end_to_end({name: len(part) for name, part in parts.items()})
+    return data.take(Concatenated(list(parts.values())), splits if data.split_rows else None)
+
+
+def _end_to_end(sizes: Mapping[str, int]) -> dict[str, range]:
+    bounds = pairwise([0, *accumulate(sizes.values())])
+    return {name: range(*ends) for name, ends in zip(sizes, bounds, strict=True)}

@@ -1,0 +1,1 @@
+"""Turns datasets into files, and keeps those files safe."""

@@ -1,0 +1,161 @@
+"""Writes TFRecord shards, with a loader and the metadata that TensorFlow Datasets reads."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from npylens.column import Array, Column, Mapped, chunks
+from npylens.dataset import Dataset
+from npylens.errors import NpylensError
+from npylens.formats.encoding import RecordEncoder, RecordLayout
+from npylens.formats.manifest import ColumnFacts, OutputFile
+from npylens.guess import guess_role
+from npylens.progress import Progress
+from npylens.wording import size_text
+from npylens.writers.base import Piece, Target, dtype_name
+from npylens.writers.companions import load_script, tfds_files
+
+SHARD_BYTES = 200_000_000
+MOST_SHARDS = 99_999
+LARGEST_RECORD = (1 << 31) - 1024
+_GZIP_LEVEL, _GZIP_FORMAT = 2, 31
+# The Python objects that the encoder keeps for each row of a chunk.
+_ROW_OVERHEAD = 512
+
+
+def require_tensorflow_dtype(name: str, column: Column) -> None:
+    dtype = column.dtype
+    widest = {"f": 8, "c": 16}.get(dtype.kind, dtype.itemsize)
+    if dtype.kind in "biufcSU" and dtype.itemsize <= widest:
+        return
+    cast = {"f": "float64", "c": "complex128", "m": "int64", "M": "int64"}.get(dtype.kind)
+    raise NpylensError(
+        f"TensorFlow has no {dtype}, which {name} holds. "
+        + (f"Cast it with --dtype {name}={cast}." if cast else "Leave it out with --columns.")
+    )
+
+
+def with_fields_as_columns(data: Dataset) -> Dataset:
+    """Tensors have no fields, so each field of a structured array becomes a column."""
+    entries = {}
+    for name, entry in data.entries.items():
+        whole = entry.column
+        if not whole.dtype.names:
+            entries[name] = entry
+        for field in whole.dtype.names or ():
+            dtype = whole.dtype[field]
+            column = Mapped(
+                whole, partial(_field, field), whole.sample_shape + dtype.shape, dtype.base
+            )
+            key = f"{name}.{field}" if field in data or field in entries else field
+            entries[key] = replace(entry, column=column, role=guess_role(key, column))
+    flat = replace(data, entries=entries)
+    return with_fields_as_columns(flat) if any(flat[n].dtype.names for n in flat) else flat
+
+
+def _field(name: str, rows: Array) -> Array:
+    return np.asarray(rows[name])
+
+
+class TfRecordWriter:
+    def __init__(self, data: Dataset, shards: int | None, gzip: bool) -> None:
+        self.data, self.shards, self.gzip = data, shards, gzip
+        self.columns = {name: data[name] for name in data}
+        for name, column in self.columns.items():
+            require_tensorflow_dtype(name, column)
+        self.layout = RecordLayout(self.columns)
+        if self.layout.record_bytes > LARGEST_RECORD:
+            raise NpylensError(
+                f"A row takes {size_text(self.layout.record_bytes)}, and TensorFlow cannot read a "
+                "record of 2 GiB. Write .npy instead, or train with npylens.to_tf."
+            )
+        self._row_memory = sum(column.working_bytes for column in self.columns.values())
+        # The widest column knows what suits its file; the others make the chunk a little shorter.
+        widest = max(self.columns.values(), key=lambda column: column.working_bytes)
+        share = (widest.working_bytes + 1) / (self._row_memory + 2 * 32 * len(self.columns))
+        self.chunk_rows = max(1, int(widest.chunk_rows * share))
+
+    @property
+    def companion_names(self) -> Sequence[str]:
+        return ["load.py"] + ["dataset_info.json", "features.json"] * (not self.gzip)
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return [
+            f"TensorFlow Datasets cannot read uint32, which {name} holds; load.py can. "
+            f"For both, add --dtype {name}=int64."
+            for name, column in self.columns.items()
+            if column.dtype == np.uint32 and not self.gzip
+        ]
+
+    @property
+    def worker_bytes(self) -> int:
+        copies = 1 + 4 * bool(self.layout.texts) + 2 * self.gzip
+        per_row = self._row_memory + copies * self.layout.record_bytes + _ROW_OVERHEAD
+        return self.chunk_rows * per_row
+
+    def facts(self) -> dict[str, ColumnFacts]:
+        return {
+            name: ColumnFacts(
+                entry.column.sample_shape,
+                dtype_name(entry.column),
+                str(entry.role),
+                entry.class_names,
+                self.layout.features[name],
+            )
+            for name, entry in self.data.entries.items()
+        }
+
+    def targets(self) -> list[Target]:
+        if self.shards is not None and not 1 <= self.shards <= MOST_SHARDS:
+            raise NpylensError(
+                f"Cannot write {self.shards} shards. Choose from 1 to {MOST_SHARDS:,}."
+            )
+        size, targets = self.layout.record_bytes, []
+        typical = size * (self._shrinkage(gzip=False) or 1)
+        for split, rows in self.data.splits.items():
+            wanted = self.shards or min(round(len(rows) * typical / SHARD_BYTES), MOST_SHARDS)
+            count = max(1, min(wanted, len(rows)))
+            for shard in range(count):
+                part = rows[len(rows) * shard // count : len(rows) * (shard + 1) // count]
+                name = f"data-{split}.tfrecord-{shard:05}-of-{count:05}"
+                piece = Piece(name, 0, part, len(part) * size)
+                targets.append(Target(name, split, len(part), (piece,)))
+        return targets
+
+    def shrinkage(self) -> float | None:
+        return self._shrinkage(self.gzip)
+
+    def _shrinkage(self, gzip: bool) -> float | None:
+        """Judged by the first chunk."""
+        rows = range(min(len(self.data), self.chunk_rows))
+        if not rows or not (gzip or self.layout.texts):
+            return None
+        records = self._records(rows, Progress())
+        written = sum(map(len, _compressed(records) if gzip else records))
+        return written / (len(rows) * self.layout.record_bytes)
+
+    def encode(self, piece: Piece, progress: Progress) -> Iterator[bytes | memoryview]:
+        records = self._records(piece.rows, progress)
+        return _compressed(records) if self.gzip else records
+
+    def _records(self, rows: range, progress: Progress) -> Iterator[memoryview]:
+        encoder = RecordEncoder(self.layout, min(self.chunk_rows, len(rows)))
+        for part in chunks(rows, self.chunk_rows):
+            yield encoder.encode({name: column.read(part) for name, column in self.columns.items()})
+            progress.advance((part.stop - part.start) * self.layout.record_bytes)
+
+    def companions(self, files: Sequence[OutputFile]) -> Mapping[str, bytes]:
+        script = {"load.py": load_script(self.facts(), files, self.gzip, self.layout.record_bytes)}
+        return script if self.gzip else script | tfds_files(self.facts(), files)
+
+
+def _compressed(buffers: Iterator[memoryview]) -> Iterator[bytes]:
+    from isal import isal_zlib
+
+    compressor = isal_zlib.compressobj(_GZIP_LEVEL, wbits=_GZIP_FORMAT)
+    for buffer in buffers:
+        yield compressor.compress(buffer)
+    yield compressor.flush()
