@@ -29,7 +29,8 @@ class Tiling:
     down: int
     width: int
     height: int
-    caption: int
+    step_x: int
+    step_y: int
     density: float = 1.0
 
     @staticmethod
@@ -40,12 +41,14 @@ class Tiling:
         room_x, room_y = (max(length, 64) + GAP for length in space)
 
         def tiling(across: int) -> Tiling:
-            width = max(8, min(room_x // across - GAP, int((room_y - GAP - caption) * aspect)))
-            step = width / aspect + caption + GAP
-            # Tiles give up a little size to let in a row that nearly fits.
-            down = max(1, int(room_y / step + 0.3))
-            height = max(8, min(int(width / aspect), room_y // down - caption - GAP))
-            return Tiling(across, down, width, height, caption, density)
+            tallest = max(8, min((room_x // across - GAP) / aspect, room_y - GAP - caption))
+            # Tiles give up a little size to let in a line that nearly fits.
+            down = max(1, int(room_y / (tallest + caption + GAP) + 0.45))
+            height = max(8, min(int(tallest), room_y // down - caption - GAP))
+            width = max(8, int(height * aspect))
+            step_x = min(room_x // across, width + 3 * GAP)
+            step_y = min(room_y // down, height + caption + 2 * GAP)
+            return Tiling(across, down, width, height, step_x, step_y, density)
 
         usual = max(1, round(room_x / (side * math.sqrt(aspect) + GAP)))
         candidates = map(tiling, range(1, usual + 1))
@@ -57,11 +60,10 @@ class Tiling:
 
     def box(self, place: int) -> Box:
         line, column = divmod(place, self.across)
-        left, top = column * (self.width + GAP), line * (self.height + self.caption + GAP)
-        return left, top, self.width, self.height
+        return column * self.step_x, line * self.step_y, self.width, self.height
 
     def place_at(self, x: float, y: float) -> int | None:
-        column, line = int(x // (self.width + GAP)), int(y // (self.height + self.caption + GAP))
+        column, line = int(x // self.step_x), int(y // self.step_y)
         inside = 0 <= column < self.across and 0 <= line < self.down
         return line * self.across + column if inside else None
 

@@ -23,10 +23,11 @@ class Scene:
     """A mask or a target picture."""
 
     @staticmethod
-    def of(dataset: Dataset, main: str | None, progress: Progress) -> "Scene":
-        """`dataset` has one length. Without `main`, the column with most to see is drawn."""
-        ranked = sorted(dataset, key=lambda name: _interest(dataset.entry(name)), reverse=True)
-        main = main if main is not None and main in dataset else ranked[0]
+    def of(whole: Dataset, main: str | None, progress: Progress) -> "Scene":
+        """Of the columns as long as `main`, which defaults to the one with most to see."""
+        ranked = sorted(whole, key=lambda name: _interest(whole.entry(name)), reverse=True)
+        main = main if main is not None and main in whole else ranked[0]
+        dataset = whole.select(whole.groups()[len(whole[main])])
         entry = dataset.entry(main)
         if not _drawable(entry):
             return Scene(dataset, main)
@@ -34,6 +35,7 @@ class Scene:
             name
             for name in ranked
             if name != main
+            and name in dataset
             and _drawable(dataset.entry(name))
             and dataset.entry(name).role.single == entry.role.single
         ]

@@ -1,0 +1,3 @@
+from npylens_gui.app import main
+
+raise SystemExit(main())

@@ -1,0 +1,75 @@
+"""The `npylens-gui` command."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from PySide6.QtCore import QtMsgType
+
+    from npylens_gui.window import Window
+
+_NO_WINDOW = (
+    "npylens-gui cannot open a window: {}\n"
+    "It needs a desktop (or `ssh -X`) and Qt's system libraries, which `make run` installs. "
+    "The `npylens` command does the same work without a display."
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    window = launch(arguments)
+    from PySide6.QtWidgets import QApplication
+
+    sys.excepthook = lambda _kind, error, _trace: window.show_problem(error)
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    return QApplication.exec()
+
+
+def launch(arguments: Sequence[str] | None = None) -> "Window":
+    """Shows the window and starts opening, short of running the event loop."""
+    parser = argparse.ArgumentParser(
+        "npylens-gui", description="Inspect and convert datasets that are too big for RAM."
+    )
+    parser.add_argument("sources", nargs="*", metavar="SOURCE", help="[NAME=]PATH[::PART]...")
+    parser.add_argument("--sample", action="store_true", help="open 1,000 Fashion-MNIST images")
+    given = parser.parse_intermixed_args(arguments)
+    _start_qt()
+
+    from npylens.sources.spec import Source
+    from npylens_gui.window import Window
+    from npylens_gui.workers import keep_main_thread_responsive
+
+    window = Window()
+    keep_main_thread_responsive(window)
+    if given.sources:
+        window.workspace.open([Source.parse(text) for text in given.sources])
+    elif given.sample:
+        window.open_sample()
+    window.show()
+    return window
+
+
+def _start_qt() -> None:
+    try:
+        from PySide6.QtCore import qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise SystemExit(_NO_WINDOW.format(f"{error}.")) from None
+    heard: list[str] = []
+
+    # Without a display Qt aborts, so the last word must be had inside its message handler.
+    def listen(kind: "QtMsgType", _context: object, message: str) -> None:
+        heard.append(message)
+        if kind == type(kind).QtFatalMsg:
+            no_display = not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+            cause = "there is no display." if no_display and sys.platform == "linux" else heard[0]
+            print(_NO_WINDOW.format(cause), file=sys.stderr, flush=True)
+            os._exit(1)
+
+    previous = qInstallMessageHandler(listen)
+    app = QApplication.instance() or QApplication(["npylens"])
+    app.setApplicationName("npylens")
+    qInstallMessageHandler(previous)  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""Dialogs that ask how to open or show a dataset."""

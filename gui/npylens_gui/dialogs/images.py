@@ -1,0 +1,117 @@
+"""Joins a folder of images to a table of labels, by id."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QSpinBox, QWidget
+
+from npylens.errors import NpylensError
+from npylens.progress import Progress
+from npylens.sources import open_sources
+from npylens.sources.spec import OpenOptions, Source
+from npylens_gui.controls import Choice, across, button, label
+from npylens_gui.dialogs.preview import PreviewDialog
+from npylens_gui.opening import Visit
+from npylens_gui.workers import Newest
+from npylens_gui.workspace import Workspace
+
+_PURPOSE = (
+    "Each row of the table names its image file. Without a table, subfolders are the classes."
+)
+_TABLES = "Tables (*.csv *.tsv *.txt);;All files (*)"
+
+
+class ImagesDialog(PreviewDialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, visit: Visit | None = None) -> None:
+        super().__init__(parent, workspace, "Open images", _PURPOSE)
+        self._visit = visit or Visit(())
+        options, self._columns = self._visit.options, Newest(workspace.workers)
+        self.folder, self.table = QLineEdit(), QLineEdit(placeholderText="optional")
+        self.id = Choice("The table's column that holds each image's file name")
+        self.grey = QCheckBox("Make grey", checked=options.grey)
+        self.resized = QCheckBox("Resize to", checked=bool(options.resize))
+        self.sides = [
+            QSpinBox(minimum=1, maximum=16_384, value=side, accessibleName=name, toolTip=name)
+            for name, side in zip(("Height", "Width"), options.resize or (224, 224), strict=True)
+        ]
+        self.skip_bad = QCheckBox("Leave out unmatched ids, unreadable files and odd sizes")
+        self.skip_bad.setChecked(options.skip_bad)
+        pick_folder = partial(QFileDialog.getExistingDirectory, self, "Folder of images")
+        self._add_path("Images", self.folder, pick_folder)
+        self._add_path("Table", self.table, self._pick_table)
+        self.form.addRow("Id column", self.id)
+        size = self.resized, self.sides[0], label("×"), self.sides[1]
+        self.form.addRow("", across(self.grey, 12, *size, None))
+        self.form.addRow("", self.skip_bad)
+        self._fill_paths()
+        for box in (self.grey, self.resized, self.skip_bad):
+            box.toggled.connect(self.changed)
+        for side in self.sides:
+            side.valueChanged.connect(self.changed)
+        self.folder.textChanged.connect(self.changed)
+        self.id.currentTextChanged.connect(self.changed)
+        self.table.textChanged.connect(self._read_columns)
+        self.finished.connect(self._columns.cancel)
+        self._read_columns()
+
+    def changed(self) -> None:
+        for side in self.sides:
+            side.setEnabled(self.resized.isChecked())
+        super().changed()
+
+    def visit(self) -> Visit:
+        if not self.folder.text():
+            raise NpylensError("Choose the folder of images.")
+        given = {source.path: source for source in self._visit.sources}
+        paths = [os.path.expanduser(field.text()) for field in (self.folder, self.table)]
+        sources = [given.get(path, Source(path).anchored()) for path in paths if path]
+        height, width = (side.value() for side in self.sides)
+        options = replace(
+            self._visit.options,
+            id=self.id.currentText() or None if self.table.text() else None,
+            grey=self.grey.isChecked(),
+            resize=(height, width) if self.resized.isChecked() else None,
+            skip_bad=self.skip_bad.isChecked(),
+        )
+        return replace(self._visit, sources=(*sources, *self._others), options=options)
+
+    def _add_path(self, title: str, field: QLineEdit, pick: Callable[[], str]) -> None:
+        field.setAccessibleName(title)
+        browse = button("Choose…", lambda: field.setText(pick() or field.text()))
+        self.form.addRow(title, across(field, browse))
+
+    def _pick_table(self) -> str:
+        beside = os.path.dirname(self.folder.text())
+        return QFileDialog.getOpenFileName(self, "Table of labels", beside, _TABLES)[0]
+
+    def _fill_paths(self) -> None:
+        self._others: list[Source] = []
+        for source in self._visit.sources:
+            field = self.table if os.path.isfile(source.path) else self.folder
+            if field.text():
+                self._others.append(source)
+            else:
+                field.setText(source.path)
+
+    def _read_columns(self) -> None:
+        self._columns.cancel()
+        self.id.clear()
+        self.id.setEnabled(False)
+        if path := os.path.expanduser(self.table.text()):
+            # The preview reports a table that cannot be read.
+            self._columns.request(partial(_column_names, path), self._list_columns, lambda _: None)
+        self.changed()
+
+    def _list_columns(self, names: list[str]) -> None:
+        self.id.addItems(names)
+        self.id.setCurrentText(self._visit.options.id or "")
+        self.id.setEnabled(True)
+
+
+def _column_names(path: str, progress: Progress) -> list[str]:
+    """Those that sound like an id come first."""
+    names = open_sources([Source(path)], OpenOptions(), progress)
+    words = "id", "file", "image", "img", "path", "name"
+    return sorted(names, key=lambda name: not any(word in name.lower() for word in words))

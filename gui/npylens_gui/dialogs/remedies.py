@@ -1,0 +1,71 @@
+"""Buttons for the open option that answers a note or an error."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from npylens_gui.controls import button
+from npylens_gui.dialogs.form import FormDialog
+from npylens_gui.dialogs.images import ImagesDialog
+from npylens_gui.dialogs.raw import RawDialog
+from npylens_gui.opening import Visit
+from npylens_gui.workspace import Workspace
+
+_SWITCHES = {
+    "salvage": "Use the whole rows",
+    "stack": "Make each file a row",
+    "skip_bad": "Leave them out",
+    "grey": "Make them grey",
+}
+_IMAGE_OPTIONS = {
+    "id": "Join by id…",
+    "resize": "Resize…",
+    "grey": "Image options…",
+    "skip_bad": "Image options…",
+}
+
+
+class TrustDialog(FormDialog):
+    def __init__(self, parent: QWidget, visit: Visit) -> None:
+        purpose = (
+            f"{visit.title} holds a pickle. Unpacking a pickle runs whatever code its author put "
+            "in it, with your permissions. Go on only if you made the file, or trust who did. "
+            "Your answer is not remembered."
+        )
+        super().__init__(parent, "Trust this file?", purpose, "I trust this file")
+        self.confirm.setAutoDefault(False)
+        self.cancel.setDefault(True)
+        self.cancel.setFocus()
+
+
+def remedy_buttons(
+    parent: QWidget, workspace: Workspace, visit: Visit, remedy: str, details: Sequence[str] = ()
+) -> list[QPushButton]:
+    """Each opens `visit` again, with the option set or after asking for it."""
+
+    def switch_on() -> None:
+        change: dict[str, Any] = {remedy: True}
+        workspace.open_visit(replace(visit, options=replace(visit.options, **change)))
+
+    def ask_trust() -> None:
+        dialog = TrustDialog(parent.window(), visit)
+        dialog.accepted.connect(switch_on)
+        dialog.open()
+
+    def ask_raw() -> None:
+        path = details[0] if details else visit.sources[0].path
+        RawDialog(parent.window(), workspace, visit, path).open()
+
+    def ask_images() -> None:
+        ImagesDialog(parent.window(), workspace, visit).open()
+
+    buttons = [button(_SWITCHES[remedy], switch_on)] if remedy in _SWITCHES else []
+    if remedy in _IMAGE_OPTIONS:
+        buttons.append(button(_IMAGE_OPTIONS[remedy], ask_images))
+    if remedy == "trust_pickle":
+        buttons.append(button("I trust this file…", ask_trust))
+    if remedy == "raw":
+        buttons.append(button("Set type and shape…", ask_raw))
+    return buttons

@@ -1,0 +1,177 @@
+"""The menus, which hold every command and its shortcut."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+from npylens_gui.controls import action, literal, tip
+from npylens_gui.dialogs import files
+from npylens_gui.opening import forget_visits, recent_visits
+from npylens_gui.theme import MODES, theme
+
+if TYPE_CHECKING:
+    from npylens_gui.window import Window
+
+_RECENT_LISTED = 10
+
+
+class Menus:
+    def __init__(self, window: "Window") -> None:
+        self._window = window
+        self._needing_data: list[QAction] = []
+        titles = "&File", "&View", "&Go", "&Rows", "&Help"
+        self._menus = {title: window.menuBar().addMenu(title) for title in titles}
+        self.welcome_actions = self._fill_file()
+        self._fill_view()
+        self._fill_go()
+        self._fill_rows()
+        self._add("&Help", "&About npylens", self._about, always=True)
+
+    def named(self, title: str) -> QMenu:
+        if title not in self._menus:
+            bar = self._window.menuBar()
+            self._menus[title] = QMenu(title, bar)
+            bar.insertMenu(self._menus["&Help"].menuAction(), self._menus[title])
+        return self._menus[title]
+
+    def enable(self, browsing: bool) -> None:
+        for command in self._needing_data:
+            command.setEnabled(browsing)
+
+    def add_tab(self, number: int, title: str, picture: str) -> None:
+        show = partial(self._window.tabs.show_tab, number)
+        command = action(self._window, literal(title), show, f"Ctrl+{number + 1}", picture)
+        command.setEnabled(self._window.workspace.opened is not None)
+        self._menus["&View"].insertAction(self._after_tabs, command)
+        self._needing_data.append(command)
+
+    def _add(
+        self,
+        menu: str,
+        text: str,
+        triggered: Callable[[], object],
+        keys: str = "",
+        picture: str = "",
+        hint: str = "",
+        always: bool = False,
+    ) -> QAction:
+        command = action(self._window, text, triggered, keys, picture, hint)
+        self._menus[menu].addAction(command)
+        if not always:
+            self._needing_data.append(command)
+        return command
+
+    def _fill_file(self) -> list[QAction]:
+        window, workspace, menu = self._window, self._window.workspace, self._menus["&File"]
+        add, opener = partial(self._add, "&File"), partial(self._add, "&File", always=True)
+
+        def asking(ask: files.Ask) -> Callable[[], None]:
+            return partial(ask, window, workspace)
+
+        opening = [
+            opener("&Open…", asking(files.open_files), "Ctrl+O", "open", "Open one or more files"),
+            opener("Open &folder…", asking(files.open_folder), "Ctrl+Shift+O", "folder"),
+            opener("Open &images with a table…", asking(files.open_images), "Ctrl+I", "image"),
+            opener("Open &sample", window.open_sample, picture="gallery"),
+        ]
+        opener("Open &headerless file…", asking(files.open_raw))
+        self._recent = menu.addMenu("Open &recent")
+        self._recent.setToolTipsVisible(True)
+        self._recent.aboutToShow.connect(self._list_recent)
+        menu.addSeparator()
+        hint = "Add labels, masks or targets to the open arrays"
+        labels = add("Add &labels…", asking(files.add_labels), "Ctrl+L", "label", hint)
+        add("R&eload", workspace.reload, "F5", "reload")
+        add("Save row as &PNG…", window.row_panel.save_png, "Ctrl+S", "save")
+        menu.addSeparator()
+        add("&Close", workspace.close, "Ctrl+W")
+        opener("&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+        for command, text in ((opening[0], "Open"), (opening[1], "Folder"), (labels, "Add labels")):
+            command.setIconText(text)
+            window.add_tool(command)
+        return opening
+
+    def _fill_view(self) -> None:
+        window, menu, add = self._window, self._menus["&View"], partial(self._add, "&View")
+        self._after_tabs = menu.addSeparator()
+        for number, (title, picture) in enumerate(window.tabs.titles):
+            self.add_tab(number, title, picture)
+        add("&Larger tiles", partial(window.tabs.gallery.scale_tiles, 1), "Ctrl++").setShortcuts(
+            ["Ctrl++", "Ctrl+="]
+        )
+        add("&Smaller tiles", partial(window.tabs.gallery.scale_tiles, -1), "Ctrl+-")
+        add("&Enlarge row", window.row_panel.enlarge.toggle, "F", "fit")
+        add("Levels and &colours…", window.tabs.show_display_options, "Ctrl+D", "levels")
+        menu.addSeparator()
+        themes = menu.addMenu("&Theme")
+        group = QActionGroup(themes)
+        for mode in MODES:
+            choice = action(window, mode, partial(self._choose_theme, mode))
+            choice.setCheckable(True)
+            choice.setChecked(mode == theme().mode)
+            themes.addAction(group.addAction(choice))
+
+    def _fill_go(self) -> None:
+        cursor, add = self._window.workspace.cursor, partial(self._add, "&Go")
+        add("&Next page", partial(cursor.turn, 1), "PgDown", "next")
+        add("&Previous page", partial(cursor.turn, -1), "PgUp", "previous")
+        add("&First row", partial(cursor.move_to, 0), "Home")
+        add("&Last row", lambda: cursor.move_to(cursor.count), "End")
+        add("&Random page", cursor.turn_at_random, "R", "random")
+        add("&Go to row…", self._ask_row, "Ctrl+G")
+
+    def _fill_rows(self) -> None:
+        window, workspace, add = self._window, self._window.workspace, partial(self._add, "&Rows")
+        add("&Filter by value…", window.tabs.find_bar.ask_range, "Ctrl+F", "filter")
+        add("Show &all rows", self._step_back, "Esc")
+        self._menus["&Rows"].addSeparator()
+        add("&Leave out or keep this row", workspace.toggle_mark, "X", "leave-out")
+        add("&Show rows left out", window.tabs.notices.show_marked)
+        add("&Keep every row", window.tabs.notices.clear_marks)
+
+    def _ask_row(self) -> None:
+        self._window.leave_enlarged()
+        self._window.tabs.ask_row()
+
+    def _step_back(self) -> None:
+        if self._window.row_panel.enlarge.isChecked():
+            self._window.leave_enlarged()
+        else:
+            self._window.workspace.cursor.show_all()
+
+    def _choose_theme(self, mode: str) -> None:
+        theme().choose(mode)
+        self._window.workspace.settings.set_text("theme", mode)
+
+    def _list_recent(self) -> None:
+        workspace = self._window.workspace
+        self._recent.clear()
+        visits = recent_visits(workspace.settings)[:_RECENT_LISTED]
+        for visit in visits:
+            reopen = partial(workspace.open, visit.sources)
+            command = action(self._recent, literal(visit.title), reopen)
+            command.setToolTip(tip(visit.sources[0].path))
+            self._recent.addAction(command)
+        self._recent.addSeparator()
+        clear = action(self._recent, "Clear this list", self._forget_recent)
+        clear.setEnabled(bool(visits))
+        self._recent.addAction(clear)
+
+    def _forget_recent(self) -> None:
+        forget_visits(self._window.workspace.settings)
+        self._window.welcome.list_recent()
+
+    def _about(self) -> None:
+        from importlib.metadata import version
+
+        QMessageBox.about(
+            self._window,
+            "About npylens",
+            f"npylens {version('npylens')}\n\n"
+            "Inspect and convert machine-learning datasets that are too big for RAM.\n\n"
+            "The sample is from Fashion-MNIST by Han Xiao, Kashif Rasul and Roland Vollgraf, "
+            "© 2017 Zalando SE, under the MIT License.",
+        )

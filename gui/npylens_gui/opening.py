@@ -1,0 +1,100 @@
+"""Opens sources for the window, and remembers how each was last shown."""
+
+import contextlib
+import os
+from dataclasses import dataclass, field, replace
+
+from npylens.dataset import Dataset
+from npylens.display.pictures import Look
+from npylens.display.scene import Scene
+from npylens.errors import NpylensError
+from npylens.progress import Progress
+from npylens.roles import parse_role
+from npylens.sources import companion_labels, open_sources
+from npylens.sources.spec import OpenOptions, Source
+from npylens_gui.settings import Settings
+from npylens_resources import SAMPLE, SAMPLE_CLASSES
+
+SAMPLE_SOURCES = (
+    Source(str(SAMPLE / "images.npy"), "image"),
+    Source(str(SAMPLE / "labels.npy"), "label"),
+)
+SAMPLE_OPTIONS = OpenOptions(classes={"label": SAMPLE_CLASSES})
+_MOST_REMEMBERED = 50
+
+
+@dataclass(frozen=True)
+class Visit:
+    """What to open, and how to show it."""
+
+    sources: tuple[Source, ...]
+    """As the user named them, without labels that were found beside them."""
+    options: OpenOptions = field(default_factory=OpenOptions)
+    attach_labels: bool = True
+    main: str | None = None
+    look: Look = field(default_factory=Look)
+    tile_side: int | None = None
+
+    @property
+    def title(self) -> str:
+        if self.sources[:1] == SAMPLE_SOURCES[:1]:
+            return "Fashion-MNIST sample"
+        names = list(dict.fromkeys(os.path.basename(s.path) or s.path for s in self.sources))
+        return ", ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1:,} more"
+
+
+@dataclass(frozen=True)
+class Opened:
+    visit: Visit
+    whole: Dataset
+    scene: Scene
+    companion: Source | None = None
+    """Labels that were found beside the source."""
+
+
+def open_visit(visit: Visit, progress: Progress) -> Opened:
+    """Runs on a worker."""
+    options = replace(visit.options, role={}, classes={})
+    whole, companion = open_sources(visit.sources, options, progress), None
+    if not whole.entries:
+        nothing = NpylensError(f"{visit.title} holds no arrays. Open another file.")
+        raise whole.notes[0].refusal() if whole.notes else nothing
+    if visit.attach_labels and len(visit.sources) == len(whole.entries) == 1:
+        # Labels that cannot be opened were never asked for, so they are no error.
+        with contextlib.suppress(NpylensError):
+            if found := companion_labels(visit.sources[0], len(whole)):
+                whole, companion = open_sources([*visit.sources, found], options, progress), found
+    return present(visit, whole, companion, progress)
+
+
+def present(visit: Visit, whole: Dataset, companion: Source | None, progress: Progress) -> Opened:
+    """Applies roles and class names, dropping those that the file has since outgrown."""
+    roles = {}
+    for name, text in visit.options.role.items():
+        with contextlib.suppress(NpylensError):
+            whole = whole.with_entry(name, role=parse_role(text, name, whole[name]))
+            roles[name] = text
+    classes = {name: names for name, names in visit.options.classes.items() if name in whole}
+    for name, names in classes.items():
+        whole = whole.with_entry(name, class_names=tuple(names))
+    scene = Scene.of(whole, visit.main, progress)
+    options = replace(visit.options, role=roles, classes=classes)
+    return Opened(replace(visit, options=options, main=scene.main), whole, scene, companion)
+
+
+def recent_visits(settings: Settings) -> list[Visit]:
+    """Newest first."""
+    return [_untrusting(visit) for visit in settings.items("recent", 1, Visit) if visit.sources]
+
+
+def remember(settings: Settings, visit: Visit) -> None:
+    others = [other for other in recent_visits(settings) if other.sources != visit.sources]
+    settings.set_items("recent", 1, [_untrusting(visit), *others][:_MOST_REMEMBERED])
+
+
+def forget_visits(settings: Settings) -> None:
+    settings.set_items("recent", 1, [])
+
+
+def _untrusting(visit: Visit) -> Visit:
+    return replace(visit, options=replace(visit.options, trust_pickle=False))

@@ -1,0 +1,172 @@
+"""The left panel: each array with its role, and what the shown one costs in memory."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QMenu, QWidget
+
+from npylens.dataset import Entry
+from npylens.display.choices import describe_role, role_choices
+from npylens.estimate import free_memory, memory_costs
+from npylens.wording import counted, shape_text, size_text
+from npylens_gui.controls import (
+    Choice,
+    Elided,
+    across,
+    action,
+    button,
+    down,
+    empty,
+    icon_button,
+    label,
+    scrolling,
+    styled,
+    tip,
+)
+from npylens_gui.dialogs.roles import ClassNamesDialog, RoleDialog
+from npylens_gui.icons import icon
+from npylens_gui.theme import colours, theme
+from npylens_gui.workspace import Workspace
+
+_CARDS_AT_ONCE = 24
+_FREE_MEMORY_MS = 3000
+
+
+class ArrayCard(QFrame):
+    """A click draws this array, and brings up the others of its length."""
+
+    def __init__(self, workspace: Workspace, name: str, entry: Entry) -> None:
+        super().__init__()
+        assert workspace.scene
+        self._workspace, self.name, self._entry = workspace, name, entry
+        column, storage = entry.column, entry.storage
+        self._roles = role_choices(column, entry.role)
+        self.role = styled(
+            Choice("What this array holds. Correct it if the guess is wrong."), "quiet"
+        )
+        self.role.addItems(
+            [*(describe_role(role, column) for role in self._roles), "Other layout…"]
+        )
+        self.role.setCurrentIndex(self._roles.index(entry.role))
+        self.role.activated.connect(self._choose_role)
+        self.more = icon_button("more", f"More for {name}", self._show_menu)
+        self.more.setStyleSheet("padding: 0")
+        facts = [storage.format, f"{storage.order} order", size_text(storage.size)]
+        facts += [counted(storage.shards, "file")] * (storage.shards > 1)
+        facts += ["big-endian"] * storage.big_endian
+        self.facts = label(" · ".join(fact.replace(" ", "\xa0") for fact in facts), "small")
+        self.facts.setWordWrap(True)
+        dtype = counted(len(names), "field") if (names := column.dtype.names) else str(column.dtype)
+        self.shape = Elided(f"{shape_text(column.shape)}  {dtype}")
+        head = across(Elided(name, "strong"), None, self.more)
+        self.setLayout(down(head, self.shape, self.facts, 3, self.role, margins=9, spacing=2))
+        self.setToolTip(tip(f"{storage.path}\n{column.dtype}"))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        styled(self, "chosen" if name == workspace.scene.main else "card")
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._workspace.show_column(self.name)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._workspace.show_column(self.name)
+        else:
+            event.ignore()
+
+    def _choose_role(self, place: int) -> None:
+        if place < len(self._roles):
+            self._workspace.set_role(self.name, str(self._roles[place]))
+        else:
+            self.role.setCurrentIndex(self._roles.index(self._entry.role))
+            RoleDialog(self.window(), self._workspace, self.name).open()
+
+    def _show_menu(self) -> None:
+        workspace, window, menu = self._workspace, self.window(), QMenu(self.window())
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        name, path, sources = self.name, self._entry.storage.path, workspace.sources
+        names = action(
+            menu, "Class names…", lambda: ClassNamesDialog(window, workspace, name).open()
+        )
+        names.setEnabled(self._entry.role.kind == "class")
+        own = [source for source in sources if source.name == name]
+        own = own or [source for source in sources if source.path == path and not source.name]
+        remove = action(menu, "Remove", lambda: workspace.remove_source(own[0]), picture="cancel")
+        remove.setEnabled(len(own) == 1 and len(sources) > 1)
+        menu.addActions([names, remove])
+        menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
+
+
+class MemoryFacts(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.free = label(kind="small")
+        self._grid = QGridLayout(horizontalSpacing=7, verticalSpacing=5)
+        self._grid.setColumnStretch(0, 1)
+        self._shown: object = None
+        head = across(label("MEMORY", "heading"), None, self.free)
+        self.setLayout(down(head, self._grid, margins=(2, 0, 2, 0), spacing=7))
+        timer = QTimer(self, interval=_FREE_MEMORY_MS)
+        for signal in (timer.timeout, workspace.changed, theme().changed):
+            signal.connect(self._refresh)
+        timer.start()
+
+    def _refresh(self) -> None:
+        if not (scene := self._workspace.scene):
+            return
+        free, costs = free_memory(), memory_costs(scene.dataset[scene.main])
+        self.free.setText(f"{size_text(free)} free")
+        shown = [(cost, cost.fits(free)) for cost in costs], colours()
+        if shown == self._shown:
+            return
+        self._shown = shown
+        empty(self._grid)
+        for line, (cost, fits) in enumerate(shown[0]):
+            verdict = "Fits in the free memory." if fits else "Too big for the free memory."
+            mark = label()
+            sign = icon("check", colours().good) if fits else icon("cancel", colours().bad)
+            mark.setPixmap(sign.pixmap(16))
+            mark.setAccessibleName(verdict)
+            size = label(size_text(cost.bytes), "" if fits else "bad")
+            size.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            for column, cell in enumerate((label(cost.label), size, mark)):
+                cell.setToolTip(tip(f"{scene.main}: {cost.meaning} {verdict}"))
+                self._grid.addWidget(cell, line, column)
+
+
+class ArraysPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.setMinimumWidth(220)
+        self.cards: list[ArrayCard] = []
+        self._cards = down(spacing=7)
+        self.memory = MemoryFacts(workspace)
+        self.foot = down(margins=(12, 0, 12, 12))
+        listing = scrolling(down(self._cards, None, margins=(12, 0, 12, 0)))
+        memory = down(self.memory, margins=(12, 4, 12, 0))
+        self.setLayout(down(listing, memory, self.foot, spacing=10))
+        workspace.changed.connect(self._list)
+
+    def _list(self, most: int = _CARDS_AT_ONCE) -> None:
+        empty(self._cards)
+        self.cards = []
+        if not (whole := self._workspace.whole):
+            return
+        groups = whole.groups()
+        for rows, names in groups.items():
+            if len(self.cards) >= most:
+                break
+            title = "ARRAYS" if len(groups) == 1 else counted(rows, "row").upper()
+            count = label(counted(rows, "row") * (len(groups) == 1), "small")
+            self._cards.addLayout(
+                across(label(title, "heading"), None, count, margins=(2, 12, 2, 0))
+            )
+            for name in names[: most - len(self.cards)]:
+                self.cards.append(ArrayCard(self._workspace, name, whole.entry(name)))
+                self._cards.addWidget(self.cards[-1])
+        if hidden := len(whole.entries) - len(self.cards):
+            more = partial(self._list, 2 * most)
+            self._cards.addWidget(button(f"Show more of the other {hidden:,}", more, "link"))

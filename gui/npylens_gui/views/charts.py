@@ -1,0 +1,161 @@
+"""Charts in the window's colours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from npylens.column import Array
+from npylens.display.colour import CLASS_COLOURS
+from npylens_gui.controls import tip
+from npylens_gui.theme import colours, theme
+
+_MOST_BARS = 64
+# Beyond this, the axes' own arithmetic overflows.
+_LARGEST = 1e150
+
+
+class Plot(pg.PlotWidget):  # type: ignore[misc]
+    """It has no title or legend, since pyqtgraph reads those as markup."""
+
+    def __init__(self) -> None:
+        super().__init__(background=None, enableMenu=False)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setStyleSheet("background: transparent")
+        self.getPlotItem().hideButtons()
+        self.getPlotItem().setMouseEnabled(x=False, y=False)
+        theme().changed.connect(self._recolour)
+        self._recolour()
+
+    def show_lines(self, lines: Array, length: int) -> None:
+        """A short row as bars, and anything else as curves over `length` positions."""
+        plot = self.getPlotItem()
+        plot.clear()
+        lines = np.where(np.isfinite(lines), lines.clip(-_LARGEST, _LARGEST), np.nan)
+        x = np.linspace(0, length - 1, lines.shape[1])
+        if len(lines) == 1 and length <= _MOST_BARS:
+            heights, brush = np.nan_to_num(lines[0]), "#" + CLASS_COLOURS[0]
+            plot.addItem(pg.BarGraphItem(x=x, height=heights, width=0.75, brush=brush, pen=None))
+        else:
+            for line, code in zip(lines, CLASS_COLOURS, strict=False):
+                plot.addItem(pg.PlotCurveItem(x, line, pen="#" + code, connect="finite"))
+
+    def show_histogram(self, counts: Array, edges: Array, logarithmic: bool) -> None:
+        plot, edges = self.getPlotItem(), edges.clip(-_LARGEST, _LARGEST)
+        plot.clear()
+        heights = np.where(counts, np.log10(counts.clip(1)) + 0.3, 0) if logarithmic else counts
+        powers = range(int(heights.max(initial=0) + 0.7))
+        ticks = [(power + 0.3, f"{10**power:,}") for power in powers]
+        plot.getAxis("left").setTicks([ticks] if logarithmic else None)
+        if len(counts):
+            colour = "#" + CLASS_COLOURS[0]
+            bars = {"x0": edges[:-1], "x1": edges[1:], "height": heights}
+            plot.addItem(pg.BarGraphItem(**bars, brush=colour, pen=colour))
+
+    def _recolour(self) -> None:
+        font = self.font()
+        font.setPointSizeF(font.pointSizeF() * 0.85)
+        for side in ("left", "bottom"):
+            axis = self.getPlotItem().getAxis(side)
+            axis.setPen(colours().line)
+            axis.setTextPen(colours().muted)
+            axis.setStyle(tickFont=font, maxTickLevel=1, tickLength=3, maxTextLevel=0)
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    figure: str
+    share: float
+    """Of the full width."""
+    colour: str = "accent"
+    """A field of the theme's Colours."""
+    hint: str = ""
+
+
+class Bars(QWidget):
+    """Labelled horizontal bars, with an optional limit drawn across them."""
+
+    chosen = Signal(int)
+
+    def __init__(self, line: int, clickable: bool = False) -> None:
+        super().__init__(mouseTracking=clickable)
+        self.bars: Sequence[Bar] = ()
+        self._line, self._clickable = line, clickable
+        self._limit: tuple[float, str] | None = None
+        self._current = -1
+        if clickable:
+            self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def show_bars(self, bars: Sequence[Bar], limit: tuple[float, str] | None = None) -> None:
+        self.bars, self._limit, self._current = bars, limit, -1
+        self.setFixedHeight(
+            len(bars) * self._line + (self.fontMetrics().height() + 4) * bool(limit)
+        )
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shades, metrics, line = colours(), self.fontMetrics(), self._line
+        widest = max((metrics.horizontalAdvance(bar.label) for bar in self.bars), default=0)
+        left = min(widest, self.width() * 2 // 5) + 18
+        right = max((metrics.horizontalAdvance(bar.figure) for bar in self.bars), default=0) + 18
+        span, middle = self.width() - left - right, Qt.AlignmentFlag.AlignVCenter
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for place, bar in enumerate(self.bars):
+                row = QRectF(0, place * line, self.width(), line)
+                track = QRectF(left, row.center().y() - line / 5, span, line / 2.5)
+                filled = track.adjusted(0, 0, max(3, span * min(bar.share, 1)) - span, 0)
+                fills = [(track, shades.tile), (filled, getattr(shades, bar.colour))]
+                painter.setPen(Qt.PenStyle.NoPen)
+                for shape, colour in [(row, shades.tint)] * (place == self._current) + fills:
+                    painter.setBrush(QColor(colour))
+                    painter.drawRoundedRect(shape, 3, 3)
+                painter.setPen(shades.text)
+                text = metrics.elidedText(bar.label, Qt.TextElideMode.ElideRight, left - 16)
+                words = row.adjusted(5, 0, -5, 0)
+                painter.drawText(words, middle, text)
+                painter.drawText(words, middle | Qt.AlignmentFlag.AlignRight, bar.figure)
+            if self._limit:
+                x, bottom = left + int(span * self._limit[0]), len(self.bars) * line
+                painter.setPen(QPen(QColor(shades.text), 1, Qt.PenStyle.DashLine))
+                painter.drawLine(x, 0, x, bottom)
+                half = metrics.horizontalAdvance(self._limit[1]) // 2
+                painter.drawText(x - half, bottom + metrics.ascent() + 2, self._limit[1])
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            bars = self.bars[event.y() // self._line :]
+            QToolTip.showText(event.globalPos(), tip(bars[0].hint if bars else ""), self)
+            return True
+        if event.type() in (QEvent.Type.Leave, QEvent.Type.FocusOut, QEvent.Type.FocusIn):
+            self._point_at(0 if event.type() == QEvent.Type.FocusIn else -1)
+        return super().event(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._point_at(int(event.position().y() // self._line))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+        self._choose()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if step := (event.key() == Qt.Key.Key_Down) - (event.key() == Qt.Key.Key_Up):
+            self._point_at(max(0, min(self._current + step, len(self.bars) - 1)))
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._choose()
+        else:
+            event.ignore()
+
+    def _point_at(self, place: int) -> None:
+        self._current = place if self._clickable else -1
+        self.update()
+
+    def _choose(self) -> None:
+        if 0 <= self._current < len(self.bars):
+            self.chosen.emit(self._current)

@@ -1,0 +1,228 @@
+"""A page of tiles. Its pictures are one atlas, made by a worker at the screen's own size."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QResizeEvent,
+    QShowEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QMenu, QToolTip
+
+from npylens.column import Indices
+from npylens.display.page import Page, Tiling, render_page
+from npylens.display.pictures import Look
+from npylens.display.scene import Scene
+from npylens.progress import Progress
+from npylens_gui.controls import action, tip
+from npylens_gui.theme import colours, theme
+from npylens_gui.views import tiles
+from npylens_gui.views.feed import PageFeed
+from npylens_gui.workspace import Workspace
+
+TILE_SIDES = 32, 44, 60, 80, 100, 128, 170, 230, 320
+_MARGIN = 14
+_WHEEL_NOTCH = 120
+
+
+def tile_side(workspace: Workspace) -> int:
+    if not (opened := workspace.opened):
+        return TILE_SIDES[0]
+    small = opened.scene.pictures and max(opened.scene.pictures.size) <= 64
+    return opened.visit.tile_side or (80 if small else 128)
+
+
+class Gallery(pg.GraphicsView):  # type: ignore[misc]
+    activated = Signal()
+    """The current row was double-clicked or entered."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        # pyqtgraph's constructor already sends events, which need these.
+        self._workspace, self._cursor = workspace, workspace.cursor
+        self.tiling: Tiling | None = None
+        self.page: Page | None = None
+        super().__init__()
+        self.setAccessibleName("Gallery")
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.rows: Indices = np.zeros(0, np.int64)
+        self.message = ""
+        self._origin = QPoint()
+        self._wheel = 0
+        self._feed: PageFeed[Page] = PageFeed(workspace, self._show_page)
+        self._atlas = pg.ImageItem(axisOrder="row-major")
+        self.addItem(self._atlas)
+        workspace.changed.connect(self._start_over)
+        workspace.look_changed.connect(self._lay_out)
+        workspace.marks_changed.connect(self._repaint)
+        self._cursor.moved.connect(self._follow)
+        self._cursor.query_changed.connect(self._lay_out)
+        theme().changed.connect(self._repaint)
+
+    def scale_tiles(self, steps: int) -> None:
+        place = int(np.searchsorted(TILE_SIDES, tile_side(self._workspace))) + steps
+        self._workspace.set_tile_side(TILE_SIDES[max(0, min(place, len(TILE_SIDES) - 1))])
+
+    def tile_rect(self, place: int) -> QRect:
+        assert self.tiling
+        return QRect(*self.tiling.box(place)).translated(self._origin)
+
+    def _start_over(self) -> None:
+        self._feed.clear()
+        self.tiling = None
+        self._show_page()
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        scene = self._workspace.scene
+        if not (scene and self.isVisible()):
+            return
+        side, count = tile_side(self._workspace), 1 if scene.single else self._cursor.count
+        aspect = scene.aspect(self._workspace.look)
+        self._painter = tiles.TilePainter(self.font(), scene, side * aspect**0.5)
+        space = self.width() - 2 * _MARGIN, self.height() - _MARGIN - 4
+        self.tiling = tiling = Tiling.filling(
+            space, side, aspect, count, self._painter.caption_height, self.devicePixelRatioF()
+        )
+        used = (tiling.across - 1) * tiling.step_x + tiling.width
+        self._origin = QPoint((self.width() - used) // 2, _MARGIN)
+        self._cursor.set_page_size(tiling.size)
+
+    def _follow(self) -> None:
+        scene, look, tiling = self._workspace.scene, self._workspace.look, self.tiling
+        if scene and tiling and self.isVisible() and tiling.size == self._cursor.page_size:
+            only = [np.zeros(1, np.int64)] if scene.single else None
+            rows = only[0] if only else self._cursor.page_rows(self._cursor.page)
+            # While only the look changes, the same rows may stay up until they are redrawn.
+            same = self.page and self._drawn == (scene, tiling) and np.array_equal(rows, self.rows)
+            self.rows, self._drawn = rows, (scene, tiling)
+            self._feed.ask((scene, look, tiling), partial(_render, scene, look, tiling), only)
+            if self._feed.current or not same:
+                self._show_page()
+
+    def _show_page(self) -> None:
+        current = self._feed.current
+        page = current if isinstance(current, Page) else None
+        self.message = str(current) if isinstance(current, Exception) else ""
+        if page and not len(page.rows):
+            self.message = "No row matches." if self._cursor.total else "This array has no rows."
+        if page and page.atlas is not None and self.tiling:
+            if page is not self.page:
+                self._atlas.setImage(page.atlas, autoLevels=False, levels=None)
+            self._atlas.setScale(1 / self.tiling.density)
+            self._atlas.setPos(QPointF(self._origin))
+        self._atlas.setVisible(bool(page and page.atlas is not None))
+        self.page = page
+        self._repaint()
+
+    def _repaint(self) -> None:
+        self.viewport().update()
+
+    def _place_at(self, point: QPoint) -> int | None:
+        point -= self._origin
+        place = self.tiling.place_at(point.x(), point.y()) if self.tiling else None
+        return place if place is not None and place < len(self.rows) else None
+
+    def _select_at(self, point: QPoint) -> bool:
+        place = self._place_at(point)
+        if place is not None:
+            self._cursor.move_to(self._cursor.page * self._cursor.page_size + place)
+        return place is not None
+
+    def drawBackground(self, painter: QPainter, area: QRectF) -> None:
+        painter.fillRect(area, colours().canvas)
+        if self.tiling and not self.message:
+            for place in range(len(self.rows)):
+                painter.fillRect(self.tile_rect(place), colours().tile)
+
+    def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+        if not self.tiling:
+            return
+        if self.message:
+            tiles.draw_message(painter, self.rect(), self.message)
+            return
+        rects = [self.tile_rect(place) for place in range(len(self.rows))]
+        current = self._cursor.position % self._cursor.page_size
+        marked = self._workspace.marked_rows
+        self._painter.draw(painter, rects, self.rows, self.page, current, marked)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._lay_out()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self._lay_out()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.DevicePixelRatioChange:
+            self._lay_out()
+        if not isinstance(event, QHelpEvent):
+            return bool(super().viewportEvent(event))
+        place, text = self._place_at(event.pos()), ""
+        if place is not None and self.page:
+            text = f"Row {self.rows[place]:,}\n{self.page.captions[place]}".strip()
+        QToolTip.showText(event.globalPos(), tip(text), self)
+        return True
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._select_at(event.position().toPoint())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._select_at(event.position().toPoint()):
+            self.activated.emit()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        # A touchpad sends a notch in many small parts.
+        self._wheel += event.angleDelta().y()
+        notches = int(self._wheel / _WHEEL_NOTCH)
+        self._wheel -= notches * _WHEEL_NOTCH
+        if notches and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.scale_tiles(notches)
+        elif notches:
+            self._cursor.turn(-1 if notches > 0 else 1)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        across, key = self.tiling.across if self.tiling else 1, Qt.Key
+        steps = {key.Key_Left: -1, key.Key_Right: 1, key.Key_Up: -across, key.Key_Down: across}
+        if event.key() in steps:
+            if (position := self._cursor.position + steps[key(event.key())]) >= 0:
+                self._cursor.move_to(position)
+        elif event.key() in (key.Key_Return, key.Key_Enter):
+            self.activated.emit()
+        elif event.key() in (key.Key_Delete, key.Key_Backspace):
+            self._workspace.toggle_mark()
+        else:
+            event.ignore()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        workspace, row = self._workspace, self._cursor.row
+        if row is None or not workspace.scene or workspace.scene.single:
+            return
+        marked = row in workspace.marked_rows
+        entries: list[tuple[str, Callable[[], object], str]] = [
+            ("Enlarge", self.activated.emit, "fit"),
+            (
+                f"{'Keep' if marked else 'Leave out'} row {row:,}",
+                workspace.toggle_mark,
+                "leave-out",
+            ),
+            ("Leave out this page", partial(workspace.set_marked, self.rows), ""),
+            ("Keep this page", partial(workspace.set_marked, self.rows, False), ""),
+        ]
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addActions([action(menu, text, run, picture=name) for text, run, name in entries])
+        menu.popup(event.globalPos())
+
+
+def _render(scene: Scene, look: Look, tiling: Tiling, rows: Indices, progress: Progress) -> Page:
+    return render_page(scene, look, rows, tiling, progress)

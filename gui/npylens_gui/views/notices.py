@@ -1,0 +1,118 @@
+"""Lines above the views: notes about the files, each with its remedy as a button."""
+
+import os
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
+
+from npylens.dataset import Note
+from npylens.wording import counted
+from npylens_gui.controls import across, button, down, empty, framed, icon_button, label
+from npylens_gui.dialogs.remedies import remedy_buttons
+from npylens_gui.icons import icon
+from npylens_gui.problems import ProblemDialog
+from npylens_gui.theme import colours, theme
+from npylens_gui.workspace import Workspace
+
+_MOST_NOTES = 2
+_LONGEST_NOTE = 420
+
+
+class Notices(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._dismissed: set[str] = set()
+        self._picked = ""
+        self._lines = down(margins=(14, 10, 14, 0), spacing=6)
+        self.setLayout(self._lines)
+        for signal in (workspace.state_changed, workspace.marks_changed, theme().changed):
+            signal.connect(self._refresh)
+        workspace.state_changed.connect(self._forget_dismissed)
+        workspace.cursor.query_changed.connect(self._follow_picked)
+
+    @property
+    def texts(self) -> list[str]:
+        return [line.text() for line in self.findChildren(QLabel) if line.isVisibleTo(self)]
+
+    def show_marked(self) -> None:
+        self._workspace.show_rows(sorted(self._workspace.marked_rows), "Rows left out")
+
+    def clear_marks(self) -> None:
+        self._workspace.set_marked(self._workspace.marked_rows, False)
+
+    def _forget_dismissed(self) -> None:
+        if self._workspace.opening:
+            self._dismissed.clear()
+
+    def _follow_picked(self) -> None:
+        if self._picked or self._workspace.cursor.picked_title:
+            self._refresh()
+
+    def _refresh(self) -> None:
+        empty(self._lines)
+        workspace, cursor = self._workspace, self._workspace.cursor
+        if workspace.stale:
+            self._add(str(workspace.stale), True, button("Reload", workspace.reload, "primary"))
+        if opened := workspace.opened:
+            self._add_notes([note for note in opened.scene.dataset.notes if self._shows(note.text)])
+            if opened.companion:
+                name = os.path.basename(opened.companion.path)
+                if self._shows(text := f"Attached {name}, which lies beside it, as labels."):
+                    remove = partial(workspace.remove_source, opened.companion)
+                    self._add(text, False, button("Remove", remove, "link"), self._dismiss(text))
+        self._picked = cursor.picked_title
+        if self._picked:
+            back = button("Show all rows", cursor.show_all, "link")
+            self._add(f"{self._picked}: {counted(cursor.count, 'row')}", False, back, sign="filter")
+        if marked := workspace.marked_rows:
+            show, keep = ("Show", self.show_marked), ("Keep all", self.clear_marks)
+            links = button(*show, "link"), button(*keep, "link")
+            text = f"{counted(len(marked), 'row')} will be left out of conversions."
+            self._add(text, False, *links, sign="leave-out")
+        self.setVisible(self._lines.count() > 0)
+
+    def _add_notes(self, notes: list[Note]) -> None:
+        assert self._workspace.opened
+        notes.sort(key=lambda note: note.level == "info")
+        for note in notes[:_MOST_NOTES]:
+            controls: list[QWidget] = []
+            long = len(note.text) > _LONGEST_NOTE
+            if note.details or long:
+                controls.append(
+                    button("Details", partial(self._list, note.text, note.details), "link")
+                )
+            controls += remedy_buttons(
+                self, self._workspace, self._workspace.opened.visit, note.remedy
+            )
+            if note.level == "info":
+                controls.append(self._dismiss(note.text))
+            self._add(note.text[:_LONGEST_NOTE] + "…" * long, note.level != "info", *controls)
+        if rest := [note.text for note in notes[_MOST_NOTES:]]:
+            text = counted(len(rest), "more note")
+            self._add(text, False, button("Read", partial(self._list, text, tuple(rest)), "link"))
+
+    def _add(self, text: str, warning: bool, *controls: QWidget, sign: str = "info") -> QFrame:
+        mark, words = label(), label(text, wrap=True)
+        shown = icon("warning", colours().warning) if warning else icon(sign, colours().accent)
+        mark.setPixmap(shown.pixmap(16))
+        line = across(mark, words, *controls, margins=(10, 4, 5, 4))
+        line.setStretch(1, 1)
+        words.setAlignment(Qt.AlignmentFlag.AlignVCenter)
+        frame = framed(line, "warning" if warning else "info")
+        self._lines.addWidget(frame)
+        return frame
+
+    def _shows(self, text: str) -> bool:
+        return text not in self._dismissed
+
+    def _dismiss(self, text: str) -> QWidget:
+        def dismiss() -> None:
+            self._dismissed.add(text)
+            self._refresh()
+
+        return icon_button("cancel", "Dismiss", dismiss)
+
+    def _list(self, text: str, details: tuple[str, ...]) -> None:
+        ProblemDialog(self.window(), "Details", text, details).open()

@@ -1,0 +1,201 @@
+"""The current row, large, with its labels."""
+
+import os
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+
+from npylens.display.row import Area, Row, read_layers, read_row, save_png
+from npylens.display.text import brief
+from npylens_gui.controls import Elided, across, down, icon_button, label, scrolling, tip
+from npylens_gui.dialogs.files import ask_save_path
+from npylens_gui.views.charts import Plot
+from npylens_gui.views.display import AxisSliders
+from npylens_gui.views.picture import PictureView
+from npylens_gui.workers import Newest
+from npylens_gui.workspace import Workspace
+
+_MARGIN = 14
+_MOST_LABELS = 8
+_MOST_CHARTS = 2
+_HINT = "Scroll to zoom, drag to pan"
+
+
+class RowPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._cursor = workspace, workspace.cursor
+        self._reads, self._detail_reads = Newest(workspace.workers), Newest(workspace.workers)
+        self._asked: object = None
+        self.row: Row | None = None
+        self.setMinimumWidth(240)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+        self.title, self.origin = Elided(kind="title"), Elided(kind="small")
+        self.mark = icon_button("leave-out", "Leave this row out  (X)", workspace.toggle_mark)
+        self.save = icon_button("save", "Save as PNG  (Ctrl+S)", self.save_png)
+        self.enlarge = icon_button("fit", "Enlarge  (F)", self._fit_picture)
+        for toggle in (self.mark, self.enlarge):
+            toggle.setCheckable(True)
+        self.picture, self.pointed = PictureView(), Elided(_HINT, "small")
+        self.sliders, self.message = AxisSliders(workspace), label(kind="muted", wrap=True)
+        self.labels: list[tuple[Elided, QWidget]] = []
+        self._labels, self._charts = down(spacing=1), down(spacing=2)
+        self.charts: list[tuple[Elided, Plot]] = []
+        self.values = _values_table()
+        head = across(self.title, None, self.mark, self.save, self.enlarge, spacing=0)
+        self._body = down(
+            down(self.picture, self.pointed, spacing=4),
+            *(self.sliders, self.message, self._labels, self._charts, self.values),
+            margins=(_MARGIN, 0, _MARGIN, 10),
+        )
+        self._body.setStretchFactor(self.values, 1000)
+        self._body.addStretch(1)
+        top = down(head, self.origin, margins=(_MARGIN, 10, 8, 0), spacing=0)
+        self.setLayout(down(top, scrolling(self._body)))
+
+        self.enlarge.toggled.connect(self._fit_picture)
+        self.picture.pointed.connect(lambda text: self.pointed.setText(text or _HINT))
+        self.picture.detail_wanted.connect(self._read_detail)
+        workspace.look_changed.connect(self._follow)
+        workspace.marks_changed.connect(self._show_mark)
+        self._cursor.moved.connect(self._follow)
+
+    def save_png(self) -> None:
+        workspace, scene, row = self._workspace, self._workspace.scene, self.row
+        if scene and row and row.layers:
+            name = "".join(letter if letter.isalnum() else "_" for letter in scene.main)
+            folder = workspace.settings.text("picture folder", os.path.expanduser("~"))
+            if path := ask_save_path(self, os.path.join(folder, f"{name}-{row.number}.png")):
+                work = partial(save_png, scene, workspace.look, row.number, path)
+                task = workspace.workers.start(work, lambda _: self._saved(path))
+                task.must_finish = True
+
+    def _saved(self, path: str) -> None:
+        self.pointed.setText(f"Saved {path}")
+        self._workspace.settings.set_text("picture folder", os.path.dirname(path))
+
+    def _follow(self) -> None:
+        scene, look = self._workspace.scene, self._workspace.look
+        number = 0 if scene and scene.single else self._cursor.row
+        if (scene, look, number) == self._asked or (scene and not self.isVisible()):
+            return
+        self._asked = scene, look, number
+        self._detail_reads.cancel()
+        if scene and number is not None:
+            self._reads.request(partial(read_row, scene, look, number), self._show, self._fail)
+        else:
+            self._reads.cancel()
+            self._show(None, "There is no row to show.")
+
+    def _read_detail(self, area: Area) -> None:
+        if (scene := self._workspace.scene) and self.row and not self._reads.busy:
+            work = partial(read_layers, scene, self._workspace.look, self.row.number, area=area)
+            self._detail_reads.request(work, self.picture.show_detail, self._fail)
+
+    def _fail(self, error: Exception) -> None:
+        changed = self._workspace.notice_change(error)
+        self._show(None, "Reload to see this row." if changed else str(error))
+
+    def _show(self, row: Row | None, message: str = "") -> None:
+        """The title changes with the content, so that a number never stands over another row."""
+        self.row, scene = row, self._workspace.scene
+        single = bool(scene and scene.single)
+        self.title.setText("Row" if not row else "Picture" if single else f"Row {row.number:,}")
+        self.origin.setText(f"from {row.origin}" if row and row.origin else "")
+        self.message.setText(message)
+        self.message.setVisible(bool(message))
+        layers = row.layers if row else []
+        for widget in (self.picture, self.pointed, self.save):
+            widget.setVisible(bool(layers))
+        self.mark.setVisible(bool(row) and not single)
+        self.picture.show_layers(layers)
+        self._fit_picture()
+        self._show_labels(row.labels[:_MOST_LABELS] if row else [])
+        self._show_charts(row)
+        self._show_values(row.labels[_MOST_LABELS:] + row.values if row else [])
+        self._show_mark()
+
+    def _show_labels(self, labels: list[tuple[str, str]]) -> None:
+        while len(self.labels) < len(labels):
+            self.labels.append((Elided(kind="heading"), label(wrap=True)))
+            self._labels.addLayout(down(*self.labels[-1], spacing=1, margins=(0, 0, 0, 0)))
+        for place, (heading, value) in enumerate(self.labels):
+            heading.setVisible(place < len(labels))
+            value.setVisible(place < len(labels))
+            if place < len(labels):
+                heading.setText(labels[place][0])
+                value.setProperty("text", labels[place][1])
+                value.setContentsMargins(0, 0, 0, 6)
+
+    def _show_charts(self, row: Row | None) -> None:
+        series = row.series[:_MOST_CHARTS] if row else []
+        while len(self.charts) < len(series):
+            self.charts.append((Elided(kind="heading"), Plot()))
+            for widget in self.charts[-1]:
+                self._charts.addWidget(widget)
+        for place, (heading, plot) in enumerate(self.charts):
+            heading.setVisible(place < len(series))
+            plot.setVisible(place < len(series))
+            if row and place < len(series):
+                heading.setText(series[place].name)
+                plot.setFixedHeight(self._chart_height(row))
+                plot.show_lines(series[place].lines, series[place].length)
+
+    def _chart_height(self, row: Row) -> int:
+        return 104 if row.layers else self.height() // 2 if self.enlarge.isChecked() else 180
+
+    def _show_values(self, values: list[tuple[str, str]]) -> None:
+        self.values.setVisible(bool(values))
+        self.values.setRowCount(len(values))
+        for line, (name, text) in enumerate(values):
+            for column, shown in enumerate((name, brief(text))):
+                if not (item := self.values.item(line, column)):
+                    self.values.setItem(line, column, item := QTableWidgetItem())
+                item.setText(shown)
+                item.setToolTip(tip(text) if len(text) > 20 else "")
+
+    def _show_mark(self) -> None:
+        self.mark.setChecked(bool(self.row and self.row.number in self._workspace.marked_rows))
+
+    def _fit_picture(self) -> None:
+        if not self.row:
+            return
+        for _, plot in self.charts:
+            plot.setFixedHeight(self._chart_height(self.row))
+        if layers := self.row.layers:
+            aspect = max(layer.size[0] for layer in layers) / sum(layer.size[1] for layer in layers)
+            below = 104 + 24 * len(self.sliders.sliders) + 44 * min(len(self.row.labels), 2)
+            below += 250 * bool(self.row.series and not self.enlarge.isChecked())
+            height = min((self.width() - 2 * _MARGIN) * aspect, self.height() - below)
+            self.picture.setFixedHeight(max(120, int(height)))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_picture()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if step := (event.key() == Qt.Key.Key_Right) - (event.key() == Qt.Key.Key_Left):
+            self._cursor.move_to(self._cursor.position + step)
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.enlarge.toggle()
+        else:
+            event.ignore()
+
+
+def _values_table() -> QTableWidget:
+    table = QTableWidget(0, 2, showGrid=False, wordWrap=False, tabKeyNavigation=False)
+    table.setAccessibleName("Values")
+    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    table.setSizeAdjustPolicy(QTableWidget.SizeAdjustPolicy.AdjustIgnored)
+    table.setMinimumHeight(90)
+    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    table.verticalHeader().setMinimumSectionSize(10)
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 5)
+    for header in (table.horizontalHeader(), table.verticalHeader()):
+        header.hide()
+    return table

@@ -1,0 +1,165 @@
+"""The window: its pages and panels, and the places where further parts plug in."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QToolBar, QWidget
+
+from npylens.errors import NpylensError
+from npylens.sources.spec import Source
+from npylens_gui.controls import down, framed
+from npylens_gui.icons import icon
+from npylens_gui.menus import Menus
+from npylens_gui.opening import SAMPLE_OPTIONS, SAMPLE_SOURCES
+from npylens_gui.problems import ProblemDialog, explanation
+from npylens_gui.theme import theme
+from npylens_gui.views.arrays import ArraysPanel
+from npylens_gui.views.row import RowPanel
+from npylens_gui.views.tabs import Tabs
+from npylens_gui.views.waiting import FailurePage, OpeningPage
+from npylens_gui.views.welcome import WelcomePage
+from npylens_gui.workspace import Workspace
+
+_PANEL_WIDTHS = 264, 716, 300
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.workspace = workspace = Workspace(self)
+        theme().choose(workspace.settings.text("theme"))
+        self.setWindowIcon(icon("npylens", side=64))
+        self.setAcceptDrops(True)
+        self._close_guards: list[Callable[[], bool]] = []
+        self._problem: ProblemDialog | None = None
+
+        self.arrays, self.tabs = ArraysPanel(workspace), Tabs(workspace)
+        self.row_panel = RowPanel(workspace)
+        self.panels = QSplitter(childrenCollapsible=False, handleWidth=1)
+        for panel in (self.arrays, self.tabs, self.row_panel):
+            self.panels.addWidget(panel)
+        self.panels.setStretchFactor(1, 1)
+        self.panels.setSizes(list(_PANEL_WIDTHS))
+
+        self.toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(16, 16))
+        self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.toolbar.toggleViewAction().setVisible(False)
+        self.addToolBar(self.toolbar)
+        self.menus = Menus(self)
+        self.welcome = WelcomePage(workspace, self.menus.welcome_actions)
+        self.opening_page, self.failure_page = OpeningPage(workspace), FailurePage(workspace)
+        self.pages = QStackedWidget()
+        for page in (self.welcome, self.opening_page, self.failure_page, self.panels):
+            self.pages.addWidget(page)
+        self._column = down(self.pages, spacing=0)
+        self._column.setStretch(0, 1)
+        self.setCentralWidget(framed(self._column))
+
+        workspace.state_changed.connect(self._show_state)
+        workspace.changed.connect(self._show_state)
+        workspace.problem.connect(self.show_problem)
+        workspace.browse_requested.connect(self.leave_enlarged)
+        self.tabs.bar.currentChanged.connect(self._arrange)
+        self.tabs.gallery.activated.connect(self.row_panel.enlarge.toggle)
+        self.row_panel.enlarge.toggled.connect(self._arrange)
+        self._show_state()
+        self._restore_geometry()
+
+    def add_tool(self, action: QAction, separated: bool = False) -> None:
+        """Appends an action to the toolbar, after a dividing line if `separated`."""
+        if separated:
+            self.toolbar.addSeparator()
+        self.toolbar.addAction(action)
+
+    def menu(self, title: str) -> QMenu:
+        """The menu of this title, such as "&File". A new one goes before Help."""
+        return self.menus.named(title)
+
+    def add_tab(self, title: str, picture: str, build: Callable[[], QWidget]) -> int:
+        """`build` is called when the tab is first shown. `tabs.show_tab` takes the number."""
+        number = self.tabs.add(title, picture, build)
+        self.menus.add_tab(number, title, picture)
+        return number
+
+    def add_to_side_panel(self, widget: QWidget) -> None:
+        """At the foot of the left panel, where it stays in view."""
+        self.arrays.foot.addWidget(widget)
+
+    def add_bottom_bar(self, widget: QWidget) -> None:
+        """Across the window, under every page."""
+        self._column.addWidget(widget)
+
+    def add_close_guard(self, may_close: Callable[[], bool]) -> None:
+        self._close_guards.append(may_close)
+
+    def open_sample(self) -> None:
+        self.workspace.open(SAMPLE_SOURCES, SAMPLE_OPTIONS)
+
+    def show_problem(self, error: BaseException) -> None:
+        """One at a time, so that an error that repeats cannot bury the window."""
+        if not self._problem:
+            title = "That did not work" if isinstance(error, NpylensError) else "Unexpected error"
+            self._problem = ProblemDialog(self, title, *explanation(error))
+            self._problem.finished.connect(self._forget_problem)
+            self._problem.open()
+
+    def leave_enlarged(self) -> None:
+        self.row_panel.enlarge.setChecked(False)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        urls = event.mimeData().urls()
+        if sources := [Source(url.toLocalFile()) for url in urls if url.isLocalFile()]:
+            # Never a move, which would tell the file manager to delete the files.
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+            self.workspace.open(sources)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not all(may_close() for may_close in self._close_guards):
+            event.ignore()
+            return
+        self.workspace.save_visit()
+        layout = [self.saveGeometry(), self.panels.saveState()]
+        texts = [bytes(part.toBase64().data()).decode() for part in layout]
+        self.workspace.settings.set_items("geometry", 1, texts)
+        self.workspace.workers.shut_down()
+        event.accept()
+
+    def _restore_geometry(self) -> None:
+        self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize()))
+        texts = self.workspace.settings.items("geometry", 1, str)
+        for restore, text in zip((self.restoreGeometry, self.panels.restoreState), texts):  # noqa: B905
+            restore(QByteArray.fromBase64(text.encode()))
+
+    def _forget_problem(self) -> None:
+        self._problem = None
+
+    def _show_state(self) -> None:
+        workspace, opened = self.workspace, self.workspace.opened
+        page: QWidget = self.panels if opened else self.welcome
+        if workspace.opening or workspace.failure:
+            page = self.opening_page if workspace.opening else self.failure_page
+        if page is not self.pages.currentWidget():
+            self.leave_enlarged()
+            self.pages.setCurrentWidget(page)
+            (self.tabs if page is self.panels else page).setFocus()
+        title = opened.visit.title.replace("[*]", "[*][*]") + " – " if opened else ""
+        self.setWindowTitle(title + "npylens")
+        self.menus.enable(page is self.panels)
+
+    def _arrange(self) -> None:
+        if not self.tabs.browsing:
+            self.leave_enlarged()
+        enlarged = self.row_panel.enlarge.isChecked()
+        was_enlarged = self.tabs.isHidden()
+        self.tabs.setVisible(not enlarged)
+        self.row_panel.setVisible(self.tabs.browsing)
+        if enlarged != was_enlarged:
+            self.panels.setStretchFactor(2, int(enlarged))
+            (self.row_panel if enlarged else self.tabs).setFocus()
