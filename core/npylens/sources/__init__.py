@@ -31,7 +31,7 @@ def open_sources(sources: Sequence[Source], options: OpenOptions, progress: Prog
     opening = Opening(options, progress)
     gathering = Gathering(opening)
     arrays = _uniquely_named(gathering.arrays_of(sources))
-    if options.id or any(found.format == "images" for found in arrays):
+    if options.id or any(found.group and found.group.kind == "picture" for found in arrays):
         from npylens.sources.picture_join import join_pictures
 
         arrays = join_pictures(arrays, opening)

@@ -1,10 +1,10 @@
 """What the readers are given, and what they hand back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from npylens.column import Column
+from npylens.column import Column, Counting
 from npylens.dataset import Note, Storage
 from npylens.errors import NpylensError
 from npylens.files import File
@@ -37,6 +37,12 @@ class Group:
     """The names of its members begin with its own."""
     incidental: bool = False
     """It lay in a folder beside the arrays, and is left out unless it fits them."""
+    classes: Sequence[str] = ()
+    """For pictures, the names of the class folders. Their `keys` say which each lies in."""
+    unusable: dict[int, str] = field(default_factory=dict)
+    """For pictures, the rows that have to be left out, with the reason."""
+    arrays: "list[Found] | None" = None
+    """What it holds, once it has been read."""
 
 
 @dataclass(slots=True)
@@ -59,15 +65,21 @@ class Found:
     class_names: tuple[str, ...] = ()
     group: Group | None = None
     shard_rows: Sequence[int] = ()
+    shard_count: int = 1
     refusal: NpylensError | None = None
     """Why this member cannot be read. The others of its file still can."""
 
     @property
     def storage(self) -> Storage:
-        shards = max(1, len(self.shard_rows))
-        if self.fortran:
-            return Storage(self.format, self.path, self.size, shards, "Fortran", self.big_endian)
-        return Storage(self.format, self.path, self.size, shards, "C", self.big_endian)
+        storage = Storage(self.format, self.path, self.size, self.shard_count)
+        return replace(
+            storage, order="Fortran" if self.fortran else "C", big_endian=self.big_endian
+        )
+
+
+def refused(member: str, path: str, error: NpylensError) -> Found:
+    """Stands in for a member that cannot be read."""
+    return Found(Counting(range(0)), "", path, 0, member, refusal=error)
 
 
 @dataclass

@@ -25,13 +25,12 @@ class Gathering:
         self.opening = opening
         self.files: dict[str, File] = {}
         self._groups: dict[tuple[str, ...], list[Group]] = {}
-        self._arrays: dict[int, list[Found]] = {}
 
     def arrays_of(self, sources: Sequence[Source]) -> list[Found]:
         bundles: dict[object, list[Source]] = {}
-        for place, source in enumerate(sources):
+        for number, source in enumerate(sources):
             loose = not source.name and len(sources) > 1 and os.path.isfile(source.path)
-            bundles.setdefault(source.parts if loose else place, []).append(source)
+            bundles.setdefault(source.parts if loose else number, []).append(source)
         arrays = []
         for bundle in bundles.values():
             source = bundle[0]
@@ -92,10 +91,10 @@ class Gathering:
         return readable
 
     def _read(self, group: Group) -> list[Found]:
-        if id(group) not in self._arrays:
-            self._arrays[id(group)] = read_group(group, self.opening)
+        if group.arrays is None:
+            group.arrays = read_group(group, self.opening)
             self.files.update((probe.file.path, probe.file) for probe in group.probes)
-        return self._arrays[id(group)]
+        return group.arrays
 
     def _if_fitting(self, group: Group, lengths: set[int]) -> list[Found]:
         try:
@@ -130,7 +129,7 @@ class Gathering:
 
 def _with_default_names(arrays: list[Found]) -> list[Found]:
     """A member goes by its own name, unless that is a number or another file uses it too."""
-    uses = Counter(found.member or found.group and found.group.name for found in arrays)
+    uses = Counter(found.member or (found.group and found.group.name) for found in arrays)
     clashing = {id(found.group) for found in arrays if uses[found.member] > 1}
     named = []
     for found in arrays:

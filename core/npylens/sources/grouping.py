@@ -23,7 +23,7 @@ _OF_TOTAL = re.compile(r"(\d+)[-_]of[-_](\d+)")
 def group_files(probes: list[Probe], opening: Opening, named: bool, listed: bool) -> list[Group]:
     """`named`: the user gave them one name. `listed`: they came from a folder or a pattern."""
     paths = [found.file.path for found in probes]
-    root = os.path.dirname(os.path.commonprefix(paths))
+    root = names.common_folder(paths)
     skip = len(os.path.join(root, ""))
     alike: dict[tuple[str, ...], list[tuple[list[str], Probe]]] = defaultdict(list)
     pictures = []

@@ -7,17 +7,15 @@ from collections.abc import Sequence
 
 from npylens.dataset import Note
 from npylens.errors import NpylensError, explained
-from npylens.files import File
 from npylens.formats import limits
 from npylens.sources.found import Opening, Probe
 from npylens.sources.kinds import probe
-from npylens.sources.names import LABEL_WORDS, telling_words
+from npylens.sources.names import LABEL_WORDS, PICTURE_SUFFIXES, telling_words
 from npylens.wording import counted, listed
 
 ARRAY_KINDS = frozenset(["npy", "npz", "tfrecord", "other"])
 _NEVER_DATA = (".partial", ".unfinished", ".lock", ".json", ".py", ".pyc")
 _SYSTEM_NAMES = frozenset(["Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__"])
-_PICTURE_SUFFIXES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp", ".webp")
 _BATCH = 256
 
 
@@ -48,7 +46,8 @@ def list_folder(folder: str, opening: Opening) -> list[Probe]:
 
 
 def list_pattern(pattern: str, opening: Opening) -> list[Probe]:
-    files, folders = [], []
+    files: list[str] = []
+    folders: list[str] = []
     for path in glob.iglob(pattern, recursive=True):
         opening.progress.check()
         if is_data_name(os.path.basename(path := os.path.abspath(path)) or "."):
@@ -79,9 +78,7 @@ def sift(probes: list[Probe], opening: Opening) -> tuple[list[Probe], list[str]]
 
 def as_named(found: Probe) -> Probe:
     """Counts a broken picture among the pictures, so that it is listed with them."""
-    broken = found.kind in ("other", "table") and found.file.path.lower().endswith(
-        _PICTURE_SUFFIXES
-    )
+    broken = found.kind in ("other", "table") and found.file.path.lower().endswith(PICTURE_SUFFIXES)
     return found._replace(kind="picture") if broken else found
 
 
@@ -105,7 +102,7 @@ def _required(probes: list[Probe], others: list[str], place: str, opening: Openi
     names = listed([os.path.basename(path) for path in sorted(others)], 5)
     if not probes:
         if len(others) == 1:
-            return [probe(File.at(others[0]).path)]
+            return [probe(others[0])]
         raise NpylensError(
             f"{place} holds no arrays, tables, pictures or TFRecords"
             + (f", only {names}. Open one of them by its name." if others else ". Check the path."),

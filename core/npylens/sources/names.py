@@ -4,6 +4,7 @@ import os
 import re
 
 NUMBER = re.compile(r"([0-9]+)")
+PICTURE_SUFFIXES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp", ".webp")
 SPLIT_WORDS = frozenset(
     ["train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval", "holdout"]
 )
@@ -25,6 +26,14 @@ def natural_key(text: str) -> list[int | str]:
     pieces: list[int | str] = list(NUMBER.split(text.lower()))
     pieces[1::2] = map(int, pieces[1::2])
     return pieces
+
+
+def common_folder(paths: list[str]) -> str:
+    """Of files. Every path lies between the first and the last in sorted order."""
+    try:
+        return os.path.commonpath([os.path.dirname(min(paths)), os.path.dirname(max(paths))])
+    except ValueError:  # They are on different drives.
+        return ""
 
 
 def stem_of(path: str) -> str:

@@ -96,7 +96,7 @@ def _among(arrays: list[Found], part: str, path: str) -> Found | None:
             return replace(found, name=name if key is None else _stem(found), member="")
     if len(arrays) == 1 and (key is not None or arrays[0].column.dtype.names):
         return None
-    by_position = all(a.member.isdigit() or a.group and a.group.kind == "table" for a in arrays)
+    by_position = all(a.member.isdigit() or (a.group and a.group.kind == "table") for a in arrays)
     if by_position and isinstance(key, int) and -len(arrays) <= key < len(arrays):
         found = arrays[key]
         return replace(

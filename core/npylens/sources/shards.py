@@ -13,6 +13,7 @@ from npylens.column import Array, Column, Concatenated, Rows, row_count
 from npylens.dataset import Note
 from npylens.errors import NpylensError
 from npylens.sources.found import Found
+from npylens.sources.names import common_folder
 from npylens.wording import counted, listed, shape_text
 
 
@@ -50,7 +51,7 @@ def join(shards: Sequence[Found], stack: bool) -> Found:
         raise _odd_shards(parts, holders)
     first = holders[0]
     paths = [shard.path for shard in shards]
-    folder = os.path.dirname(os.path.commonprefix(paths))
+    folder = common_folder(paths)
     notes = [note for shard in shards for note in shard.notes]
     dtypes = {part.dtype for part in parts}
     dtype = lossless_dtype(dtypes)
@@ -79,6 +80,7 @@ def join(shards: Sequence[Found], stack: bool) -> Found:
         notes=tuple(notes),
         scalar=False,
         shard_rows=[column.shape[0] for column in columns],
+        shard_count=len(set(paths)),
     )
 
 

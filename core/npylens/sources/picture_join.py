@@ -1,0 +1,197 @@
+"""Lines pictures up with tables and with each other by name, never by listing order."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from npylens.column import Array, Gathered, Indices, InMemory, chunks
+from npylens.dataset import Note
+from npylens.errors import NpylensError
+from npylens.sources.found import Found, Group, Opening
+from npylens.sources.ids import match_ids
+from npylens.sources.names import common_folder
+from npylens.sources.parts import closest
+from npylens.wording import counted, listed
+
+_SAMPLE_IDS = 2000
+_NUMBER_NAMES = ("id", "file", "name", "image", "img")
+
+
+@dataclass
+class _Keyed:
+    """A set of pictures or a table, with the name of each of its rows."""
+
+    group: Group
+    keys: Sequence[str]
+    place: str
+
+
+def join_pictures(arrays: list[Found], opening: Opening) -> list[Found]:
+    groups = list({id(found.group): found.group for found in arrays if found.group}.values())
+    sets = [_keyed_pictures(group) for group in groups if group.kind == "picture"]
+    if not sets:
+        raise NpylensError(
+            "--id joins pictures to a table, but no pictures are open. Leave it out."
+        )
+    others = [group for group in groups if group.kind != "picture"]
+    tables = [table for group in others if (table := _keyed_table(group, arrays, sets, opening))]
+    if opening.options.id and not tables:
+        names = [found.member or group.name for group in others for found in group.arrays or ()]
+        raise NpylensError(
+            f"--id names {opening.options.id}, but no table has such a column of text or whole "
+            "numbers. " + (f"There are: {listed(names, 20)}." if names else "Open the table too."),
+            "id",
+            names,
+        )
+    rows: dict[int, Indices] = {}
+    notes: dict[int, list[Note]] = {}
+    waiting, joined = tables + sets, set()
+    while waiting:
+        lead, *waiting = waiting
+        partners = _partners(lead, waiting, only=len(sets) == 1 == len(tables))
+        waiting = [keyed for keyed in waiting if not any(keyed is each for each, _ in partners)]
+        team = [(lead, np.arange(len(lead.keys))), *partners]
+        kept, problems = _whole_rows(team, opening)
+        for keyed, places in team:
+            rows[id(keyed.group)], notes[id(keyed.group)] = places[kept], problems
+        if lead.group.kind != "picture" and partners:
+            joined |= {id(keyed.group) for keyed, _ in team}
+            # Arrays without ids go with the table's rows.
+            for group in others:
+                if all(len(found.column) == len(lead.keys) for found in group.arrays or ()):
+                    rows.setdefault(id(group), np.flatnonzero(kept))
+    opening.notes += _unjoined(arrays, joined)
+    return [_at(found, rows.get(id(found.group)), notes.get(id(found.group))) for found in arrays]
+
+
+def _at(found: Found, rows: Indices | None, notes: list[Note] | None) -> Found:
+    found = replace(found, notes=(*found.notes, *(notes or ())))
+    if rows is None or np.array_equal(rows, np.arange(len(found.column))):
+        return found
+    return replace(found, column=Gathered(found.column, InMemory(rows)))
+
+
+def _keyed_pictures(group: Group) -> _Keyed:
+    paths = [probe.file.path for probe in group.probes]
+    return _Keyed(group, paths, common_folder(paths))
+
+
+def _keyed_table(
+    group: Group, arrays: list[Found], sets: list[_Keyed], opening: Opening
+) -> _Keyed | None:
+    """The id column need not be among those that were picked."""
+    named = {found.member or group.name: found for found in group.arrays or ()}
+    named |= {found.name: found for found in arrays if found.group is group}
+    usable = {
+        name: found
+        for name, found in named.items()
+        if found.column.dtype.kind in "iuSU" and not found.column.sample_shape and len(found.column)
+    }
+    if opening.options.id:
+        name = closest(opening.options.id, list(usable))
+    else:
+        name = _evident_id(usable, sets) if group.kind == "table" else None
+        if name:
+            text = f"Pictures are joined to {usable[name].path} by its column {name}."
+            opening.notes.append(Note(text))
+    if not name:
+        return None
+    return _Keyed(group, _texts(usable[name], len(usable[name].column)), usable[name].path)
+
+
+def _evident_id(columns: dict[str, Found], sets: list[_Keyed]) -> str | None:
+    """The first column whose values are the names of files. Numbers must also be called ids."""
+    for name, found in list(columns.items())[:20]:
+        if found.column.dtype.kind in "iu" and not any(w in name.lower() for w in _NUMBER_NAMES):
+            continue
+        ids = _texts(found, _SAMPLE_IDS)
+        distinct = len(set(ids)) > len(ids) / 2
+        if distinct and any((match_ids(ids, each.keys) >= 0).mean() > 0.5 for each in sets):
+            return name
+    return None
+
+
+def _texts(found: Found, most: int) -> list[str]:
+    column = found.column
+    parts = chunks(range(min(len(column), most)), column.chunk_rows)
+    values = (value for rows in parts for value in column.read(rows).tolist())
+    return [os.fsdecode(value) if isinstance(value, bytes) else str(value) for value in values]
+
+
+def _partners(lead: _Keyed, others: list[_Keyed], only: bool) -> list[tuple[_Keyed, Indices]]:
+    """Those whose rows have the lead's names, each with the place of each of those names."""
+    split = lead.group.split
+    able = [k for k in others if only or not (split and k.group.split) or k.group.split == split]
+    matches = [(keyed, match_ids(lead.keys, keyed.keys)) for keyed in able]
+    matches = [(keyed, places) for keyed, places in matches if only or (places >= 0).any()]
+    if not split and matches:
+        # Numbered pictures of train and of test both match, but the table is of one of them.
+        split = max(matches, key=lambda match: (match[1] >= 0).sum())[0].group.split
+    return [match for match in matches if match[0].group.split in ("", split) or only]
+
+
+def _whole_rows(team: list[tuple[_Keyed, Indices]], opening: Opening) -> tuple[Array, list[Note]]:
+    """Which of the lead's rows everyone has, and a note on each kind of row that is left out."""
+    lead = team[0][0]
+    kept = np.ones(len(lead.keys), bool)
+    problems: list[tuple[str, list[str]]] = []
+    for keyed, places in team:
+        unusable = keyed.group.unusable
+        kept &= (places >= 0) & ~np.isin(places, list(unusable))
+        used = np.zeros(len(keyed.keys), bool)
+        used[places[places >= 0]] = True
+        lacking = [lead.keys[row] for row in np.flatnonzero(places < 0).tolist()]
+        spare = [keyed.keys[row] for row in np.flatnonzero(~used).tolist()]
+        bad = [f"{keyed.keys[row]}: {unusable[row]}" for row in sorted(unusable) if used[row]]
+        problems += [
+            (f"{_count(lead, lacking)} of {lead.place} cannot be found in {keyed.place}", lacking),
+            (f"{_count(keyed, spare)} of {keyed.place} cannot be found in {lead.place}", spare),
+            (f"{_count(keyed, bad)} of {keyed.place} cannot be used", bad),
+        ]
+    notes = []
+    for text, items in problems:
+        if not items:
+            continue
+        short = [item.removeprefix(keyed.place + os.sep) for item in items[:4]]
+        text = f"{text}: {listed(short + items[4:], 4)}."
+        if not kept.any():
+            raise NpylensError(f"{text} No row is left; check --id and the folder.", "id", items)
+        if opening.options.skip_bad:
+            notes.append(Note(f"{text} They are left out.", details=tuple(items)))
+        else:
+            way_out = "Mend that, or use --skip-bad to leave them out with their labels."
+            notes.append(Note(f"{text} {way_out}", "damaged", "skip_bad", tuple(items)))
+    return kept, notes
+
+
+def _count(keyed: _Keyed, items: list[str]) -> str:
+    return counted(len(items), "picture" if keyed.group.kind == "picture" else "id")
+
+
+def _unjoined(arrays: list[Found], joined: set[int]) -> list[Note]:
+    """Columns that could be paired with pictures only by the order of a folder's listing."""
+    loose = [(found, found.group) for found in arrays if found.group]
+    loose = [(found, group) for found, group in loose if id(group) not in joined]
+    pictures = [(found, group) for found, group in loose if found.format == "images"]
+    return [
+        Note(
+            f"Nothing says which row of {other.name} belongs to which picture of {found.name}: "
+            "the order of a folder is no guide. Open a table with the file names too, and name "
+            "that column with --id.",
+            "unpaired",
+            "id",
+            columns=(found.name, other.name),
+        )
+        for found, group in pictures
+        for other in arrays
+        if other.group and other.group is not group and len(group.probes) > 1
+        if (other.group.kind != "picture" or not _share_names(group, other.group))
+        and (len(other.column) == len(found.column) or other.group.kind == "table")
+        and not (group.split and other.group.split and group.split != other.group.split)
+    ]
+
+
+def _share_names(one: Group, other: Group) -> bool:
+    return bool((match_ids(_keyed_pictures(one).keys, _keyed_pictures(other).keys) >= 0).any())

@@ -1,0 +1,60 @@
+"""What a folder of pictures and a TFRecord feature of pictures share: one form for all rows."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from npylens.errors import NpylensError
+from npylens.formats import limits
+from npylens.formats.picture import Form
+from npylens.parallel import Threads
+from npylens.progress import Progress
+from npylens.sources.names import LABEL_WORDS, telling_words
+from npylens.sources.spec import OpenOptions
+
+# Pillow parses headers in Python, so threads gain only where there are many pixels to decode.
+_PARALLEL_PIXELS = 64 * 64
+_PICTURES_A_TASK = 4
+
+
+def common_form(forms: Counter[Form], options: OpenOptions) -> Form:
+    """The usual depth and size, with channels enough for every picture of that depth."""
+    depths: Counter[tuple[str, int]] = Counter()
+    sizes: Counter[tuple[int, int]] = Counter()
+    for form, count in forms.items():
+        depths[form.dtype, form.pages] += count
+    dtype, pages = depths.most_common(1)[0][0]
+    alike = [form for form in forms if (form.dtype, form.pages) == (dtype, pages)]
+    for form in alike:
+        sizes[form.height, form.width] += forms[form]
+    height, width = options.resize or sizes.most_common(1)[0][0]
+    if min(height, width) < 1 or height * width * pages > limits.PICTURE_PIXELS:
+        raise NpylensError(
+            f"Pictures cannot be resized to {height}×{width}. Give --resize a height and a width "
+            f"above zero, with at most {limits.PICTURE_PIXELS:,} pixels.",
+            "resize",
+        )
+    kept = [f for f in alike if options.resize or not options.skip_bad or f[:2] == (height, width)]
+    colour = any(form.channels > 2 for form in kept)
+    alpha = any(form.channels in (2, 4) for form in kept)
+    return Form(height, width, 1 if options.grey else 1 + 2 * colour + alpha, dtype, pages)
+
+
+def holds_masks(name: str, options: OpenOptions) -> bool:
+    """Masks are resized without blending, which would invent classes."""
+    if role := options.role.get(name):
+        return role.lower().startswith("mask")
+    return bool(LABEL_WORDS.intersection(telling_words(name)))
+
+
+def for_each_picture(count: int, form: Form, action: Callable[[int], None]) -> None:
+    def some(first: int, _: Progress) -> None:
+        for number in range(first, min(first + _PICTURES_A_TASK, count)):
+            action(number)
+
+    tasks = range(0, count, _PICTURES_A_TASK)
+    if len(tasks) > 1 and form.height * form.width > _PARALLEL_PIXELS:
+        for _ in Threads().run(some, tasks, Progress()):
+            pass
+    else:
+        for number in range(count):
+            action(number)

@@ -1,0 +1,202 @@
+"""Opens CSV, TSV and one-label-a-line files as columns.
+
+A table is parsed twice, a block at a time: once to learn its columns, and once to write them to
+the cache, from where rows are read like those of any array.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+from typing import IO
+
+import numpy as np
+
+from npylens.column import Array, Column, Rows, bytes_of, chunks, row_numbers
+from npylens.dataset import Note
+from npylens.errors import NpylensError
+from npylens.files import ByteSource, File
+from npylens.formats import limits
+from npylens.progress import Progress
+from npylens.sources.cache import Contents, Derived, Slot, finish_entry
+from npylens.sources.cells import Tally, numbers_in
+from npylens.sources.found import Found, Opening, Probe
+from npylens.sources.raw import read_raw
+from npylens.sources.table_layout import Layout, Row, filled_rows, layout_of, lines_of
+from npylens.stored import Stored
+from npylens.wording import counted
+
+_BLOCK_CELLS = 60_000
+_BLOCK_CHARACTERS = 4_000_000
+_BOUND = np.dtype("<i8")
+
+Block = tuple[list[int], list[Sequence[str]]]
+"""The line number of each row, and the cells of each column."""
+
+
+class Texts(Column):
+    """Strings stored as the bounds of each, and then all their UTF-8 bytes."""
+
+    def __init__(self, source: ByteSource, slot: Slot, path: str) -> None:
+        self.source, self.path = source, path
+        self.shape, self.dtype = slot.shape, np.dtype(slot.dtype).newbyteorder("=")
+        self.bounds = Stored(source, slot.offset, (len(self) + 1,), _BOUND, path)
+
+    def read(self, rows: Rows) -> Array:
+        numbers = row_numbers(rows)
+        starts, ends = self.bounds.read(np.concatenate([numbers, numbers + 1])).reshape(2, -1)
+        places = [0, *np.cumsum(ends - starts).tolist()]
+        memory = memoryview(bytearray(places[-1]))
+        pieces = [memory[start:end] for start, end in pairwise(places)]
+        if isinstance(rows, slice) and pieces:
+            self.source.read_pieces([(int(starts[0]), memory)])
+        else:
+            self.source.read_pieces(zip(starts.tolist(), pieces, strict=True))
+        return np.array([str(piece, "utf-8") for piece in pieces], self.dtype)
+
+    def locate(self, row: int) -> tuple[str, int]:
+        return self.path, row
+
+    @property
+    def chunk_rows(self) -> int:
+        return min(super().chunk_rows, 8192)
+
+    @property
+    def working_bytes(self) -> int:
+        return 2 * self.row_bytes + 400
+
+
+def read_table(probe: Probe, opening: Opening) -> list[Found]:
+    file = probe.file
+    source = Derived(file, _build, "table")
+    try:
+        contents = source.load(opening.progress)
+    except NpylensError as error:
+        if error.remedy == "raw" and opening.options.raw:
+            return read_raw(probe, opening)
+        raise
+    notes = [Note(text) for text in contents.notes]
+    if contents.loss:
+        way_out = "Mend or remove it, or use --salvage to leave it out."
+        notes.append(opening.loss(contents.loss, way_out))
+    arrays = []
+    for slot in contents.slots:
+        dtype = np.dtype(slot.dtype)
+        column: Column = Stored(source, slot.offset, slot.shape, dtype, file.path)
+        if dtype.kind == "U":
+            column = Texts(source, slot, file.path)
+        own = [Note(f"Column {slot.member or 0} of {file.path} {slot.note}")] if slot.note else []
+        share = file.size // len(contents.slots)
+        arrays.append(Found(column, "CSV", file.path, share, slot.member, (*notes, *own)))
+    return arrays
+
+
+def fits_float(column: Column) -> bool:
+    """Whether float64 holds every value of a column of numbers exactly."""
+    parts = (column.read(rows) for rows in chunks(range(len(column)), column.chunk_rows))
+    return column.dtype.kind == "f" or all((abs(part) <= 2**53).all() for part in parts)
+
+
+class _Body:
+    """The rows below the header."""
+
+    def __init__(self, file: File, layout: Layout, progress: Progress) -> None:
+        self.file, self.layout, self.progress = file, layout, progress
+        self.loss = self.padded = ""
+        self._characters = 0
+
+    def blocks(self) -> Iterator[Block]:
+        lines: list[int] = []
+        rows: list[Row] = []
+        for line, row in self._rows():
+            lines.append(line)
+            rows.append(row)
+            if len(rows) * len(row) >= _BLOCK_CELLS or self._characters > _BLOCK_CHARACTERS:
+                yield lines, list(zip(*rows, strict=True))
+                self.progress.advance(self._characters)
+                lines, rows, self._characters = [], [], 0
+        if rows:
+            yield lines, list(zip(*rows, strict=True))
+
+    def _lines(self) -> Iterator[str]:
+        for line in lines_of(self.file, self.layout.encoding):
+            self._characters += len(line)
+            yield line
+
+    def _rows(self) -> Iterator[tuple[int, Row]]:
+        layout, path, width = self.layout, self.file.path, len(self.layout.names)
+        rows = islice(filled_rows(self._lines(), layout.separator, path), layout.skipped, None)
+        short: tuple[int, Row] | None = None
+        for line, row in rows:
+            if short:
+                self.padded = self.padded or f"{self._misfit(*short)} The rest count as empty."
+                yield short[0], short[1] + [""] * (width - len(short[1]))
+                short = None
+            if row == layout.names:
+                raise NpylensError(
+                    f"Line {line:,} of {path} repeats the header, as if two files were joined. "
+                    "Remove that line."
+                )
+            if len(row) < width:
+                short = line, row
+            elif len(row) > width and any(row[width:]):
+                raise NpylensError(
+                    f"{self._misfit(line, row)} Put quotes around cells that hold the separator."
+                )
+            else:
+                yield line, row if len(row) == width else row[:width]
+        if short:
+            self.loss = f"{self._misfit(*short)} It is the last: a footer, or the file is cut off."
+
+    def _misfit(self, line: int, row: Row) -> str:
+        return (
+            f"Line {line:,} of {self.file.path} has {counted(len(row), 'cell')}, and the others "
+            f"have {len(self.layout.names):,}."
+        )
+
+
+def _build(file: File, entry: str, progress: Progress) -> None:
+    progress.begin(f"Reading {file.name}", 2 * file.size)
+    layout = layout_of(file, progress)
+    body, tallies = _Body(file, layout, progress), [Tally() for _ in layout.names]
+    for lines, columns in body.blocks():
+        for tally, cells in zip(tallies, columns, strict=True):
+            tally.add(cells, lines)
+    if max(tally.width for tally in tallies) > limits.TEXT_CHARACTERS:
+        raise NpylensError(
+            f"{file.path} has a cell of more than {limits.TEXT_CHARACTERS:,} characters, which is "
+            "the limit. Check its separator and quotes."
+        )
+    marks = {tally.decimal_mark for tally in tallies} - {""}
+    slots: dict[int, Slot] = {}
+    styles, offset, rows = [], 0, tallies[0].rows
+    for place, (name, tally) in enumerate(zip(layout.names, tallies, strict=True)):
+        dtype, style, note = tally.decide(marks, layout.separator)
+        styles.append(style)
+        # A separator at the end of every line makes a column with no name and no values.
+        if tally.width or not rows or name not in ("index", f"column_{place}", str(place)):
+            size = 8 * rows if style else 8 * (rows + 1) + tally.text_bytes
+            slots[place] = Slot(name, offset, size, (rows,), dtype, note=note)
+            offset += -(-size // 8) * 8
+    with open(entry, "wb") as stream:
+        stream.truncate(offset)
+        _write_columns(stream, body, slots, styles)
+        notes = (*layout.notes, *filter(None, [body.padded]))
+        finish_entry(stream, Contents(list(slots.values()), notes, body.loss))
+
+
+def _write_columns(
+    stream: IO[bytes], body: _Body, slots: dict[int, Slot], styles: list[str]
+) -> None:
+    text_ends = {place: slot.offset + 8 * (slot.shape[0] + 1) for place, slot in slots.items()}
+    done = 0
+    for lines, columns in body.blocks():
+        for place, slot in slots.items():
+            if styles[place]:
+                values = numbers_in(columns[place], styles[place], slot.dtype)
+            else:
+                texts = list(map(str.encode, columns[place]))
+                values = np.cumsum([text_ends[place], *map(len, texts)]).astype(_BOUND)
+                stream.seek(text_ends[place])
+                text_ends[place] += stream.write(b"".join(texts))
+            stream.seek(slot.offset + 8 * done)
+            stream.write(bytes_of(values))
+        done += len(lines)

@@ -1,0 +1,262 @@
+"""Opens TFRecord shards without TensorFlow: npylens's own, and other people's."""
+
+import math
+import os
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from npylens.column import Column, Indices
+from npylens.dataset import Note
+from npylens.errors import NpylensError
+from npylens.files import File
+from npylens.formats import limits
+from npylens.formats.example import BYTES, FLOAT, MIXED, Key, Parser
+from npylens.formats.inflate import Inflated
+from npylens.formats.manifest import ColumnFacts, Manifest, OutputFile
+from npylens.formats.npy import check_size
+from npylens.formats.tfrecord import HEADER_BYTES, BadRecord, frame_bytes
+from npylens.sources import feature_columns as decoders
+from npylens.sources.feature_columns import FeatureColumn, Pictures, RawBytes, Varying
+from npylens.sources.feature_survey import Facts, Survey
+from npylens.sources.found import Found, Group, Opening, refused
+from npylens.sources.kinds import foreign_refusal
+from npylens.sources.names import common_folder
+from npylens.sources.outputs import described, written_with
+from npylens.sources.picture_sets import common_form, holds_masks
+from npylens.sources.raw import parse_raw
+from npylens.sources.records import Batch, Records, file_of, scan, source_of
+from npylens.wording import counted, listed
+
+_SALVAGE = "Copy it again, or use --salvage to read the sound records."
+
+
+def read_tfrecords(group: Group, opening: Opening) -> list[Found]:
+    sources = [_source(probe.file, probe.kind) for probe in group.probes]
+    paths = [probe.file.path for probe in group.probes]
+    written = written_with(paths[0])
+    if written and written[0].to == "tfrecord" and all(path in written[1] for path in paths):
+        arrays, notes = _own(sources, written[0], [written[1][path] for path in paths], opening)
+    else:
+        survey = Survey(opening.progress)
+        records, notes = _indexed(sources, survey, opening)
+        if not records.count:
+            raise NpylensError(
+                notes[0].text.partition(" Copy it")[0] + " Copy it again."
+                if notes
+                else f"{paths[0]} is empty: it holds no records. Write it again."
+            )
+        arrays = _foreign(records, survey, paths[0], opening)
+    total = re.search(r"-\d+-of-(\d+)", os.path.basename(paths[0]))
+    if total and 1 == len(paths) < int(total[1]):
+        notes.append(Note(f"{paths[0]} is one shard of {int(total[1]):,}. Its folder opens all."))
+    place = paths[0] if len(paths) == 1 else common_folder(paths)
+    size = sum(probe.file.size for probe in group.probes)
+    weights = [1 + found.column.row_bytes for found in arrays]
+    return [
+        replace(
+            found,
+            path=place,
+            size=size * weight // sum(weights),
+            notes=(*notes, *found.notes),
+            shard_count=len(paths),
+        )
+        for found, weight in zip(arrays, weights, strict=True)
+    ]
+
+
+def _source(file: File, kind: str) -> File | Inflated:
+    source = source_of(file)
+    # A shard without records is empty, or an empty gzip stream.
+    if kind != "tfrecord" and file.size > 32 and (refusal := foreign_refusal(file)):
+        raise refusal
+    if kind != "tfrecord" and file.read(0, 2) == b"\x1f\x8b":
+        return Inflated(file, 0, file.size, "gzip", file.path)
+    return source
+
+
+def _indexed(
+    sources: list[File | Inflated], survey: Survey | None, opening: Opening
+) -> tuple[Records, list[Note]]:
+    """Reads everything once, checking every checksum."""
+    plain = [source.size for source in sources if isinstance(source, File)]
+    opening.progress.begin("Indexing records", sum(plain) if len(plain) == len(sources) else 0)
+    sizes: list[Indices] = [np.zeros(0, np.int64)]
+    counts: list[int] = []
+    notes, parser = [], Parser()
+
+    def visit(batch: Batch) -> None:
+        sizes.append(np.diff(batch.bounds))
+        counts[-1] += len(batch)
+        if survey:
+            survey.add(batch)
+
+    for source in sources:
+        counts.append(0)
+        if problem := scan(source, parser, visit, opening.progress):
+            notes.append(opening.loss(problem, _SALVAGE))
+    return Records(sources, counts, np.concatenate(sizes)), notes
+
+
+def _own(
+    sources: list[File | Inflated], manifest: Manifest, shards: list[OutputFile], opening: Opening
+) -> tuple[list[Found], list[Note]]:
+    records, notes = _unscanned(sources, manifest, shards, opening), list[Note]()
+    if records is None:
+        records, notes = _indexed(sources, None, opening)
+        for source, shard, rows in zip(sources, shards, np.diff(records.first_rows), strict=True):
+            path = file_of(source).path
+            if rows != shard.rows and not any(path in note.text for note in notes):
+                text = f"{path} has {counted(rows, 'record')}, but was written with {shard.rows:,}."
+                notes.append(opening.loss(text, _SALVAGE))
+    arrays = [
+        described(_found(name, _own_column(records, name, facts)), facts)
+        for name, facts in manifest.columns.items()
+    ]
+    return arrays, notes
+
+
+def _unscanned(
+    sources: list[File | Inflated], manifest: Manifest, shards: list[OutputFile], opening: Opening
+) -> Records | None:
+    """Without text, all records have one size, so an intact export opens at once."""
+    pairs = list(zip(sources, shards, strict=True))
+    text = any(facts.feature == "text" for facts in manifest.columns.values())
+    filled = [source for source, shard in pairs if shard.rows]
+    if text or opening.options.salvage or not filled:
+        return None
+    try:
+        size = frame_bytes(filled[0].read(0, HEADER_BYTES))
+    except (BadRecord, NpylensError):
+        return None
+    sized: list[File | Inflated] = []
+    for source, shard in pairs:
+        plain = isinstance(source, File)
+        if file_of(source).size != shard.size or (plain and shard.size != shard.rows * size):
+            return None
+        sized.append(source if plain else replace(source, size=shard.rows * size))
+    return Records(sized, [shard.rows for shard in shards], size)
+
+
+def _own_column(records: Records, name: str, facts: ColumnFacts) -> Column:
+    try:
+        dtype = np.dtype(facts.dtype)
+        check_size((0, *facts.shape), dtype)
+        if dtype.hasobject or min(facts.shape, default=0) < 0:
+            raise ValueError("no array is like that")
+    except (TypeError, ValueError) as error:
+        raise NpylensError(
+            f"The manifest beside {records.locate(0)[0]} describes {name} wrongly ({error}). "
+            "Restore it, or remove it to have the features inferred."
+        ) from error
+    decoder: decoders.Decoder = decoders.texts if facts.feature == "text" else decoders.numbers
+    if facts.feature == "raw":
+        decoder = RawBytes(dtype.newbyteorder("<"))
+    return FeatureColumn(records, (name, False), decoder, facts.shape, dtype)
+
+
+def _found(name: str, column: Column, *notes: Note) -> Found:
+    return Found(column, "TFRecord", "", 0, name, notes)
+
+
+def _foreign(records: Records, survey: Survey, path: str, opening: Opening) -> list[Found]:
+    features: dict[Key | None, Facts] = dict(sorted((survey.features or {}).items()))
+    if not features:
+        text = f"Not every record of {path} is a tf.train.Example, so each is shown whole."
+        opening.notes.append(Note(text))
+        features = {None: survey.whole}
+    raw = _raw_features(features, records.count, path, opening)
+    arrays = []
+    for key, facts in features.items():
+        name = key[0] if key else "record"
+        if key and key[1] and (name, False) in features:
+            name = f"{name}_sequence"
+        if facts.kind == MIXED:
+            text = f"{name} in {path} has different types in different records. Write it again."
+            arrays.append(refused(name, path, NpylensError(text)))
+        elif key in raw:
+            dtype, shape = parse_raw(opening.options.raw or "")
+            arrays.append(_found(name, FeatureColumn(records, key, RawBytes(dtype), shape, dtype)))
+        else:
+            arrays.append(_inferred(records, key, name, facts, opening))
+    return arrays
+
+
+def _raw_features(
+    features: dict[Key | None, Facts], rows: int, path: str, opening: Opening
+) -> list[Key | None]:
+    """Those that --raw describes: one string a record, of just that size."""
+    if not opening.options.raw:
+        return []
+    dtype, shape = parse_raw(opening.options.raw)
+    size = math.prod(shape) * dtype.itemsize
+    strings = {
+        key: facts
+        for key, facts in features.items()
+        if facts.kind == BYTES and facts.rows == rows and facts.string_bytes.fixed
+        if facts.values.least == facts.values.most == 1
+    }
+    fitting = [key for key, facts in strings.items() if facts.string_bytes.most == size]
+    if not fitting:
+        sizes = [f"{k[0] if k else 'record'}: {f.string_bytes.most:,}" for k, f in strings.items()]
+        raise NpylensError(
+            f"--raw {opening.options.raw} makes rows of {counted(size, 'byte')}, but no feature "
+            f"of {path} has that size ({listed(sizes) or 'none has a fixed one'}). Correct --raw.",
+            "raw",
+        )
+    return [key for key in fitting if strings[key].characters is None] or fitting
+
+
+def _inferred(
+    records: Records, key: Key | None, name: str, facts: Facts, opening: Opening
+) -> Found:
+    def column(decoder: decoders.Decoder, shape: tuple[int, ...], dtype: Any) -> Column:
+        return FeatureColumn(records, key, decoder, shape, np.dtype(dtype))
+
+    count, sequence = facts.values.most, bool(key and key[1])
+    step = facts.list_values.most if sequence and facts.list_values.fixed else 1
+    shape: tuple[int, ...] = (count // step, step) if step > 1 else (count,)
+    shape = () if count == 1 and not sequence else shape
+    fixed = facts.values.fixed and facts.rows == records.count
+    text = facts.characters is not None
+    if fixed and facts.kind != BYTES:
+        return _found(name, column(decoders.numbers, shape, "f4" if facts.kind == FLOAT else "i8"))
+    if fixed and count == 1 and facts.forms:
+        return _pictures(records, key, name, facts, opening)
+    if fixed and facts.characters is not None and facts.characters <= limits.TEXT_CHARACTERS:
+        return _found(name, column(decoders.texts, shape, f"U{max(facts.characters, 1)}"))
+    if fixed and count and facts.tensor:
+        prefix, dtype, inner = facts.tensor
+        return _found(name, column(RawBytes(dtype, len(prefix), count), shape + inner, dtype))
+    if fixed and count and facts.string_bytes.fixed:
+        size = facts.string_bytes.most
+        note = Note(
+            f"{name} holds {size:,} raw bytes a value. To read them as an array, give its dtype "
+            "and shape with --raw DTYPE:SHAPE.",
+            remedy="raw",
+        )
+        return _found(name, column(RawBytes(np.dtype("u1"), 0, count), (*shape, size), "u1"), note)
+    varying = Varying(facts.kind, text, facts.kind == BYTES and count == 1, step)
+    note = Note(f"{name} varies in length or is not in every record; it is shown, not converted.")
+    return _found(name, column(varying, (), object), note)
+
+
+def _pictures(
+    records: Records, key: Key | None, name: str, facts: Facts, opening: Opening
+) -> Found:
+    assert facts.forms
+    options = replace(opening.options, skip_bad=False)
+    form, masks = common_form(facts.forms, options), holds_masks(name, options)
+    column = FeatureColumn(
+        records, key, Pictures(form, not masks), form.shape, np.dtype(form.dtype)
+    )
+    found = replace(_found(name, column), role=f"{'mask' if masks else 'image'}:{form.layout}")
+    if not options.resize and len({each[:2] for each in facts.forms}) > 1:
+        text = (
+            f"The pictures of {name} differ in size, and are shown at {form.height}×{form.width}. "
+            "To convert them, give all one size with --resize H,W."
+        )
+        found.notes = (Note(text, "unpaired", "resize"),)
+    return found
