@@ -41,6 +41,15 @@ def write_random(path: Path, shape: tuple[int, ...], dtype: str = "uint8") -> Pa
     return path
 
 
+def evict(path: Path) -> None:
+    """Drops a file from the page cache, or says that this system cannot."""
+    if not hasattr(os, "posix_fadvise"):
+        print("This system cannot drop a file from its cache, so the next figure is a warm one.")
+        return
+    with open(path, "rb") as file:
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def alternate(
     sides: dict[str, Callable[[], object]], rounds: int = 3, between: Callable[[], object] = int
 ) -> dict[str, float]:

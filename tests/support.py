@@ -1,6 +1,15 @@
 """Inputs and checks that many tests share."""
 
+import io
+import os
+import runpy
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from unittest import mock
+
 import numpy as np
+import pytest
 
 
 def pictures(*shape, seed=0):
@@ -13,3 +22,49 @@ def assert_same(got, expected):
     np.testing.assert_array_equal(
         got, expected.astype(expected.dtype.newbyteorder("=")), strict=True
     )
+
+
+def cli(*arguments, code=0):
+    """Runs the command line in this process, and returns (standard output, standard error)."""
+    from npylens.cli import main
+
+    out, err = io.StringIO(), io.StringIO()
+    with (
+        mock.patch.object(sys, "argv", ["npylens", *map(str, arguments)]),
+        mock.patch.dict(os.environ, NPYLENS_DEBUG="1"),
+        redirect_stdout(out),
+        redirect_stderr(err),
+        pytest.raises(SystemExit) as stop,
+    ):
+        main()
+    assert (stop.value.code or 0) == code, err.getvalue()
+    return out.getvalue(), err.getvalue()
+
+
+def refusal(*arguments):
+    return cli(*arguments, code=1)[1]
+
+
+def saved(**arrays):
+    """Saves each array as NAME.npy in the working folder, and returns the file names."""
+    for name, array in arrays.items():
+        np.save(f"{name}.npy", array)
+    return [f"{name}.npy" for name in arrays]
+
+
+def contents(folder):
+    """Every file below a folder, as {relative name: bytes}."""
+    paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def loader_of(folder):
+    """The `load` function of an export."""
+    return runpy.run_path(str(Path(folder, "load.py")))["load"]
+
+
+def all_batches(batches):
+    """A tf.data.Dataset's batches, joined into numpy arrays of the same structure."""
+    import tensorflow as tf
+
+    return tf.nest.map_structure(lambda *parts: np.concatenate(parts), *batches.as_numpy_iterator())

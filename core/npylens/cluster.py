@@ -3,6 +3,7 @@
 import os
 import pickle
 import tempfile
+import threading
 import time
 import uuid
 from collections import defaultdict, deque
@@ -100,7 +101,7 @@ class Cluster:
             queues[file_of(task) if file_of else position].append(position)
         ready = deque(queues.values())
         running: dict[Any, deque[int]] = {}
-        staffed = time.monotonic()
+        woken, staffed = threading.Event(), time.monotonic()
         try:
             while ready or running:
                 if threads := sum(client.nthreads().values()):
@@ -111,9 +112,11 @@ class Cluster:
                     queue = ready.popleft()
                     # Pickled, since Dask would look inside a task for work of its own.
                     task_bytes, key = pickle.dumps(tasks[queue[0]]), f"{channel}-{queue[0]}"
-                    running[client.submit(_remotely, shared, task_bytes, channel, key=key)] = queue
-                with suppress(TimeoutError):
-                    distributed.wait(list(running) or shared, _POLL_SECONDS, "FIRST_COMPLETED")
+                    future = client.submit(_remotely, shared, task_bytes, channel, key=key)
+                    future.add_done_callback(lambda _: woken.set())
+                    running[future] = queue
+                woken.wait(_POLL_SECONDS)
+                woken.clear()
                 for future in [future for future in running if future.done()]:
                     queue = running.pop(future)
                     yield queue.popleft(), future.result()
@@ -128,7 +131,8 @@ class Cluster:
             with suppress(Exception):
                 if running:
                     stop.set()
-                    distributed.wait(list(running), _STOP_SECONDS)
+                    for future in running:
+                        future.exception(_STOP_SECONDS)
                 client.unsubscribe_topic(channel)
 
 

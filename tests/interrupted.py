@@ -1,0 +1,31 @@
+"""Runs the command line and sends it a signal at its Nth step of writing: SIGNAL N ARGUMENTS..."""
+
+import itertools
+import os
+import signal
+import sys
+
+from npylens.cli import main
+from npylens.progress import Progress
+from npylens.writers import npy
+
+npy.PIECE_BYTES = 1 << 21
+name, moment, *sys.argv[1:] = sys.argv[1:]
+steps = itertools.count(1)
+
+
+def counted(function):
+    def call(*arguments, **keywords):
+        if next(steps) == int(moment):
+            os.kill(os.getpid(), getattr(signal, name))
+        return function(*arguments, **keywords)
+
+    return call
+
+
+for owner, attribute in (Progress, "advance"), (os, "fsync"), (os, "replace"), (os, "unlink"):
+    setattr(owner, attribute, counted(getattr(owner, attribute)))
+try:
+    main()
+finally:
+    print(next(steps) - 1)
