@@ -120,22 +120,22 @@ def advise(
         smaller = max(1, int(batch_size * usable / streaming))
         way_out = f"Even streaming takes {size_text(streaming)}: try batches of {smaller:,}."
     if stored <= usable:
-        problem = f"It fits as stored, but as float32 it peaks at {size_text(whole)}"
+        problem = f"It fits as stored, but making it float32 peaks at {size_text(whole)}"
     else:
         problem = f"It is too big to load: as stored it takes {size_text(stored)}"
     if scaled:
-        lines.append(f'data = npylens.apply(data, [npylens.Normalise({x!r}, "unit")])')
+        lines.append(f"data = npylens.apply(data, [npylens.Normalise({x!r}, 'unit')])")
     target = f", y={y!r}" if y else ""
     lines.append(
         f"batches = npylens.to_tf(data, x={x!r}{target}, batch_size={batch_size}, shuffle=True)"
     )
     lines.append("# model.fit(batches, epochs=10)")
-    sentence = f"{problem}, against {size_text(budget)}. {way_out}"
+    sentence = f"{problem}, and there is {size_text(budget)} of memory. {way_out}"
     return Advice(costs, sentence, "\n".join(lines) + "\n")
 
 
 def _loading_whole(dataset: Dataset, x: str, y: str | None, scaled: bool) -> list[str]:
-    cast = '.astype("float32", copy=False)' if _is_real(dataset[x]) else ""
+    cast = ".astype('float32', copy=False)" if _is_real(dataset[x]) else ""
     lines = [f"x = data[{x!r}][:]{cast}"]
     if scaled:
         lines.append(f"x /= {np.iinfo(dataset[x].dtype).max}  # in place, so nothing is copied")

@@ -72,4 +72,4 @@ def _start_qt() -> None:
     previous = qInstallMessageHandler(listen)
     app = QApplication.instance() or QApplication(["npylens"])
     app.setApplicationName("npylens")
-    qInstallMessageHandler(previous)  # type: ignore[arg-type]
+    qInstallMessageHandler(previous)

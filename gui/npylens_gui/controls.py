@@ -10,13 +10,19 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QFrame,
+    QHeaderView,
     QLabel,
     QLayout,
     QPlainTextEdit,
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QSlider,
+    QStyle,
     QStyledItemDelegate,
+    QStyleOptionComboBox,
+    QStylePainter,
+    QTableWidget,
     QToolButton,
     QWidget,
 )
@@ -43,6 +49,13 @@ def tip(text: str) -> str:
     """A tooltip that shows `text` as typed."""
     style = "pre-wrap" if len(text) > 70 else "pre"
     return f'<p style="white-space:{style}">{html.escape(text[:2000])}</p>' if text else ""
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """Names a control that has no text, for its tooltip and for screen readers."""
+    widget.setAccessibleName(name)
+    widget.setToolTip(tip(name))
+    return widget
 
 
 def literal(text: str) -> str:
@@ -90,8 +103,7 @@ class Choice(QComboBox):
 
     def __init__(self, hint: str, letters: int = 10) -> None:
         super().__init__()
-        self.setToolTip(tip(hint))
-        self.setAccessibleName(hint)
+        named(self, hint)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(letters)
         self.setMaxVisibleItems(18)
@@ -101,6 +113,19 @@ class Choice(QComboBox):
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 28, 520))
         super().showPopup()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        option, part = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
+        self.initStyleOption(option)
+        field = self.style().subControlRect(
+            part, option, QStyle.SubControl.SC_ComboBoxEditField, self
+        )
+        room = field.width() - (0 if self.itemIcon(self.currentIndex()).isNull() else 20)
+        text = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, room)
+        option.currentText = text
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(part, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -118,10 +143,8 @@ def button(
 
 
 def icon_button(picture: str, hint: str, pressed: Callable[[], object]) -> QToolButton:
-    widget = QToolButton()
+    widget = named(QToolButton(), hint)
     widget.setIcon(icon(picture))
-    widget.setToolTip(tip(hint))
-    widget.setAccessibleName(hint)
     widget.clicked.connect(lambda: pressed())
     return widget
 
@@ -142,6 +165,28 @@ def action(
     result.setToolTip(tip((hint or result.iconText()) + f"  ({shown})" * bool(keys)))
     result.triggered.connect(lambda: triggered())
     return result
+
+
+def slider(name: str, maximum: int = 0, value: int = 0) -> QSlider:
+    widget = named(QSlider(Qt.Orientation.Horizontal), name)
+    widget.setMaximum(min(maximum, (1 << 31) - 1))
+    widget.setPageStep(max(1, widget.maximum() // 10))
+    widget.setValue(min(value, widget.maximum()))
+    return widget
+
+
+def fixed_table(name: str, columns: int, padding: int) -> QTableWidget:
+    """A small table that cannot be edited, with columns of equal width."""
+    table = QTableWidget(0, columns)
+    table.setAccessibleName(name)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setTabKeyNavigation(False)
+    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    table.verticalHeader().setMinimumSectionSize(10)
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + padding)
+    return table
 
 
 def code_box(text: str = "") -> QPlainTextEdit:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from npylens_gui.controls import action, literal, tip
@@ -100,7 +100,7 @@ class Menus:
         for number, (title, picture) in enumerate(window.tabs.titles):
             self.add_tab(number, title, picture)
         add("&Larger tiles", partial(window.tabs.gallery.scale_tiles, 1), "Ctrl++").setShortcuts(
-            ["Ctrl++", "Ctrl+="]
+            [QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")]
         )
         add("&Smaller tiles", partial(window.tabs.gallery.scale_tiles, -1), "Ctrl+-")
         add("&Enlarge row", window.row_panel.enlarge.toggle, "F", "fit")

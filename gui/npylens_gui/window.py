@@ -42,7 +42,7 @@ class Window(QMainWindow):
         self.panels.setStretchFactor(1, 1)
         self.panels.setSizes(list(_PANEL_WIDTHS))
 
-        self.toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(16, 16))
+        self.toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(22, 16))
         self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.toolbar.toggleViewAction().setVisible(False)
         self.addToolBar(self.toolbar)

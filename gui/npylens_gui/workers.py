@@ -55,6 +55,7 @@ class Task:
             self._end(None, Cancelled())
 
     def _run(self) -> None:
+        outcome: tuple[object, Exception | None]
         try:
             outcome = self._work(self.progress), None
         except Exception as error:

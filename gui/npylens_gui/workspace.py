@@ -114,7 +114,9 @@ class Workspace(QObject):
     def reload(self) -> None:
         if self.opened:
             release_files()
-            self.open_visit(replace(self.opened.visit, options=_distrusted(self)))
+            # It may be another file under the same name by now, so trust is asked for again.
+            options = replace(self.options, trust_pickle=False)
+            self.open_visit(replace(self.opened.visit, options=options))
 
     def cancel_opening(self) -> None:
         """Also leaves the page of a failed opening, back to what was open before."""
@@ -250,8 +252,3 @@ class Workspace(QObject):
     def _count_failed(self, error: Exception) -> None:
         self._keep_counts({})
         self.notice_change(error)
-
-
-def _distrusted(workspace: Workspace) -> OpenOptions:
-    """A reload may meet another file under the same name, so it asks for trust again."""
-    return replace(workspace.options, trust_pickle=False)

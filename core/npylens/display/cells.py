@@ -5,11 +5,11 @@ import io
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
-from npylens.column import Array, Column, Indices, Mapped
+from npylens.column import Column, Indices, Mapped
 from npylens.dataset import Dataset
 from npylens.display.blocks import read_flat
 from npylens.display.text import class_texts, exact
@@ -65,9 +65,7 @@ def parts_of(name: str, column: Column) -> Iterator[Part]:
         yield Part(name, column)
     for field in column.dtype.names or ():
         dtype = column.dtype[field]
-        values = Mapped(
-            column, partial(_field, field), column.sample_shape + dtype.shape, dtype.base
-        )
+        values = Mapped(column, itemgetter(field), column.sample_shape + dtype.shape, dtype.base)
         yield from parts_of(f"{name}.{field}", values)
 
 
@@ -77,7 +75,7 @@ def table_parts(dataset: Dataset) -> list[Part]:
     return [part for name in names for part in parts_of(name, dataset[name])]
 
 
-def read_cells(dataset: Dataset, rows: Indices, first_column: int, progress: Progress) -> Cells:
+def read_cells(dataset: Dataset, first_column: int, rows: Indices, progress: Progress) -> Cells:
     cells = Cells(rows, [], [], [], {})
     start = -first_column
     for part in table_parts(dataset):
@@ -93,10 +91,6 @@ def read_cells(dataset: Dataset, rows: Indices, first_column: int, progress: Pro
         cells.numeric.extend([part.column.dtype.kind in "biufc"] * len(wanted))
         cells.texts.extend([exact(value) for value in column] for column in values.T)
     return cells
-
-
-def _field(name: str, rows: Array) -> Array:
-    return np.asarray(rows[name])
 
 
 def _inert(text: str) -> str:

@@ -22,7 +22,8 @@ def describe_role(role: Role, column: Column) -> str:
     colours = {1: "grey", 3: "RGB", 4: "RGBA"}.get(channels, counted(channels, "channel"))
     words = [f"{length['h']:,}×{length['w']:,}"]
     if role.kind == "image" or channels > 1:
-        words[0] += " " + (colours.replace("RGB", "BGR") if role.bgr else colours)
+        colours = colours.replace("RGB", "BGR") if role.bgr else colours
+        words[0] += f" {colours}" if channels in (1, 3, 4) else f", {colours}"
     if "c" in role.layout[:-1] and channels > 1:
         words.append("channels first")
     if extra := [str(n) for axis, n in zip(role.layout, lengths, strict=True) if axis == "t"]:

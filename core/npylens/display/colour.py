@@ -45,11 +45,11 @@ def to_bytes(values: Array, levels: Levels) -> Array:
     low, high = levels
     if values.dtype == np.uint8 and (low, high) == (0, 255):
         return values
-    wide = values.astype(np.float32 if values.itemsize <= 2 else np.float64)
+    wide: Array = values.astype(np.float32 if values.itemsize <= 2 else np.float64)
     with np.errstate(all="ignore"):
         wide -= low
         wide *= 255 / ((high - low) or 1)
-    return np.nan_to_num(wide + 0.5, copy=False).clip(0, 255).astype(np.uint8)
+    return np.asarray(np.nan_to_num(wide + 0.5, copy=False).clip(0, 255), np.uint8)
 
 
 def paint(values: Array, levels: Levels, colour_map: str = "Grey") -> Array:

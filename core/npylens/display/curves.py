@@ -18,7 +18,8 @@ def read_lines(column: Column, rows: Indices, points: int, progress: Progress) -
     """
     shape = column.sample_shape
     along = int(np.argmax(shape))
-    picks, room = [], MOST_LINES
+    picks: list[range] = []
+    room = MOST_LINES
     for axis, length in reversed(list(enumerate(shape))):
         picks.insert(0, range(length if axis == along else min(length, room)))
         room = room if axis == along else max(1, room // length)

@@ -51,8 +51,11 @@ class Tiling:
             return Tiling(across, down, width, height, step_x, step_y, density)
 
         usual = max(1, round(room_x / (side * math.sqrt(aspect) + GAP)))
-        candidates = map(tiling, range(1, usual + 1))
-        return next((fit for fit in candidates if fit.size >= count), tiling(usual))
+        candidates = [tiling(across) for across in range(1, usual + 2)]
+        fullest = max(
+            candidates[-2:], key=lambda fit: fit.size * fit.width * (fit.height + caption)
+        )
+        return next((fit for fit in candidates[:-1] if fit.size >= count), fullest)
 
     @property
     def size(self) -> int:
@@ -79,7 +82,7 @@ class Page:
 
 
 def render_page(
-    scene: Scene, look: Look, rows: Indices, tiling: Tiling, progress: Progress
+    scene: Scene, look: Look, tiling: Tiling, rows: Indices, progress: Progress
 ) -> Page:
     dataset = scene.dataset
     names = [] if scene.single else scene.labels[:_MOST_LABELS]

@@ -25,7 +25,7 @@ class Scene:
     @staticmethod
     def of(whole: Dataset, main: str | None, progress: Progress) -> "Scene":
         """Of the columns as long as `main`, which defaults to the one with most to see."""
-        ranked = sorted(whole, key=lambda name: _interest(whole.entry(name)), reverse=True)
+        ranked = sorted(whole.entries, key=lambda name: _interest(whole.entry(name)), reverse=True)
         main = main if main is not None and main in whole else ranked[0]
         dataset = whole.select(whole.groups()[len(whole[main])])
         entry = dataset.entry(main)

@@ -11,7 +11,7 @@ from npylens.errors import NpylensError
 from npylens.progress import Progress
 from npylens.sources import open_sources
 from npylens.sources.spec import OpenOptions, Source
-from npylens_gui.controls import Choice, across, button, label
+from npylens_gui.controls import Choice, across, button, label, named
 from npylens_gui.dialogs.preview import PreviewDialog
 from npylens_gui.opening import Visit
 from npylens_gui.workers import Newest
@@ -30,10 +30,12 @@ class ImagesDialog(PreviewDialog):
         options, self._columns = self._visit.options, Newest(workspace.workers)
         self.folder, self.table = QLineEdit(), QLineEdit(placeholderText="optional")
         self.id = Choice("The table's column that holds each image's file name")
-        self.grey = QCheckBox("Make grey", checked=options.grey)
-        self.resized = QCheckBox("Resize to", checked=bool(options.resize))
+        self.grey = QCheckBox("Make grey")
+        self.grey.setChecked(options.grey)
+        self.resized = QCheckBox("Resize to")
+        self.resized.setChecked(bool(options.resize))
         self.sides = [
-            QSpinBox(minimum=1, maximum=16_384, value=side, accessibleName=name, toolTip=name)
+            named(QSpinBox(minimum=1, maximum=16_384, value=side), name)
             for name, side in zip(("Height", "Width"), options.resize or (224, 224), strict=True)
         ]
         self.skip_bad = QCheckBox("Leave out unmatched ids, unreadable files and odd sizes")
@@ -54,6 +56,7 @@ class ImagesDialog(PreviewDialog):
         self.id.currentTextChanged.connect(self.changed)
         self.table.textChanged.connect(self._read_columns)
         self.finished.connect(self._columns.cancel)
+        self.folder.setFocus()
         self._read_columns()
 
     def changed(self) -> None:

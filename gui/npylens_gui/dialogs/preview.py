@@ -128,4 +128,4 @@ def _first_rows(visit: Visit, density: float, progress: Progress) -> tuple[Opene
     across = (_WIDTH + 4) // (width + 4)
     tiling = Tiling(across, 1, width, height, (_WIDTH + 4) // across, _HEIGHT, density)
     rows = np.arange(1 if scene.single else min(across, len(scene.dataset)))
-    return opened, tiling, render_page(scene, Look(), rows, tiling, progress)
+    return opened, tiling, render_page(scene, Look(), tiling, rows, progress)

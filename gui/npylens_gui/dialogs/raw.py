@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from npylens.progress import Progress
 from npylens.sources import raw_suggestions
-from npylens_gui.controls import Choice
+from npylens_gui.controls import Choice, named
 from npylens_gui.dialogs.preview import PreviewDialog
 from npylens_gui.opening import Visit
 from npylens_gui.workers import Newest
@@ -25,10 +25,12 @@ class RawDialog(PreviewDialog):
         self._visit, self._path, self._suggesting = visit, path, Newest(workspace.workers)
         self.dtype = Choice("The type of each value")
         self.dtype.addItems(_DTYPES.split())
-        self.shape = QComboBox(editable=True, accessibleName="Row shape")
+        self.shape = named(
+            QComboBox(editable=True), "Row shape. The list holds those that fit the file."
+        )
         self.shape.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.shape.setCompleter(None)  # type: ignore[arg-type]
-        self.shape.setToolTip("Such as 28,28. The list holds shapes that fit the file's size.")
+
         self.big_endian = QCheckBox("Big-endian")
         self.salvage = QCheckBox("Ignore a part of a row at the end")
         self.form.addRow("Type", self.dtype)
@@ -39,6 +41,7 @@ class RawDialog(PreviewDialog):
         for signal in (self.shape.editTextChanged, self.big_endian.toggled, self.salvage.toggled):
             signal.connect(self.changed)
         self.finished.connect(self._suggesting.cancel)
+        self.shape.setFocus()
         self._suggest()
 
     def visit(self) -> Visit:

@@ -6,7 +6,7 @@ from npylens.display.choices import describe_role
 from npylens.errors import NpylensError
 from npylens.roles import parse_role
 from npylens.wording import shape_text
-from npylens_gui.controls import label
+from npylens_gui.controls import label, named
 from npylens_gui.dialogs.form import FormDialog
 from npylens_gui.workspace import Workspace
 
@@ -25,6 +25,7 @@ class RoleDialog(FormDialog):
         self.form.addRow("Role", self.role)
         self.body.addWidget(self.reading)
         self.role.textChanged.connect(self._check)
+        self.role.setFocus()
         self._check()
 
     def _check(self) -> None:
@@ -49,7 +50,7 @@ class ClassNamesDialog(FormDialog):
         super().__init__(parent, "Class names", purpose, "Apply")
         assert workspace.whole
         self._workspace, self._name = workspace, name
-        self.names = QPlainTextEdit(tabChangesFocus=True, accessibleName="Class names")
+        self.names = named(QPlainTextEdit(tabChangesFocus=True), "Class names")
         self.names.setPlainText("\n".join(workspace.whole.entry(name).class_names))
         self.body.addWidget(self.names)
         self.names.setFocus()

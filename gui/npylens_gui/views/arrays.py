@@ -103,7 +103,8 @@ class MemoryFacts(QWidget):
         super().__init__()
         self._workspace = workspace
         self.free = label(kind="small")
-        self._grid = QGridLayout(horizontalSpacing=7, verticalSpacing=5)
+        self._grid = QGridLayout()
+        self._grid.setSpacing(5)
         self._grid.setColumnStretch(0, 1)
         self._shown: object = None
         head = across(label("MEMORY", "heading"), None, self.free)

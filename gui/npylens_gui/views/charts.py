@@ -48,7 +48,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         plot, edges = self.getPlotItem(), edges.clip(-_LARGEST, _LARGEST)
         plot.clear()
         heights = np.where(counts, np.log10(counts.clip(1)) + 0.3, 0) if logarithmic else counts
-        powers = range(int(heights.max(initial=0) + 0.7))
+        powers = range(len(str(counts.max(initial=0))))
         ticks = [(power + 0.3, f"{10**power:,}") for power in powers]
         plot.getAxis("left").setTicks([ticks] if logarithmic else None)
         if len(counts):
@@ -126,7 +126,7 @@ class Bars(QWidget):
                 painter.setPen(QPen(QColor(shades.text), 1, Qt.PenStyle.DashLine))
                 painter.drawLine(x, 0, x, bottom)
                 half = metrics.horizontalAdvance(self._limit[1]) // 2
-                painter.drawText(x - half, bottom + metrics.ascent() + 2, self._limit[1])
+                painter.drawText(max(x - half, 0), bottom + metrics.ascent() + 2, self._limit[1])
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):

@@ -3,13 +3,25 @@
 import math
 from functools import partial
 
-from PySide6.QtCore import QPoint, QSignalBlocker, Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFormLayout, QFrame, QLineEdit, QSlider, QWidget
 
 from npylens.display.colour import COLOUR_MAPS
 from npylens.display.pictures import Pictures
 from npylens.display.scene import Scene
-from npylens_gui.controls import Choice, Elided, across, button, down, empty, growing, label, styled
+from npylens_gui.controls import (
+    Choice,
+    Elided,
+    across,
+    button,
+    down,
+    empty,
+    growing,
+    label,
+    named,
+    slider,
+    styled,
+)
 from npylens_gui.workspace import Workspace
 
 _PAIRINGS = {"over": "Over the image", "beside": "Beside the image", "hidden": "Hidden"}
@@ -21,10 +33,8 @@ class DisplayOptions(QFrame):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         assert workspace.scene and workspace.scene.pictures
         self._workspace, self._pictures = workspace, workspace.scene.pictures
-        self.black, self.white = (
-            QLineEdit(accessibleName="Black"),
-            QLineEdit(accessibleName="White"),
-        )
+        self.black = named(QLineEdit(), "The value shown darkest")
+        self.white = named(QLineEdit(), "The value shown brightest")
         for field in (self.black, self.white):
             field.setFixedWidth(76)
             field.textEdited.connect(self._set_levels)
@@ -76,8 +86,7 @@ class DisplayOptions(QFrame):
         self.pairing = Choice("Where the second picture goes")
         self.pairing.addItems([_PAIRINGS[pairing] for pairing in pairings])
         self.pairing.setCurrentIndex(pairings.index(scene.pairing(look)))
-        self.opacity = QSlider(Qt.Orientation.Horizontal, maximum=100, accessibleName="Opacity")
-        self.opacity.setValue(round(look.opacity * 100))
+        self.opacity = slider("Opacity", 100, round(look.opacity * 100))
         self.opacity.setEnabled(scene.pairing(look) == "over")
         self.pairing.activated.connect(lambda at: adjust(pairing=pairings[at]))
         self.pairing.activated.connect(lambda at: self.opacity.setEnabled(pairings[at] == "over"))
@@ -123,26 +132,23 @@ class AxisSliders(QWidget):
         if scene and (pictures := scene.pictures):
             axes = zip(pictures.extra_axes.items(), pictures.position(look), strict=True)
             for place, ((axis, length), at) in enumerate(axes):
-                slider = self._add(f"Axis {axis}", length, at)
-                slider.valueChanged.connect(partial(self._move, pictures, place))
+                control = self._add(f"Axis {axis}", length, at)
+                control.valueChanged.connect(partial(self._move, pictures, place))
             if pictures.channels not in (1, 3, 4) and not pictures.classes:
-                slider = self._add("Channel", pictures.channels, look.channel or 0)
-                slider.valueChanged.connect(lambda at: self._workspace.adjust(channel=at))
+                control = self._add("Channel", pictures.channels, look.channel or 0)
+                control.valueChanged.connect(lambda at: self._workspace.adjust(channel=at))
         self.setVisible(bool(self.sliders))
 
     def _add(self, title: str, length: int, at: int) -> QSlider:
-        slider = QSlider(Qt.Orientation.Horizontal, maximum=min(length, 1 << 31) - 1)
-        slider.setAccessibleName(title)
-        with QSignalBlocker(slider):
-            slider.setValue(at)
+        control = slider(title, length - 1, at)
         name, place = label(title, "muted"), Elided(f"{at:,} of {length:,}")
         name.setMinimumWidth(self.fontMetrics().horizontalAdvance("Channel"))
         place.setFixedWidth(self.fontMetrics().horizontalAdvance(f"{length:,} of {length:,}") + 4)
         place.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        slider.valueChanged.connect(lambda at: place.setText(f"{at:,} of {length:,}"))
-        self._lines.addLayout(across(name, growing(slider), place))
-        self.sliders.append(slider)
-        return slider
+        control.valueChanged.connect(lambda at: place.setText(f"{at:,} of {length:,}"))
+        self._lines.addLayout(across(name, growing(control), place))
+        self.sliders.append(control)
+        return control
 
     def _move(self, pictures: Pictures, place: int, at: int) -> None:
         position = list(pictures.position(self._workspace.look))

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QWidget
 
 from npylens.classes import Label, label_text
 from npylens.display.find import Filter, keys_of
 from npylens.display.text import brief
-from npylens_gui.controls import Choice, Elided, across, button, framed, styled, tip
+from npylens_gui.controls import Choice, Elided, across, button, framed, slider, styled, tip
 from npylens_gui.dialogs.value_range import RangeDialog
 from npylens_gui.icons import icon
 from npylens_gui.views.display import DisplayOptions
@@ -34,10 +34,9 @@ class FindBar(QWidget):
         self.filter, self.sort = Choice("Filter rows", 13), Choice("Sort rows", 9)
         self.found = Elided(kind="muted")
         self.stop = button("Cancel", self._cursor.cancel_search, "link")
-        self.tile_size = QSlider(Qt.Orientation.Horizontal, maximum=len(TILE_SIDES) - 1, pageStep=1)
+        self.tile_size = slider("Tile size  (Ctrl+wheel)", len(TILE_SIDES) - 1)
         self.tile_size.setFixedWidth(80)
-        self.tile_size.setToolTip(tip("Tile size  (Ctrl+wheel)"))
-        self.tile_size.setAccessibleName("Tile size")
+
         self.display = button("Display", self.show_display_options, picture="levels")
         self.display.setToolTip(tip("Levels, colours, channels and masks  (Ctrl+D)"))
         self.gallery_controls = framed(across(self.tile_size, 4, self.display))
@@ -86,7 +85,10 @@ class FindBar(QWidget):
         self.sort.setCurrentIndex(self._sorts.index((query.sort, query.descending)))
         styled(self.filter, "active" if query.filter else "")
         styled(self.sort, "active" if query.sort else "")
-        self.found.setText(f"{cursor.count:,} of {cursor.total:,}" if query.filter else "")
+        scene = self._workspace.scene
+        bare = len(self._sorts) == 1 and scene and not scene.single
+        hint = "Add labels to filter and sort by them." if bare else ""
+        self.found.setText(f"{cursor.count:,} of {cursor.total:,}" if query.filter else hint)
 
     def _list_filters(self, current: Filter | None) -> None:
         self._filters, texts = [None], ["All rows"]

@@ -5,7 +5,17 @@ from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox, QWidget
 
 from npylens.estimate import USABLE_SHARE, advise, free_memory
 from npylens.wording import size_text
-from npylens_gui.controls import Choice, across, button, code_box, down, framed, label, scrolling
+from npylens_gui.controls import (
+    Choice,
+    across,
+    button,
+    code_box,
+    down,
+    framed,
+    label,
+    named,
+    scrolling,
+)
 from npylens_gui.views.charts import Bar, Bars
 from npylens_gui.workspace import Workspace
 
@@ -13,26 +23,27 @@ _GPU_NOTE = (
     "Peak memory for the data alone. A model's own memory, on the GPU or off it, is not counted."
 )
 # Bars stop at this many budgets, so that the budget's line stays clear of the edge.
-_WIDEST = 4
+_WIDEST = 40
 
 
 class FitView(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.batch = QSpinBox(minimum=1, maximum=1_000_000, value=32, accessibleName="Batch size")
+        self.batch = named(QSpinBox(minimum=1, maximum=1_000_000, value=32), "Batch size")
         self.machine = Choice("Whose memory to compare with", 17)
         self.machine.addItems(["This machine", "Another machine"])
         self.memory = QDoubleSpinBox(decimals=2, minimum=0.01, maximum=100_000, suffix=" GB")
         self.memory.setAccessibleName("Memory")
-        self.sentence, self.code = label(kind="title", wrap=True), code_box()
+        self.sentence, self.code = label(kind="strong", wrap=True), code_box()
         self.code.setMinimumHeight(130)
         self.bars = Bars(self.fontMetrics().height() + 13)
         self.copy = button("Copy code", self._copy, picture="copy")
         settings = (label("Batch size"), self.batch, 12, label("Memory of"), self.machine)
         chart = framed(down(self.bars, label(_GPU_NOTE, "small", wrap=True), margins=12), "card")
+        verdict = framed(down(self.sentence, margins=12), "info")
         head = across(label("CODE THAT RUNS AS IT IS", "heading"), None, self.copy)
-        parts = across(*settings, self.memory, None), self.sentence, chart, head, self.code
+        parts = across(*settings, self.memory, None), verdict, chart, head, self.code
         column = down(*parts, margins=(14, 10, 14, 14), spacing=10)
         column.setStretchFactor(self.code, 1)
         self.setLayout(down(scrolling(column)))

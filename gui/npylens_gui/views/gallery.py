@@ -20,9 +20,6 @@ from PySide6.QtWidgets import QMenu, QToolTip
 
 from npylens.column import Indices
 from npylens.display.page import Page, Tiling, render_page
-from npylens.display.pictures import Look
-from npylens.display.scene import Scene
-from npylens.progress import Progress
 from npylens_gui.controls import action, tip
 from npylens_gui.theme import colours, theme
 from npylens_gui.views import tiles
@@ -57,6 +54,7 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         self.message = ""
         self._origin = QPoint()
         self._wheel = 0
+        self._drawn: object = None
         self._feed: PageFeed[Page] = PageFeed(workspace, self._show_page)
         self._atlas = pg.ImageItem(axisOrder="row-major")
         self.addItem(self._atlas)
@@ -104,7 +102,7 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
             # While only the look changes, the same rows may stay up until they are redrawn.
             same = self.page and self._drawn == (scene, tiling) and np.array_equal(rows, self.rows)
             self.rows, self._drawn = rows, (scene, tiling)
-            self._feed.ask((scene, look, tiling), partial(_render, scene, look, tiling), only)
+            self._feed.ask((scene, look, tiling), partial(render_page, scene, look, tiling), only)
             if self._feed.current or not same:
                 self._show_page()
 
@@ -222,7 +220,3 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addActions([action(menu, text, run, picture=name) for text, run, name in entries])
         menu.popup(event.globalPos())
-
-
-def _render(scene: Scene, look: Look, tiling: Tiling, rows: Indices, progress: Progress) -> Page:
-    return render_page(scene, look, rows, tiling, progress)

@@ -8,9 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
-    QHeaderView,
     QLabel,
-    QTableWidget,
     QTableWidgetItem,
     QWidget,
 )
@@ -27,6 +25,7 @@ from npylens_gui.controls import (
     button,
     down,
     empty,
+    fixed_table,
     framed,
     label,
     scrolling,
@@ -40,6 +39,7 @@ from npylens_gui.workspace import Workspace
 
 _FIGURES = "Min", "Max", "Mean", "Std", "NaN", "Inf"
 _MOST_CLASSES = 200
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class Overview(QWidget):
@@ -57,14 +57,17 @@ class Overview(QWidget):
             button("Measure all", self._measure),
         )
         self.figures: dict[str, QLabel] = {name: Elided("–", "title") for name in _FIGURES}
+        self.scaled = {name: Elided(kind="small") for name in _FIGURES}
         cards = across()
         for name, value in self.figures.items():
-            value.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)
-            card = down(label(name.upper(), "heading"), value, margins=(12, 8, 8, 9), spacing=2)
+            lines = label(name, "heading"), value, self.scaled[name]
+            card = down(*lines, margins=(12, 8, 8, 6), spacing=1)
             cards.addWidget(framed(card, "card"), 1)
         self.histogram, self.logarithmic = Plot(), QCheckBox("Log scale")
         self.histogram.setMinimumHeight(140)
-        self.channels = _channel_table()
+        self.channels = fixed_table("Figures for each channel", len(_FIGURES), padding=9)
+        self.channels.setHorizontalHeaderLabels(list(_FIGURES))
+        self.channels.horizontalHeader().setDefaultAlignment(_RIGHT)
         head = across(label("VALUES", "heading"), None, self.logarithmic)
         self._values = framed(down(head, self.histogram, self.channels, margins=12), "card")
         self.balances: dict[str, Bars] = {}
@@ -152,6 +155,7 @@ class Overview(QWidget):
         texts = _texts(summary.overall) if summary else ["–"] * len(_FIGURES)
         for value, text in zip(self.figures.values(), texts, strict=True):
             value.setText("≈ " * bool(summary and not exact) + text)
+        self._show_scaled(summary)
         channels = summary.channels if summary else {}
         self.channels.setVisible(bool(channels))
         self.channels.setRowCount(len(channels))
@@ -161,9 +165,19 @@ class Overview(QWidget):
         for line, figures in enumerate(channels.values()):
             for column, text in enumerate(_texts(figures)):
                 item = QTableWidgetItem(text)
-                item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                item.setTextAlignment(_RIGHT)
                 self.channels.setItem(line, column, item)
         self._draw_histogram()
+
+    def _show_scaled(self, summary: Summary | None) -> None:
+        """For 8-bit images, the figures that a model meets after the usual division."""
+        subject = self._subjects.get(self.subject.currentText())
+        usual = subject and subject.role.kind == "image" and subject.column.dtype == "uint8"
+        for name, line in self.scaled.items():
+            value = getattr(summary.overall, name.lower()) if summary else None
+            shown = name in ("Mean", "Std")
+            line.setText(f"over 255: {value / 255:.4f}" if value is not None and shown else "")
+            line.setVisible(bool(usual))
 
     def _draw_histogram(self) -> None:
         if summary := self.summary:
@@ -215,15 +229,3 @@ class Overview(QWidget):
 def _texts(figures: Figures) -> list[str]:
     values = figures.min, figures.max, figures.mean, figures.std, figures.nan, figures.inf
     return [figure(value) for value in values]
-
-
-def _channel_table() -> QTableWidget:
-    table = QTableWidget(0, len(_FIGURES), showGrid=False, tabKeyNavigation=False)
-    table.setAccessibleName("Figures for each channel")
-    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-    table.setHorizontalHeaderLabels(list(_FIGURES))
-    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-    right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-    table.horizontalHeader().setDefaultAlignment(right)
-    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 9)
-    return table

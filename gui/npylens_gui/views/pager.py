@@ -4,10 +4,10 @@ import re
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QFrame, QLineEdit, QSlider, QToolTip
+from PySide6.QtWidgets import QFrame, QLineEdit, QToolTip
 
 from npylens.wording import counted
-from npylens_gui.controls import across, growing, icon_button, label, styled, tip
+from npylens_gui.controls import across, growing, icon_button, label, named, slider, styled, tip
 from npylens_gui.cursor import Cursor
 
 # A slider counts in 32 bits, and a dataset can have more pages than that.
@@ -25,8 +25,8 @@ class Pager(QFrame):
         self.random = icon_button("random", "Random page  (R)", cursor.turn_at_random)
         self.place = label()
         self.place.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.slider = growing(QSlider(Qt.Orientation.Horizontal, accessibleName="Page"))
-        self.row = QLineEdit(placeholderText="Go to row", toolTip=tip("Go to row  (Ctrl+G)"))
+        self.slider = growing(slider("Page"))
+        self.row = named(QLineEdit(placeholderText="Go to row"), "Go to row  (Ctrl+G)")
         self.row.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 12 + 16)
         turning = across(self.previous, self.place, self.next, spacing=2)
         line = across(turning, self.slider, self.random, self.row, margins=(10, 6, 14, 6))

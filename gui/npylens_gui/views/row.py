@@ -5,11 +5,20 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QLabel, QTableWidgetItem, QWidget
 
 from npylens.display.row import Area, Row, read_layers, read_row, save_png
 from npylens.display.text import brief
-from npylens_gui.controls import Elided, across, down, icon_button, label, scrolling, tip
+from npylens_gui.controls import (
+    Elided,
+    across,
+    down,
+    fixed_table,
+    icon_button,
+    label,
+    scrolling,
+    tip,
+)
 from npylens_gui.dialogs.files import ask_save_path
 from npylens_gui.views.charts import Plot
 from npylens_gui.views.display import AxisSliders
@@ -41,10 +50,16 @@ class RowPanel(QWidget):
             toggle.setCheckable(True)
         self.picture, self.pointed = PictureView(), Elided(_HINT, "small")
         self.sliders, self.message = AxisSliders(workspace), label(kind="muted", wrap=True)
-        self.labels: list[tuple[Elided, QWidget]] = []
+        self.labels: list[tuple[Elided, QLabel]] = []
         self._labels, self._charts = down(spacing=1), down(spacing=2)
         self.charts: list[tuple[Elided, Plot]] = []
-        self.values = _values_table()
+        self.values = fixed_table("Values", 2, padding=5)
+        self.values.setMinimumHeight(90)
+        # Shortening a number at its end would hide its exponent.
+        self.values.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.values.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+        self.values.horizontalHeader().hide()
+        self.values.verticalHeader().hide()
         head = across(self.title, None, self.mark, self.save, self.enlarge, spacing=0)
         self._body = down(
             down(self.picture, self.pointed, spacing=4),
@@ -121,14 +136,14 @@ class RowPanel(QWidget):
     def _show_labels(self, labels: list[tuple[str, str]]) -> None:
         while len(self.labels) < len(labels):
             self.labels.append((Elided(kind="heading"), label(wrap=True)))
-            self._labels.addLayout(down(*self.labels[-1], spacing=1, margins=(0, 0, 0, 0)))
+            self._labels.addLayout(down(*self.labels[-1], spacing=1))
+            self.labels[-1][1].setContentsMargins(0, 0, 0, 6)
         for place, (heading, value) in enumerate(self.labels):
             heading.setVisible(place < len(labels))
             value.setVisible(place < len(labels))
             if place < len(labels):
                 heading.setText(labels[place][0])
-                value.setProperty("text", labels[place][1])
-                value.setContentsMargins(0, 0, 0, 6)
+                value.setText(labels[place][1])
 
     def _show_charts(self, row: Row | None) -> None:
         series = row.series[:_MOST_CHARTS] if row else []
@@ -150,6 +165,9 @@ class RowPanel(QWidget):
     def _show_values(self, values: list[tuple[str, str]]) -> None:
         self.values.setVisible(bool(values))
         self.values.setRowCount(len(values))
+        longest = max((name for name, _ in values), key=len, default="")
+        width = self.fontMetrics().horizontalAdvance(longest) + 20
+        self.values.setColumnWidth(0, min(width, self.width() * 2 // 5))
         for line, (name, text) in enumerate(values):
             for column, shown in enumerate((name, brief(text))):
                 if not (item := self.values.item(line, column)):
@@ -185,17 +203,3 @@ class RowPanel(QWidget):
             self.enlarge.toggle()
         else:
             event.ignore()
-
-
-def _values_table() -> QTableWidget:
-    table = QTableWidget(0, 2, showGrid=False, wordWrap=False, tabKeyNavigation=False)
-    table.setAccessibleName("Values")
-    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-    table.setSizeAdjustPolicy(QTableWidget.SizeAdjustPolicy.AdjustIgnored)
-    table.setMinimumHeight(90)
-    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-    table.verticalHeader().setMinimumSectionSize(10)
-    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 5)
-    for header in (table.horizontalHeader(), table.verticalHeader()):
-        header.hide()
-    return table

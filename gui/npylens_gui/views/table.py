@@ -17,10 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
-from npylens.column import Indices
-from npylens.dataset import Dataset
 from npylens.display.cells import PAGE_COLUMNS, Cells, read_cells, table_parts
-from npylens.progress import Progress
 from npylens_gui.controls import across, action, down, framed, icon_button, label, tip
 from npylens_gui.theme import colours
 from npylens_gui.views.feed import PageFeed
@@ -87,12 +84,14 @@ class _PageModel(QAbstractTableModel):
 
 class Grid(QTableView):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(alternatingRowColors=True, showGrid=False, wordWrap=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAlternatingRowColors(True)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setAccessibleName("Table")
         self._workspace, self._cursor = workspace, workspace.cursor
         self.first_column = 0
         self.message = ""
-        self._column, self._wheel = 0, 0
+        self._column = self._wheel = self._scrolled = 0
         self._widths: dict[str, int] = {}
         self._feed: PageFeed[Cells] = PageFeed(workspace, self._show_page)
         self.page = _PageModel(workspace, self)
@@ -122,7 +121,7 @@ class Grid(QTableView):
     def follow(self) -> None:
         if (dataset := self._workspace.dataset) and self.isVisible():
             style = self._workspace.scene, self.first_column
-            self._feed.ask(style, partial(_read, dataset, self.first_column))
+            self._feed.ask(style, partial(read_cells, dataset, self.first_column))
             self._show_page()
 
     def _start_over(self) -> None:
@@ -159,7 +158,7 @@ class Grid(QTableView):
         for column, heading in enumerate(cells.headings):
             parts = cells.texts[column], cells.names.get(column, [])
             letters = sum(max(map(len, texts), default=0) for texts in parts)
-            width = digit * min(max(letters, len(heading)), _LONGEST_CELL) + 24
+            width = digit * min(max(letters, len(heading)), _LONGEST_CELL) + 26
             self._widths[heading] = max(width, self._widths.get(heading, 0))
             self.setColumnWidth(column, self._widths[heading])
         self.updateGeometries()
@@ -245,7 +244,3 @@ class Table(QWidget):
         self.earlier.setEnabled(first > 0)
         self.later.setEnabled(last < self._width)
         self.grid.follow()
-
-
-def _read(dataset: Dataset, first_column: int, rows: Indices, progress: Progress) -> Cells:
-    return read_cells(dataset, rows, first_column, progress)

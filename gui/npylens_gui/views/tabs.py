@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from npylens_gui.controls import across, down, framed, literal, styled
 from npylens_gui.icons import icon
@@ -28,10 +28,13 @@ class Tabs(QFrame):
         self._built: dict[int, QWidget] = {}
         self._browser = GALLERY
         self._drawn: object = None
-        self.bar = QTabBar(drawBase=False, expanding=False, accessibleName="Views")
+        self.bar = QTabBar(drawBase=False, expanding=False)
         self.notices, self.find_bar = Notices(workspace), FindBar(workspace)
         self.gallery, self.pager = Gallery(workspace), Pager(workspace.cursor)
         self._stack = QStackedWidget()
+        # Otherwise a wrapped notice makes the views' wishes their minimum, and the window grows.
+        self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._stack.setMinimumSize(460, 140)
         head = framed(across(self.bar, margins=(8, 2, 8, 0)), "tabs")
         column = down(head, self.notices, self.find_bar, self._stack, self.pager, spacing=0)
         column.setStretchFactor(self._stack, 1)

@@ -16,7 +16,6 @@ from npylens_gui.icons import icon
 from npylens_gui.theme import colours
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _WRAPPED = Qt.TextFlag.TextWordWrap.value
 _LABEL_LETTERS = 8
 
@@ -29,7 +28,8 @@ class TilePainter:
         self._metrics = metrics = QFontMetrics(self._font)
         shape = scene.dataset[scene.main].shape
         self._title = f"{scene.main}  {shape_text(shape)}" if scene.single else ""
-        needed = metrics.horizontalAdvance(f"{shape[0]:,}" + "n" * _LABEL_LETTERS)
+        letters = _label_letters(scene)
+        needed = metrics.horizontalAdvance(f"{shape[0]:,} · " + "n" * letters)
         self._stacked = bool(scene.labels) and not scene.single and needed > width
         self.caption_height = metrics.height() * (1 + self._stacked) + 4
 
@@ -65,20 +65,29 @@ class TilePainter:
         shades, metrics, number = colours(), self._metrics, self._title or f"{row:,}"
         # Captions may use most of the gap beside their tile.
         line = QRect(tile.left(), tile.bottom() + 5, tile.width() + 6, metrics.height())
-        room, number_line, side = line.width(), line, _LEFT
+        number_line, words_line = line, line
         if words and self._stacked:
             number_line = line.translated(0, metrics.height())
         elif words:
-            room = tile.width() - metrics.horizontalAdvance(number) - 6
-            number_line, side = line.adjusted(0, 0, -6, 0), _RIGHT
-        if words:
-            painter.setPen(shades.accent if chosen else shades.text)
-            painter.drawText(
-                line, _LEFT, metrics.elidedText(words, Qt.TextElideMode.ElideRight, room)
-            )
-        painter.setPen(shades.accent if chosen else shades.muted)
-        number = metrics.elidedText(number, Qt.TextElideMode.ElideLeft, line.width())
-        painter.drawText(number_line, side, number)
+            number += " · "
+            words_line = line.adjusted(metrics.horizontalAdvance(number), 0, -4, 0)
+        for text, area, colour in (
+            (number, number_line, shades.muted),
+            (words, words_line, shades.text),
+        ):
+            painter.setPen(shades.accent if chosen else colour)
+            shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())
+            painter.drawText(area, _LEFT, shown)
+
+
+def _label_letters(scene: Scene) -> int:
+    """Class numbers are short, and any other label wants room."""
+    entries = [scene.dataset.entry(name) for name in scene.labels]
+    short = all(
+        entry.role.kind == "class" and entry.column.dtype.kind in "biuf" and not entry.class_names
+        for entry in entries
+    )
+    return 2 * len(entries) if short else _LABEL_LETTERS
 
 
 def draw_message(painter: QPainter, area: QRect, text: str) -> None:

@@ -1,0 +1,145 @@
+"""Tables as spreadsheets and scripts save them."""
+
+import csv
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.sources.inputs import notes, only, opened, refusal
+from npylens.sources import cache, tables
+from support import assert_same
+
+CLEAN = "id,label,score\n007,chat,0.5\n010,bête,1.25\n011,NA,-3\n"
+VALUES = {"id": ["007", "010", "011"], "label": ["chat", "bête", "NA"], "score": [0.5, 1.25, -3]}
+
+
+def table(text, name="a.csv", encoding="utf-8", **options):
+    Path(name).write_bytes(text.encode(encoding))
+    data = opened(name, **options)
+    data.require_paired()
+    return {column: data[column][:].tolist() for column in data}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.strip(),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\n\n"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " | "),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace(",", ";").replace(".", ",") + ";;\n",
+        CLEAN.replace("0.5", '"0,5"').replace("1.25", '"1,25"'),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "Export of Monday\n\n" + CLEAN,
+        "Export,,\nMonday,2024,\n,,\n" + CLEAN,
+        "# made by a script\n# " + CLEAN,
+    ],
+)
+def test_layouts_give_the_same_table(text):
+    assert table(text) == VALUES
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_encodings_give_the_same_table(encoding):
+    assert table(CLEAN, encoding=encoding) == VALUES
+
+
+def test_a_letter_far_down_decides_the_encoding():
+    assert table("label\n" + "cat\n" * 300_000 + "bête\n", encoding="cp1252")["label"][-1] == "bête"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.txt", "cat\nbig dog\n", {"a": ["cat", "big dog"]}),
+        ("a.txt", "tench, a fish\nhen\ncow\n", {"a": ["tench, a fish", "hen", "cow"]}),
+        ("a.txt", "3\n1\n", {"a": [3, 1]}),
+        ("a.txt", "x.jpg 3\ny.jpg 1\n", {"a_0": ["x.jpg", "y.jpg"], "a_1": [3, 1]}),
+        ("a.txt", "# p q\n1 2.5\n3  4\n", {"p": [1, 3], "q": [2.5, 4]}),
+        ("a.csv", "cat\ndog\ncat\n", {"a": ["cat", "dog", "cat"]}),
+        ("a.csv", "species\ncat\ndog\n", {"species": ["cat", "dog"]}),
+        ("a.csv", "x.png,cat\ny.png,dog\n", {"a_0": ["x.png", "y.png"], "a_1": ["cat", "dog"]}),
+        ("a.csv", ",label\n0,a\n1,b\n", {"index": [0, 1], "label": ["a", "b"]}),
+        ("a.csv", "score\n0,5\n1,25\n", {"score": [0.5, 1.25]}),
+        ("a.csv", 'n,m\n"1,234.5",1 000\n2,3\n', {"n": [1234.5, 2], "m": [1000, 3]}),
+        ("a.csv", "n;m\n1.234;0,5\n2;3\n", {"n": [1234, 2], "m": [0.5, 3]}),
+        ("a.csv", "n,n\n1,2\n", {"n": [1], "n_1": [2]}),
+        ("a.csv", f"n\n{2**63 - 1}\n", {"n": [2**63 - 1]}),
+        ("a.csv", f"n\n{2**64 + 1}\n", {"n": [str(2**64 + 1)]}),
+        ("a.csv", "label\nNA\nNone\n", {"label": ["NA", "None"]}),
+    ],
+)
+def test_headers_and_types(name, text, expected):
+    assert table(text, name) == expected
+
+
+def test_doubtful_numbers_are_explained():
+    assert table("a;b;c\n1,234;1;1\n2,345;;2\n3;NA;x2\n")["a"] == ["1,234", "2,345", "3"]
+    data = opened("a.csv")
+    assert_same(data["b"][:], [1, np.nan, np.nan])
+    assert all(cause in notes(data) for cause in ("1,234 could be", "2 of its rows", "line 4"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN + "012,a,b,1\n", "Line 5 .* 4 cells"),
+        (CLEAN + "012,do", "Line 5 .*cut off"),
+        (CLEAN + '012,"dog,1\n013,cat,2\n', "Line 5 .*quote"),
+        (CLEAN + CLEAN, "Line 5 .*repeats the header"),
+        ("\n\n", "empty"),
+    ],
+)
+def test_faults_name_their_line(text, cause):
+    Path("a.csv").write_text(text, "utf-8")
+    refusal(cause, "a.csv")
+
+
+def test_columns_are_picked_by_name_position_or_range():
+    table("Label,p,q\na,1,2.5\nb,3,4\n")
+    assert only("a.csv::label").tolist() == only("a.csv::0").tolist() == ["a", "b"]
+    assert_same(only("a.csv::1:3"), [[1, 2.5], [3, 4]])
+    refusal("do not make one array", "a.csv::0:2")
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(-(2**63) + 1, 2**63 - 1),
+            st.floats(allow_nan=False),
+            st.text('ab ,;"\né€', max_size=6).map(lambda text: f"w{text}w"),
+        ),
+        min_size=1,
+        max_size=20,
+    )
+)
+def test_what_the_csv_module_writes_comes_back(monkeypatch, rows):
+    monkeypatch.setattr(tables, "_BLOCK_CELLS", 10)
+    with open("a.csv", "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("n", "x", "text"), *rows])
+    data = opened("a.csv")
+    assert list(zip(*(data[name][:].tolist() for name in data), strict=True)) == rows
+
+
+def test_the_cache_is_bounded_follows_its_source_and_can_be_deleted(monkeypatch):
+    monkeypatch.setattr(cache, "_folder", lambda: os.makedirs("kept", exist_ok=True) or "kept")
+    monkeypatch.setattr(cache, "MOST_ENTRIES", 2)
+    for number in range(6):
+        assert table(f"n\n{number}\n") == {"n": [number]}
+    assert len(os.listdir("kept")) <= 2
+    column = opened("a.csv")["n"]
+    for entry in Path("kept").iterdir():
+        entry.write_bytes(b"damaged entry")
+    assert column[0] == 5
+    shutil.rmtree("kept")
+    assert column[0] == 5

@@ -1,0 +1,41 @@
+"""What a user does to the window, and what they see in it."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication
+
+
+def click(widget, *position):
+    QTest.mouseClick(widget, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, *position)
+
+
+def press_button(parent, text):
+    buttons = parent.findChildren(QAbstractButton)
+    (button,) = (button for button in buttons if button.isVisible() and button.text() == text)
+    click(button)
+
+
+def press(keys):
+    """To the widget that has the focus, as a keyboard does."""
+    QTest.keySequence(QApplication.focusWidget(), QKeySequence(keys))
+
+
+def choose(box, text):
+    place = box.findText(text)
+    assert place >= 0, [box.itemText(at) for at in range(box.count())]
+    box.setCurrentIndex(place)
+    box.activated.emit(place)
+    box.textActivated.emit(text)
+
+
+def dialog():
+    return QApplication.activeModalWidget()
+
+
+def tile_colour(window, place, x=0.5, y=0.5):
+    """The colour on the screen at a point of a tile."""
+    gallery = window.tabs.gallery
+    rect = gallery.tile_rect(place)
+    point = rect.left() + int(rect.width() * x), rect.top() + int(rect.height() * y)
+    return list(gallery.grab().toImage().pixelColor(*point).getRgb()[:3])
