@@ -51,7 +51,9 @@ def test_flat_planes_slices_and_channels_pick_the_right_values():
     planes = pictures(2, 3, 32, 32)
     assert_same(shown(scene_of(x=planes.reshape(2, -1)), 1)[..., :3], np.moveaxis(planes[1], 0, 2))
     windows = pictures(2, 9, 10, 10, 17)
-    assert_same(shown(scene_of(x=windows), 1, position=(3,), channel=16)[..., 0], windows[1, 3, ..., 16])
+    assert_same(
+        shown(scene_of(x=windows), 1, position=(3,), channel=16)[..., 0], windows[1, 3, ..., 16]
+    )
     rgba = pictures(2, 6, 6, 4)
     assert_same(shown(scene_of(x=rgba)), rgba[0])
     assert (shown(scene_of(x=rgba), alpha=False)[..., 3] == 255).all()
@@ -143,7 +145,9 @@ def test_a_page_holds_each_rows_picture_and_labels(density):
     assert page.captions == ["1 · <s>", "0 · <s>", "2 · <s>", "2 · <s>"]
     for place, row in enumerate(rows):
         left, top, _, _ = tiling.box(place)
-        assert_same(page.atlas[int((top + 30) * density), int((left + 30) * density), :3], x[row, 0, 0])
+        assert_same(
+            page.atlas[int((top + 30) * density), int((left + 30) * density), :3], x[row, 0, 0]
+        )
 
 
 def test_a_thinned_signal_keeps_its_spikes():

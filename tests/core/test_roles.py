@@ -62,7 +62,9 @@ def test_every_offered_role_parses_back_and_has_its_own_words(shape):
 
 def test_flat_rows_are_offered_their_shapes():
     offered = role_choices(InMemory(np.zeros((4, 3072))), Role("vector"))
-    assert {"image:chw:3x32x32", "image:hwc:32x32x3:bgr", "image:hw:48x64"} <= set(map(str, offered))
+    assert {"image:chw:3x32x32", "image:hwc:32x32x3:bgr", "image:hw:48x64"} <= set(
+        map(str, offered)
+    )
 
 
 @pytest.mark.parametrize("text", ["picture", "image:hwc", "image:hw:5x5", "class", "vector:hw"])

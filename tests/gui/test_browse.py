@@ -48,7 +48,9 @@ def test_keys_turn_pages_and_go_to_a_row(window, open_arrays, settle):
     assert cursor.page != 321 // size
 
 
-def test_a_click_shows_the_row_with_its_values_and_saves_it(window, open_arrays, settle, monkeypatch):
+def test_a_click_shows_the_row_with_its_values_and_saves_it(
+    window, open_arrays, settle, monkeypatch
+):
     x = pictures(20, 8, 8)
     open_arrays(x=x, y=np.array(["<s>a", "b&c"] * 10))
     gallery, panel = window.tabs.gallery, window.row_panel
@@ -68,7 +70,9 @@ def test_a_click_shows_the_row_with_its_values_and_saves_it(window, open_arrays,
     assert gallery.isVisible()
 
 
-def test_a_slow_disk_never_shows_a_stale_page_or_builds_a_queue(window, open_arrays, settle, monkeypatch):
+def test_a_slow_disk_never_shows_a_stale_page_or_builds_a_queue(
+    window, open_arrays, settle, monkeypatch
+):
     cursor, gallery = open_arrays(x=np.concatenate([PLAIN] * 8)).cursor, window.tabs.gallery
     gate, reads, real = threading.Event(), [], File.read_pieces
 
@@ -124,7 +128,11 @@ def test_picked_and_marked_rows_show_and_have_a_way_back(window, open_arrays, se
     press_button(window, "Show all rows")
     QApplication.processEvents()
     press_button(window, "Keep all")
-    assert (workspace.cursor.count, workspace.cursor.row, workspace.marked_rows) == (500, 400, set())
+    assert (workspace.cursor.count, workspace.cursor.row, workspace.marked_rows) == (
+        500,
+        400,
+        set(),
+    )
 
 
 def test_a_corrected_role_reaches_the_options_and_levels_do_not(window, open_arrays, settle):
@@ -166,7 +174,9 @@ def test_the_table_reaches_row_three_billion_and_copies(window, open_paths, sett
     press("End")
     settle()
     grid = window.tabs.show_tab(TABLE).grid
-    assert grid.page.headerData(grid.currentIndex().row(), Qt.Orientation.Vertical) == "2,999,999,999"
+    assert (
+        grid.page.headerData(grid.currentIndex().row(), Qt.Orientation.Vertical) == "2,999,999,999"
+    )
     press("Shift+Right")
     press("Ctrl+C")
     assert QApplication.clipboard().text() == "-5\t7"
@@ -180,7 +190,10 @@ def test_the_table_pages_through_wide_rows(window, open_arrays, settle):
     settle()
     assert table.grid.page.headerData(0, Qt.Orientation.Horizontal) == "x[128]"
     assert float(table.grid.page.index(3, 1).data()) == x[3, 129]
-    assert table.grid.rowViewportPosition(table.grid.page.rowCount() - 1) + table.grid.rowHeight(0) <= table.grid.viewport().height()
+    assert (
+        table.grid.rowViewportPosition(table.grid.page.rowCount() - 1) + table.grid.rowHeight(0)
+        <= table.grid.viewport().height()
+    )
 
 
 def test_the_overview_is_exact_and_a_bar_filters_the_gallery(window, open_arrays, settle, qtbot):
@@ -198,7 +211,9 @@ def test_the_overview_is_exact_and_a_bar_filters_the_gallery(window, open_arrays
     assert set(LABELS[window.tabs.gallery.page.rows]) == {3}
 
 
-def test_sampled_figures_are_marked_and_the_exact_pass_can_be_cancelled(window, open_paths, settle, qtbot):
+def test_sampled_figures_are_marked_and_the_exact_pass_can_be_cancelled(
+    window, open_paths, settle, qtbot
+):
     np.lib.format.open_memmap("x.npy", "w+", np.uint8, (1_500_000, 150, 150, 3)).flush()
     open_paths("x.npy")
     overview = window.tabs.show_tab(OVERVIEW)
@@ -240,7 +255,9 @@ def test_the_advice_follows_the_typed_memory(window, open_arrays):
     ],
     ids=lambda array: f"{array.dtype.kind}{array.shape}",
 )
-def test_odd_arrays_show_in_every_view_without_markup_or_growing(window, open_arrays, settle, array):
+def test_odd_arrays_show_in_every_view_without_markup_or_growing(
+    window, open_arrays, settle, array
+):
     workspace = open_arrays(**{"<s>x": array}) if array.ndim == 2 else open_arrays(x=array)
     for tab in (GALLERY, TABLE, OVERVIEW, FIT):
         window.tabs.show_tab(tab)

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 from gui.clicks import choose, click, dialog, press, press_button, tile_colour
 from npylens.sources import Source
 from npylens_gui import opening
-from npylens_gui.controls import action
 from npylens_gui.theme import DARK, colours
 from npylens_gui.views.tabs import GALLERY, TABLE
 from support import assert_same, pictures
@@ -29,7 +28,10 @@ def test_a_dropped_file_brings_its_labels_until_they_are_removed(window, settle,
     QApplication.sendEvent(window, QDragEnterEvent(QPoint(9, 9), *how))
     QApplication.sendEvent(window, QDropEvent(QPointF(9, 9), *how))
     settle()
-    assert [Path(source.path).name for source in window.workspace.sources] == ["X_train.npy", "y_train.npy"]
+    assert [Path(source.path).name for source in window.workspace.sources] == [
+        "X_train.npy",
+        "y_train.npy",
+    ]
     press_button(window, "Remove")
     settle()
     assert list(window.workspace.dataset) == list(open_paths("X_train.npy").dataset) == ["X_train"]
@@ -52,7 +54,13 @@ def test_labels_are_added_by_dialog_and_given_names(window, open_arrays, settle,
 
 
 def test_a_click_picks_among_arrays_of_different_lengths(window, open_paths, settle):
-    np.savez("d.npz", x_train=pictures(9, 8, 8), y_train=np.zeros(9), x_test=pictures(4, 8, 8), y_test=np.ones(4))
+    np.savez(
+        "d.npz",
+        x_train=pictures(9, 8, 8),
+        y_train=np.zeros(9),
+        x_test=pictures(4, 8, 8),
+        y_test=np.ones(4),
+    )
     workspace = open_paths("d.npz")
     workspace.set_marked([8])
     assert list(workspace.dataset) == ["x_train", "y_train"]
@@ -62,7 +70,9 @@ def test_a_click_picks_among_arrays_of_different_lengths(window, open_paths, set
     assert window.tabs.gallery.page.captions == ["1"] * 4
 
 
-def test_opening_can_be_cancelled_and_leaves_what_was_open(window, open_arrays, settle, monkeypatch):
+def test_opening_can_be_cancelled_and_leaves_what_was_open(
+    window, open_arrays, settle, monkeypatch
+):
     workspace, gate = open_arrays(x=pictures(4, 8, 8)), threading.Event()
 
     def slow(sources, options, progress):
@@ -179,10 +189,15 @@ def test_one_dialog_joins_images_to_a_table(window, settle, qtbot):
     dataset, main = window.workspace.dataset, window.workspace.scene.main
     dataset.require_paired()
     assert dataset[main].row_bytes == 64
-    assert dict(zip(dataset["label"][:], dataset[main][:].reshape(2, -1)[:, 0], strict=True)) == {"b": 150, "a": 50}
+    assert dict(zip(dataset["label"][:], dataset[main][:].reshape(2, -1)[:, 0], strict=True)) == {
+        "b": 150,
+        "a": 50,
+    }
 
 
-def test_the_next_window_remembers_the_file_its_look_and_the_theme(window, new_window, open_arrays, settle, qtbot):
+def test_the_next_window_remembers_the_file_its_look_and_the_theme(
+    window, new_window, open_arrays, settle, qtbot
+):
     workspace = open_arrays(x=pictures(4, 8, 8, 3))
     workspace.set_role("x", "image:hwc:bgr")
     settle()
@@ -194,7 +209,10 @@ def test_the_next_window_remembers_the_file_its_look_and_the_theme(window, new_w
     assert colours() == DARK
     press_button(second.welcome, "x.npy")
     qtbot.waitUntil(lambda: second.workspace.opened is not None)
-    assert (second.workspace.look.levels, second.workspace.options.role) == ((3, 9), {"x": "image:hwc:bgr"})
+    assert (second.workspace.look.levels, second.workspace.options.role) == (
+        (3, 9),
+        {"x": "image:hwc:bgr"},
+    )
 
 
 def test_a_role_that_the_file_has_outgrown_is_forgotten(open_arrays, settle):
@@ -203,7 +221,10 @@ def test_a_role_that_the_file_has_outgrown_is_forgotten(open_arrays, settle):
     assert open_arrays(x=pictures(4, 8, 8)).options.role == {}
 
 
-@pytest.mark.parametrize("stored", [b"\xff{", b'{"version": 2}', b'{"version":1,"sections":{"recent":{"version":1,"items":[7]}}}'])
+@pytest.mark.parametrize(
+    "stored",
+    [b"\xff{", b'{"version": 2}', b'{"version":1,"sections":{"recent":{"version":1,"items":[7]}}}'],
+)
 def test_damaged_settings_are_ignored(window, new_window, stored):
     path = window.workspace.settings.path
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -20,7 +20,9 @@ def until_cancelled(progress):
 
 def test_work_runs_elsewhere_and_ends_on_the_main_thread(qtbot, workers):
     seen = []
-    workers.start(lambda _: threading.get_ident(), lambda there: seen.append((there, threading.get_ident())))
+    workers.start(
+        lambda _: threading.get_ident(), lambda there: seen.append((there, threading.get_ident()))
+    )
     qtbot.waitUntil(lambda: workers.idle)
     ((there, here),) = seen
     assert there != here == threading.get_ident()

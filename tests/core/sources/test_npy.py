@@ -16,7 +16,9 @@ from support import assert_same, pictures
 
 
 def with_header(text, data=b""):
-    Path("a.npy").write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(text)) + text.encode() + data)
+    Path("a.npy").write_bytes(
+        b"\x93NUMPY\1\0" + struct.pack("<H", len(text)) + text.encode() + data
+    )
 
 
 @pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
@@ -111,7 +113,10 @@ def test_a_headerless_dump():
         (b"MATLAB 5.0 MAT-file, Platform", "MATLAB"),
         (b"\x89HDF\r\n\x1a\n\0\0", "HDF5"),
         (gzip.compress(b"some text of a certain length"), "gzip"),
-        *((pickle.dumps({"x": np.ones(2)}, version), "plain Python pickle") for version in (0, 2, 5)),
+        *(
+            (pickle.dumps({"x": np.ones(2)}, version), "plain Python pickle")
+            for version in (0, 2, 5)
+        ),
     ],
     ids=range(9),
 )
@@ -155,7 +160,9 @@ def test_names_and_options():
     refusal("--role names b", "a.npy", role={"b": "image"})
     data = opened("a.npy", "y=other/a.npy", role={"a": "mask:thw"}, classes={"y": ("p", "q")})
     assert (str(data.entry("a").role), data.entry("y").class_names) == ("mask:thw", ("p", "q"))
-    assert [file.path for file in data.files] == [os.path.abspath(p) for p in ("a.npy", "other/a.npy")]
+    assert [file.path for file in data.files] == [
+        os.path.abspath(p) for p in ("a.npy", "other/a.npy")
+    ]
 
 
 @pytest.mark.parametrize(

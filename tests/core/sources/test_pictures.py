@@ -68,7 +68,9 @@ def test_pages_of_a_tiff_are_all_read():
 
 
 def test_class_subfolders_and_splits():
-    folder(["train/dog/1", "train/cat/1", "train/mask/1", "train/dog/2", "test/dog/1", "test/dog/2"])
+    folder(
+        ["train/dog/1", "train/cat/1", "train/mask/1", "train/dog/2", "test/dog/1", "test/dog/2"]
+    )
     data = opened("image=in/train")
     assert_same(data["image"][:], IMAGES[[1, 0, 3, 2]])
     assert_same(data["label"][:], [0, 1, 1, 2])
