@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+BENCHMARKS := $(filter-out benchmarks/harness.py,$(wildcard benchmarks/*.py))
+
+.PHONY: run test lint bench system
+
+run: .venv/installed
+	$(BIN)/npylens-gui --sample
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Every benchmark runs, even after one has missed its target.
+bench: .venv/installed-dev
+	@scripts/system-packages.sh fashion-mnist
+	@failed=0; for file in $(BENCHMARKS); do $(BIN)/python $$file || failed=1; done; exit $$failed
+
+system:
+	@PYTHON=$(PYTHON) scripts/system-packages.sh
+
+$(BIN)/pip: | system
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("npylens needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml requirements-dev.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable .
+	@touch $@ .venv/installed
