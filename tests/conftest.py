@@ -21,6 +21,7 @@ hypothesis.settings.load_profile("quick")
 def private_folders(tmp_path, tmp_path_factory, monkeypatch):
     """Each test works in an empty folder, with its own settings, cache and documents."""
     home = tmp_path_factory.mktemp("home")
-    for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_DOCUMENTS_DIR"):
+    unix = "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_DOCUMENTS_DIR"
+    for name in *unix, "WIN_PD_OVERRIDE_LOCAL_APPDATA", "WIN_PD_OVERRIDE_PERSONAL":
         monkeypatch.setenv(name, str(home / name.lower()))
     monkeypatch.chdir(tmp_path)
