@@ -1,6 +1,7 @@
 """What every benchmark shares: scratch space, alternating timing, peak memory and the verdict."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -13,7 +14,10 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+SIZE = int(float(os.environ.get("NPYLENS_BENCH_GB", "2")) * 1e9)
+ROUNDS = 5
 MISSED: list[str] = []
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 
 @contextmanager
@@ -41,6 +45,32 @@ def write_random(path: Path, shape: tuple[int, ...], dtype: str = "uint8") -> Pa
     return path
 
 
+def sync(path):
+    with open(path, "rb+") as file:
+        os.fsync(file.fileno())
+
+
+def synced_copy(source, target):
+    shutil.copyfile(source, target)
+    sync(target)
+
+
+def emptying(folder):
+    def empty():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        if hasattr(os, "sync"):
+            os.sync()
+
+    return empty
+
+
+def labelled(folder, shape, size=SIZE):
+    rows = size // int(np.prod(shape))
+    np.save(folder / "y.npy", np.random.default_rng(0).integers(0, 1000, rows))
+    return {"x": write_random(folder / "x.npy", (rows, *shape)), "y": folder / "y.npy"}
+
+
 def evict(path: Path) -> None:
     """Drops a file from the page cache, or says that this system cannot."""
     if not hasattr(os, "posix_fadvise"):
@@ -62,6 +92,11 @@ def alternate(
             side()
             seconds[name].append(time.perf_counter() - start)
     return {name: statistics.median(times) for name, times in seconds.items()}
+
+
+def seconds_text(times):
+    ours = times.pop("npylens")
+    return "; ".join([f"{ours:.2f} s", *(f"{name} {took:.2f} s" for name, took in times.items())])
 
 
 def peak_resident(command: list[str]) -> int:

@@ -169,6 +169,14 @@ class Mapped(Column):
         return self.source.working_bytes + 2 * self.row_bytes
 
 
+def field_of(records: Column, name: str) -> Column:
+    """One field of a structured column."""
+    dtype = records.dtype[name]
+    return Mapped(
+        records, operator.itemgetter(name), records.sample_shape + dtype.shape, dtype.base
+    )
+
+
 class Gathered(Column):
     """The rows of `source` at `indices`, in that order."""
 

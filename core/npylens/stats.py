@@ -6,7 +6,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from npylens.column import Array, Column, Gathered, InMemory, Mapped, chunks
+from npylens.column import Array, Column, Gathered, InMemory, Mapped, chunks, field_of
 from npylens.parallel import Work
 from npylens.progress import Progress
 from npylens.roles import Role
@@ -65,8 +65,8 @@ class Moments:
         if not count:
             return Figures(None, None, None, None, nan, inf)
         anchor = means[counts.argmax()]
-        mean = float(anchor + ((means - anchor) * (counts / count)).sum())
         with np.errstate(over="ignore", invalid="ignore"):
+            mean = float(anchor + ((means - anchor) * (counts / count)).sum())
             squares = float((self.squares[part] + counts * (means - mean) * (means - mean)).sum())
         number = float if self.min.dtype.kind == "f" else int
         low, high = number(self.min[part].min()), number(self.max[part].max())
@@ -90,18 +90,11 @@ def measurable(name: str, column: Column, role: Role) -> dict[str, tuple[Column,
     if column.dtype.names:
         found: dict[str, tuple[Column, Grid]] = {}
         for field in column.dtype.names:
-            dtype = column.dtype[field]
-            shape = column.sample_shape + dtype.shape
-            part = Mapped(column, partial(_field, field), shape, dtype.base)
-            found |= measurable(f"{name}::{field}", part, Role("vector"))
+            found |= measurable(f"{name}::{field}", field_of(column, field), Role("vector"))
         return found
     if column.dtype.kind == "c":
         column = Mapped(column, np.abs, column.sample_shape, np.finfo(column.dtype).dtype)
     return {name: (column, role.channel_grid(column))} if column.dtype.kind in "biuf" else {}
-
-
-def _field(name: str, rows: Array) -> Array:
-    return np.asarray(rows[name])
 
 
 def sampled(column: Column) -> Column:

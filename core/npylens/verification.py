@@ -142,7 +142,8 @@ def _difference(written: Column, wanted: Column, progress: Progress) -> str:
 def _unequal_rows(one: Array, other: Array) -> Array:
     if one.dtype.names:
         return reduce(np.logical_or, (_unequal_rows(one[n], other[n]) for n in one.dtype.names))
-    unequal = one != other
-    if unequal.any():
-        unequal &= (one == one) | (other == other)
+    with np.errstate(invalid="ignore"):
+        unequal = one != other
+        if unequal.any():
+            unequal &= (one == one) | (other == other)
     return np.asarray(unequal.any(axis=tuple(range(1, unequal.ndim))))

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from npylens.column import Array, Column, Mapped, chunks
+from npylens.column import Column, chunks, field_of
 from npylens.dataset import Dataset
 from npylens.errors import NpylensError
 from npylens.formats.encoding import RecordEncoder, RecordLayout
@@ -45,18 +44,11 @@ def with_fields_as_columns(data: Dataset) -> Dataset:
         if not whole.dtype.names:
             entries[name] = entry
         for field in whole.dtype.names or ():
-            dtype = whole.dtype[field]
-            column = Mapped(
-                whole, partial(_field, field), whole.sample_shape + dtype.shape, dtype.base
-            )
+            column = field_of(whole, field)
             key = f"{name}.{field}" if field in data or field in entries else field
             entries[key] = replace(entry, column=column, role=guess_role(key, column))
     flat = replace(data, entries=entries)
     return with_fields_as_columns(flat) if any(flat[n].dtype.names for n in flat) else flat
-
-
-def _field(name: str, rows: Array) -> Array:
-    return np.asarray(rows[name])
 
 
 class TfRecordWriter:
