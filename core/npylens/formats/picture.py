@@ -161,7 +161,8 @@ def _deep_colour(image: Any, data: bytes) -> Array:
         low = np.asarray(again)
     if bands == "LA":
         return np.ascontiguousarray(low).view(">u2")
-    return np.asarray(image).astype(np.uint16) << 8 | low
+    values: Array = np.asarray(image).astype(np.uint16) << 8 | low
+    return values
 
 
 def _with_channels(values: Array, channels: int) -> Array:

@@ -22,6 +22,7 @@ import platformdirs
 from npylens.errors import ChangedOnDisk, explained
 from npylens.files import File, Piece
 from npylens.progress import Progress
+from npylens.version import VERSION
 
 FORMAT_VERSION = 1
 MOST_BYTES = 4_000_000_000
@@ -109,7 +110,7 @@ class Derived:
         origin = self.origin
         with explained("open", origin.path):
             status = os.stat(origin.path)
-        identity = FORMAT_VERSION, self.purpose, origin, status.st_ino, status.st_ctime_ns
+        identity = VERSION, FORMAT_VERSION, self.purpose, origin, status.st_ino, status.st_ctime_ns
         # The first bytes too, for file systems whose clocks count in whole seconds.
         return hashlib.sha256(ascii(identity).encode() + origin.read(0, 1 << 16)).hexdigest()[:32]
 

@@ -123,6 +123,8 @@ class Tally:
         if whole and not self.missing:
             return "<i8", styles[0], ""
         gaps = f"has no value in {self.missing:,} of its rows; those are read as NaN."
+        if separator == "," and styles[0].endswith("comma"):
+            return "<f8", styles[0], f"is read with decimal commas: {self.marked} is one number."
         return "<f8", styles[0], gaps if self.missing else ""
 
 

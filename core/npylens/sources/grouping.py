@@ -117,7 +117,7 @@ def _join_arbitrary(groups: list[Group], root: str, many: int) -> list[Group]:
         probes = [found for group in bucket for found in group.probes]
         probes.sort(key=lambda found: (names.natural_key(found.file.path[skip:]), found.file.path))
         name = "_".join(said) or os.path.basename(root) or "data"  # type: ignore[arg-type]
-        keys = [names.without_telling_words(names.stem_of(found.file.path)) for found in probes]
+        keys = [names.sample_name(names.stem_of(found.file.path)) for found in probes]
         note = Note(
             f"{counted(len(probes), 'file')} in {root} are not numbered as shards, but are alike, "
             f"so they are joined as {name} in the order of their names. To keep them apart, "
@@ -150,7 +150,7 @@ def _are_shards(bucket: list[Group], many: int) -> bool:
 
 def _unlike_words(probes: list[Probe]) -> bool:
     """Tells hashes from a few names such as `resnet50a` and `vgg16b`."""
-    stems = [names.stem_of(found.file.path) for found in probes]
+    stems = [names.sample_name(names.stem_of(found.file.path)) for found in probes]
     wordy = sum(bool(re.search(r"[g-z]{3}|[aeiou][g-z][aeiou]", stem)) for stem in stems)
     return wordy <= len(stems) / 2 or len(stems) >= _MANY
 

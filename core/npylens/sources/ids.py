@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from npylens.column import Indices
-from npylens.sources.names import PICTURE_SUFFIXES, without_telling_words
+from npylens.sources.names import PICTURE_SUFFIXES, sample_name
 
 _DEEPEST = 3
 
@@ -26,7 +26,7 @@ def _unpadded(text: str) -> str:
 
 
 def _sample(text: str) -> str:
-    return without_telling_words(_folded(text)) or text
+    return sample_name(_folded(text)) or text
 
 
 _SPELLINGS: tuple[Callable[[str], str], ...] = (str, _bare, _folded, _unpadded, _sample)

@@ -8,6 +8,7 @@ from npylens.errors import NpylensError, explain
 from npylens.files import File
 from npylens.formats.npy import MAGIC, USUAL_HEADER_BYTES
 from npylens.sources.found import Probe
+from npylens.sources.names import is_table_name
 
 _HEAD_BYTES = 512
 # Without O_NONBLOCK, opening a named pipe would wait for its writer.
@@ -19,7 +20,7 @@ PICTURE = re.compile(
 )
 _PICKLE = re.compile(rb"\x80[\x02\x03][]}(c)]|\x80[\x04\x05][]}(\x8c\x95]|\([dl]p\d+\n|cnumpy\.")
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1f]")
-_WIDE_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|(?:[\t-~]\0){4,}(?s:.*)\n\0")
+_WIDE_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|\0?(?:[\t-~]\0){4,}(?s:.*)\n\0")
 _SAVE_AS_NPY = "and save its arrays with np.save."
 _UNPACK = "Unpack it first."
 
@@ -82,7 +83,7 @@ def _kind(file: File, head: bytes) -> str:
         return "other"
     if _PICKLE.match(head):
         return "pickle"
-    text = _WIDE_TEXT.match(head) or not _CONTROL.search(head)
+    text = _WIDE_TEXT.match(head) or not _CONTROL.search(head) or is_table_name(file.name)
     return "table" if text and not file.path.lower().endswith(_BINARY_SUFFIXES) else "other"
 
 

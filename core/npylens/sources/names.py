@@ -5,6 +5,8 @@ import re
 
 NUMBER = re.compile(r"([0-9]+)")
 PICTURE_SUFFIXES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp", ".webp")
+SAMPLE_SUFFIXES = (*PICTURE_SUFFIXES, ".npy", ".npz")
+"""Of the files that a table can name."""
 SPLIT_WORDS = frozenset(
     ["train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval", "holdout"]
 )
@@ -14,7 +16,8 @@ FEATURE_WORDS = frozenset(
 LABEL_WORDS = frozenset(
     ["y", "ys", "label", "labels", "lbl", "target", "targets", "mask", "masks", "gt", "seg"]
 ) | {"groundtruth", "annotations"}
-_TELLING = SPLIT_WORDS | FEATURE_WORDS | LABEL_WORDS
+_COLUMN_WORDS = FEATURE_WORDS | LABEL_WORDS
+_TELLING = SPLIT_WORDS | _COLUMN_WORDS
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _FUSED = re.compile(rf"([xy])({'|'.join(SPLIT_WORDS)})|({'|'.join(SPLIT_WORDS)})([xy])")
 _TOKEN = re.compile(r"[^\W_]+")
@@ -54,14 +57,21 @@ def telling_words(name: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-def without_telling_words(name: str) -> str:
+def sample_name(name: str) -> str:
     """What is left to say which sample a file is of: `a7_mask` gives `a7`."""
-    tokens = (token for token in _TOKEN.findall(name) if token.lower() not in _TELLING)
-    return "_".join(tokens)
+    return "_".join(token for token in _TOKEN.findall(name) if token.lower() not in _COLUMN_WORDS)
 
 
 def split_of(name: str) -> str:
     return next((word for word in telling_words(name) if word in SPLIT_WORDS), "")
+
+
+def speaks_of_labels(name: str) -> bool:
+    return bool(LABEL_WORDS.intersection(telling_words(name)))
+
+
+def is_table_name(name: str) -> bool:
+    return name.lower().endswith((".csv", ".tsv", ".txt"))
 
 
 def plain(text: str) -> str:

@@ -24,7 +24,7 @@ class Picked(Column):
         self.source = source
         self.key = key if isinstance(key, str) else (..., key)
         empty = np.empty((0, *source.sample_shape), source.dtype)[self.key]
-        self.shape, self.dtype = (len(source), *empty.shape[1:]), empty.dtype
+        self.shape, self.dtype = (len(source), *empty.shape[1:]), empty.dtype.newbyteorder("=")
 
     def read(self, rows: Rows) -> Array:
         out = np.empty((row_count(rows), *self.sample_shape), self.dtype)

@@ -80,7 +80,7 @@ def _masks_among(probes: list[Probe]) -> set[str]:
         return set()
 
     def sample(path: str) -> tuple[str, str]:
-        return os.path.dirname(path), names.without_telling_words(names.stem_of(path))
+        return os.path.dirname(path), names.sample_name(names.stem_of(path))
 
     plain = {sample(path) for path in paths if path not in marked}
     return marked if sum(sample(path) in plain for path in marked) > len(marked) / 2 else set()

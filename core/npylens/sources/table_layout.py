@@ -1,154 +1,83 @@
-"""Works out how a text table is laid out: its encoding, separator, title lines and header."""
+"""Works out how a text table is laid out: its separator, title lines and header."""
 
-import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
-
-import charset_normalizer
+from itertools import chain, islice, pairwise
 
 from npylens.errors import NpylensError
 from npylens.files import File
 from npylens.formats import limits
-from npylens.formats.stream import stream_of
-from npylens.progress import Progress
 from npylens.sources.cells import MISSING, is_number
-from npylens.sources.names import LABEL_WORDS, PICTURE_SUFFIXES
+from npylens.sources.names import LABEL_WORDS, SAMPLE_SUFFIXES
+from npylens.sources.table_text import ONE_A_LINE, BadQuotes, Dialect, Row, lines_of, rows_of
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_OTHER_SCRIPTS = ["cp1251", "cp932", "gb18030", "cp949"]
-_SAMPLE_BYTES = 1 << 20
+_SAMPLE_CHARACTERS = 1 << 20
 _SAMPLE_ROWS = 500
-_LONGEST_LINE = 4_000_000
-_ONE_A_LINE = "\x1f"
+_MOST_TITLES = 50
 _HEADINGS = LABEL_WORDS | {"class", "classes", "category", "id", "name", "file", "filename", "path"}
-
-Row = list[str]
 
 
 @dataclass(frozen=True)
 class Layout:
     encoding: str
-    separator: str
+    dialect: Dialect
     names: list[str]
-    skipped: int
-    """How many filled rows come before the data."""
+    header: Row
+    """As it is written; empty if there is none."""
+    last_heading_line: int
     notes: tuple[str, ...]
 
 
-def lines_of(file: File, encoding: str) -> Iterator[str]:
-    text = io.TextIOWrapper(stream_of(file, 1 << 16), encoding, newline=None)
-    try:
-        line = text.readline(_LONGEST_LINE).removeprefix("\ufeff")
-        while line:
-            if "\0" in line or len(line) == _LONGEST_LINE:
-                raise _not_text(file, "zero bytes" if "\0" in line else "a line past the limit")
-            yield line if line != "\x1a" else ""
-            line = text.readline(_LONGEST_LINE)
-    except UnicodeError as error:
-        raise _not_text(file, f"bytes that are not {encoding}, as it began") from error
-
-
-def _not_text(file: File, holds: str) -> NpylensError:
-    return NpylensError(
-        f"{file.path} has no .npy header, and as a table it holds {holds}. Save it as a UTF-8 CSV, "
-        "or if it is a dump of values, use --raw DTYPE:SHAPE.",
-        "raw",
-        [file.path],
-    )
-
-
-def filled_rows(lines: Iterable[str], separator: str, path: str) -> Iterator[tuple[int, Row]]:
-    """Each row that has anything in it, with the number of its last line."""
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    last = 0
-    try:
-        for row in reader:
-            cells = list(map(str.strip, row))
-            # The parser ends an open quote at the end of the file without a word.
-            if reader.line_num > last + 1 and row[-1].endswith("\n"):
-                raise csv.Error("a quote that is never closed")
-            last = reader.line_num
-            if any(cells):
-                yield last, cells
-    except csv.Error as error:
-        raise NpylensError(
-            f"Line {last + 1:,} of {path} cannot be read ({error}). Check its quotes."
-        ) from error
-
-
-def layout_of(file: File, progress: Progress) -> Layout:
-    encoding = _encoding(file, progress)
+def layout_of(file: File, encoding: str, quotes: bool) -> Layout:
     lines, size = [], 0
     for line in islice(lines_of(file, encoding), 4 * _SAMPLE_ROWS):
         lines.append(line)
-        if (size := size + len(line)) > _SAMPLE_BYTES and len(lines) > 10:
+        if (size := size + len(line)) > _SAMPLE_CHARACTERS and len(lines) > 10:
             break
-    declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None
-    lines = lines[bool(declared) :]
     spreadsheet = file.path.lower().endswith((".csv", ".tsv"))
-    separator = declared[1] if declared else _separator(lines, spreadsheet)
-    rows = _sample(lines, separator)
-    if not rows:
-        next(filled_rows(lines, separator, file.path), None)
+    if declared := re.fullmatch(r'"?sep=([,;|:\t])"?\s*', lines[0]) if lines else None:
+        lines[0] = "\n"
+    dialect = Dialect(declared[1] if declared else _separator(lines, spreadsheet), quotes)
+    numbered = _sample(lines, dialect)
+    if not numbered:
+        list(rows_of(lines, dialect, file.path))  # Names the line, if that is why there are none.
         raise NpylensError(f"{file.path} is empty: it has no rows. Download or save it again.")
+    rows = list(numbered.values())
     width = _usual_width(rows)[0]
     if width > limits.COLUMNS:
         raise NpylensError(
             f"{file.path} has {width:,} columns, and the limit is {limits.COLUMNS:,}. "
             "Save it with np.save instead."
         )
-    titles, header, sure = _top(rows, width, spreadsheet)
-    notes = []
-    if not encoding.startswith("utf"):
+    titles, has_header, sure = _top(rows, width, spreadsheet)
+    header, notes = rows[titles] if has_header else [], []
+    names = _names(_aligned(header, rows[titles + 1 :]) if header else [], width)
+    if not encoding.lower().startswith("utf"):
         notes.append(f"{file.path} is read as {encoding}. If letters look wrong, save it as UTF-8.")
     if titles:
         notes.append(f"The title of {file.path} is left out: {' '.join(rows[0]).strip()[:60]}")
     if not sure:
-        role = "column names" if header else "data, as it has no header"
+        role = "column names. If it is data, add a header" if header else "data, not as a header"
         notes.append(f"The first row of {file.path} ({rows[titles][0][:40]}) is read as {role}.")
-    names = _names(rows[titles] if header else [], width)
-    return Layout(encoding, separator, names, bool(declared) + titles + header, tuple(notes))
+    last = [bool(declared), *numbered][titles + has_header]
+    return Layout(encoding, dialect, names, header, last, tuple(notes))
 
 
-def _encoding(file: File, progress: Progress) -> str:
-    """Judged by the first stretch that is not plain ASCII."""
-    for offset in range(0, file.size, _SAMPLE_BYTES):
-        progress.check()
-        sample = file.read(offset, _SAMPLE_BYTES)
-        if not sample.isascii() or b"\0" in sample:
-            break
-    else:
-        return "utf_8"
-    if b"\0" not in sample:
-        # Whole lines, and only those that say something about the encoding.
-        lines = file.read(offset, _SAMPLE_BYTES + _LONGEST_LINE).splitlines(keepends=True)
-        sample = b"".join(islice((line for line in lines if not line.isascii()), 200))
-    match = charset_normalizer.from_bytes(
-        sample, cp_isolation=_ENCODINGS + _OTHER_SCRIPTS, threshold=1, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise _not_text(file, "bytes of no known encoding")
-    return match.encoding
-
-
-def _sample(lines: list[str], separator: str) -> list[Row]:
-    rows: list[Row] = []
+def _sample(lines: list[str], dialect: Dialect) -> dict[int, Row]:
+    """The first rows that hold anything, by line."""
+    rows: dict[int, Row] = {}
+    filled = ((line, row) for line, row in rows_of(lines, dialect, "") if any(row))
     # The sample may end inside a quote. A real fault is met again when all is read.
-    with suppress(NpylensError):
-        rows.extend(row for _, row in islice(filled_rows(lines, separator, ""), _SAMPLE_ROWS))
+    with suppress(BadQuotes):
+        rows.update(islice(filled, _SAMPLE_ROWS))
     return rows
 
 
 def _usual_width(rows: list[Row]) -> tuple[int, float]:
     """The commonest number of cells, and the share of rows from the first such on that have it."""
-    widths = [len(row) for row in rows] or [1]
+    widths = [len(row) for row in rows if not row[0].startswith("# ")] or [1]
     counts = Counter(widths)
     width = max(counts, key=lambda each: (counts[each], each == widths[-1]))
     first = widths.index(width)
@@ -156,71 +85,105 @@ def _usual_width(rows: list[Row]) -> tuple[int, float]:
 
 
 def _separator(lines: list[str], spreadsheet: bool) -> str:
+    def rows_with(separator: str) -> list[Row]:
+        readings = (_sample(lines, Dialect(separator, quotes)) for quotes in (True, False))
+        quoted, plain = (list(rows.values()) for rows in readings)
+        return plain if len(quoted) < 3 and separator == "\t" else quoted
+
     scores = {}
     for rank, separator in enumerate("\t;|,"):
-        rows = _sample(lines, separator)
+        rows = rows_with(separator)
         width, share = _usual_width(rows)
         if width > 1 and share > (0.5 if spreadsheet else 0.95):
-            usual = sum(len(row) == width for row in rows)
-            scores[separator] = usual, -rank
+            scores[separator] = sum(len(row) == width for row in rows), -rank
     if scores:
         best = max(scores, key=lambda separator: scores[separator])
-        rows = _sample(lines, best)
+        rows = rows_with(best)
         heading = len(rows[0]) == 1 and best == ","
         decimals = heading and all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(r)) for r in rows[1:])
-        return _ONE_A_LINE if decimals else best
+        return ONE_A_LINE if decimals else best
     # np.savetxt's own separator, and lists of the form "cat.jpg 3".
-    rows = [row for row in _sample(lines, " ") if not row[0].startswith("#")]
+    rows = [row for row in rows_with(" ") if not row[0].startswith("#")]
     width, share = _usual_width(rows)
-    files = all(row[0].lower().endswith(PICTURE_SUFFIXES) for row in rows[1:])
-    numbers = all(map(is_number, chain.from_iterable(rows[1:])))
-    return " " if width > 1 and share == 1 and len(rows) > 1 and (files or numbers) else _ONE_A_LINE
+    body = rows[1:] or rows
+    files = all(row[0].lower().endswith(SAMPLE_SUFFIXES) for row in body)
+    numbers = all(is_number(cell) or cell.lower() in MISSING for cell in chain.from_iterable(body))
+    return " " if width > 1 and share > 0.5 and (files or numbers) else ONE_A_LINE
 
 
 def _top(rows: list[Row], width: int, spreadsheet: bool) -> tuple[int, bool, bool]:
     """How many title rows there are, whether a header follows, and whether that is certain."""
-    for row in rows[:20]:
-        if row[0] == "#" and len(row) == width + 1:
-            del row[0]
-    titles = 0
-    while titles < min(len(rows) - 1, 20) and _is_title(rows[titles], rows[titles + 1], width):
+    comments = next((n for n, row in enumerate(rows) if not row[0].startswith("#")), len(rows))
+    # Labels such as #ff0000 are no comments.
+    if comments == len(rows) or sum(row[0].startswith("#") for row in rows[comments:]) > 1:
+        comments = 0
+    if comments and rows[comments - 1][0] == "#" and len(rows[comments - 1]) == width + 1:
+        del rows[comments - 1][0]
+    first = comments - bool(comments and len(rows[comments - 1]) == width)
+    titles = first
+    while titles < min(len(rows) - 1, first + _MOST_TITLES) and _is_title(rows, titles, width):
         titles += 1
-    for start in dict.fromkeys([titles, 0]):
+    # Without a header below them, rows that looked like titles are data, or a header that is short.
+    for start in dict.fromkeys([titles, max(titles - 1, first), first]):
         header, sure = _is_header(rows[start], rows[start + 1 :], spreadsheet)
-        if header or all(row[0].startswith("#") for row in rows[:start]):
-            break
-    return start, header, sure
+        if header and (start == titles or len(rows[start]) >= width - 1):
+            return start, True, sure
+    while comments < titles and len(rows[comments]) < width:
+        comments += 1
+    return comments, False, sure
 
 
-def _is_title(row: Row, below: Row, width: int) -> bool:
-    if row[0].startswith("#") and (below[0].startswith("#") or len(row) != width):
-        return True
+def _is_title(rows: list[Row], place: int, width: int) -> bool:
+    row, below = rows[place : place + 2]
     if width == 1:
-        return below[0].lower() in _HEADINGS and below != row and not is_number(row[0])
-    filled = sum(map(bool, row))
-    lone = filled == 1 and bool(row[0])
-    return lone or len(row) != width or (filled <= width / 2 and all(below) and bool(row[0]))
+        above_heading = below[0].lower() in _HEADINGS and rows.count(below) == 1
+        return above_heading and rows.count(row) == 1 and " " in row[0]
+    if len(row) != width:
+        return len(row) < width or any(row[width:])
+    # A spreadsheet fills the rest of a title's row with empty cells.
+    return bool(row[0]) and not row[-1] and sum(map(bool, row)) < _usual_filling(rows)
+
+
+def _usual_filling(rows: list[Row]) -> int:
+    return Counter(sum(map(bool, row)) for row in reversed(rows)).most_common(1)[0][0]
 
 
 def _is_header(row: Row, body: list[Row], spreadsheet: bool) -> tuple[bool, bool]:
-    columns = [[r[place] for r in body if place < len(r)] for place in range(len(row))]
+    """Whether it is, and whether that is certain."""
+    row = _aligned(row, body)
+    columns = [[r[place] for r in body if place < len(r) and r != row] for place in range(len(row))]
     values = [[cell for cell in column if cell.lower() not in MISSING] for column in columns]
     numeric = [bool(cells) and sum(map(is_number, cells)) >= 0.9 * len(cells) for cells in values]
     words = [cell.lower() not in MISSING and not is_number(cell) for cell in row]
     if any(word and number for word, number in zip(words, numeric, strict=True)):
         return True, True
     # What pandas writes for columns without names.
-    numbered = [cell for cell in row if cell] == [str(n) for n in range(len(row) - (not row[0]))]
-    whole = all(cell.lstrip("-").isdigit() for cells in values for cell in cells)
-    if numbered and (not row[0] or (len(row) > 1 and not whole) or len(row) > 3):
-        return True, not row[0]
-    recurs = any(cell and cell in column for cell, column in zip(row, columns, strict=True))
-    pictures = any(cell.lower().endswith(PICTURE_SUFFIXES) for cell in row)
-    if recurs or pictures or any(map(is_number, row)):
+    if [cell for cell in row if cell] == [str(n) for n in range(len(row) - (not row[0]))]:
+        whole = all(cell.lstrip("-").isdigit() for cells in values for cell in cells)
+        if not row[0] or len(row) > 3 or not (whole or (len(row) == 1 and numeric[0])):
+            return True, not row[0]
+    recurs = len(row) == 1 and row in body
+    if recurs or any(cell and cell in column for cell, column in zip(row, columns, strict=True)):
         return False, True
-    if any(cell.lower() in _HEADINGS for cell in row):
+    if any(cell.lower() in _HEADINGS for cell in row) and (spreadsheet or len(row) > 1):
         return True, True
-    return spreadsheet or len(row) > 1, False
+    if any(cell.lower().endswith(SAMPLE_SUFFIXES) for cell in row):
+        return False, True
+    if numbers := list(filter(is_number, row)):
+        return (True, False) if words[0] and _count_up(numbers) else (False, True)
+    return spreadsheet or len(row) > 1 or row[0].lower() in _HEADINGS, False
+
+
+def _count_up(cells: Row) -> bool:
+    """Whether they are headings such as 2019, 2020, 2021."""
+    whole = len(cells) > 2 and all(map(str.isdecimal, cells))
+    return whole and all(int(after) - int(before) == 1 for before, after in pairwise(cells))
+
+
+def _aligned(header: Row, body: list[Row]) -> Row:
+    """R gives its row names no heading, not even an empty one."""
+    short = body and all(len(row) == len(header) + 1 for row in body[:5])
+    return ["", *header] if short and any(row[-1] for row in body) else header
 
 
 def _names(header: Row, width: int) -> list[str]:

@@ -5,7 +5,7 @@ the cache, from where rows are read like those of any array.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import IO
 
 import numpy as np
@@ -17,10 +17,12 @@ from npylens.files import ByteSource, File
 from npylens.formats import limits
 from npylens.progress import Progress
 from npylens.sources.cache import Contents, Derived, Slot, finish_entry
-from npylens.sources.cells import Tally, numbers_in
+from npylens.sources.cells import Tally, is_number, numbers_in
 from npylens.sources.found import Found, Opening, Probe
+from npylens.sources.names import is_table_name, speaks_of_labels
 from npylens.sources.raw import read_raw
-from npylens.sources.table_layout import Layout, Row, filled_rows, layout_of, lines_of
+from npylens.sources.table_layout import Layout, layout_of
+from npylens.sources.table_text import ONE_A_LINE, BadQuotes, Row, encoding_of, lines_of, rows_of
 from npylens.stored import Stored
 from npylens.wording import counted
 
@@ -66,11 +68,15 @@ class Texts(Column):
 
 def read_table(probe: Probe, opening: Opening) -> list[Found]:
     file = probe.file
+    # A dump of bright pixels can look like text.
+    raw = opening.options.raw
+    if raw and not (is_table_name(file.name) or speaks_of_labels(file.name)):
+        return read_raw(probe, opening)
     source = Derived(file, _build, "table")
     try:
         contents = source.load(opening.progress)
     except NpylensError as error:
-        if error.remedy == "raw" and opening.options.raw:
+        if raw and error.remedy == "raw":
             return read_raw(probe, opening)
         raise
     notes = [Note(text) for text in contents.notes]
@@ -100,7 +106,7 @@ class _Body:
 
     def __init__(self, file: File, layout: Layout, progress: Progress) -> None:
         self.file, self.layout, self.progress = file, layout, progress
-        self.loss = self.padded = ""
+        self.loss = self.padded = self.gap = ""
         self._characters = 0
 
     def blocks(self) -> Iterator[Block]:
@@ -123,14 +129,22 @@ class _Body:
 
     def _rows(self) -> Iterator[tuple[int, Row]]:
         layout, path, width = self.layout, self.file.path, len(self.layout.names)
-        rows = islice(filled_rows(self._lines(), layout.separator, path), layout.skipped, None)
+        header = layout.header if width > 1 and not all(map(is_number, layout.header)) else None
         short: tuple[int, Row] | None = None
-        for line, row in rows:
+        empty_line = 0
+        for line, row in rows_of(self._lines(), layout.dialect, path):
+            if line <= layout.last_heading_line:
+                continue
+            if not any(row):
+                empty_line = empty_line or (line if len(row) == width or width == 1 else 0)
+                continue
+            if empty_line and not self.gap:
+                self.gap = f"Empty rows of {path} are left out, the first at line {empty_line:,}."
             if short:
                 self.padded = self.padded or f"{self._misfit(*short)} The rest count as empty."
                 yield short[0], short[1] + [""] * (width - len(short[1]))
                 short = None
-            if row == layout.names:
+            if row == header:
                 raise NpylensError(
                     f"Line {line:,} of {path} repeats the header, as if two files were joined. "
                     "Remove that line."
@@ -154,8 +168,19 @@ class _Body:
 
 
 def _build(file: File, entry: str, progress: Progress) -> None:
+    encoding = encoding_of(file, progress)
+    try:
+        _write_table(file, layout_of(file, encoding, quotes=True), entry, progress)
+    except BadQuotes:
+        # Scripts that join sentences with tabs or line breaks do not escape their quotes.
+        plain = layout_of(file, encoding, quotes=False)
+        if plain.dialect.separator not in ("\t", ONE_A_LINE):
+            raise
+        _write_table(file, plain, entry, progress)
+
+
+def _write_table(file: File, layout: Layout, entry: str, progress: Progress) -> None:
     progress.begin(f"Reading {file.name}", 2 * file.size)
-    layout = layout_of(file, progress)
     body, tallies = _Body(file, layout, progress), [Tally() for _ in layout.names]
     for lines, columns in body.blocks():
         for tally, cells in zip(tallies, columns, strict=True):
@@ -169,7 +194,7 @@ def _build(file: File, entry: str, progress: Progress) -> None:
     slots: dict[int, Slot] = {}
     styles, offset, rows = [], 0, tallies[0].rows
     for place, (name, tally) in enumerate(zip(layout.names, tallies, strict=True)):
-        dtype, style, note = tally.decide(marks, layout.separator)
+        dtype, style, note = tally.decide(marks, layout.dialect.separator)
         styles.append(style)
         # A separator at the end of every line makes a column with no name and no values.
         if tally.width or not rows or name not in ("index", f"column_{place}", str(place)):
@@ -179,7 +204,7 @@ def _build(file: File, entry: str, progress: Progress) -> None:
     with open(entry, "wb") as stream:
         stream.truncate(offset)
         _write_columns(stream, body, slots, styles)
-        notes = (*layout.notes, *filter(None, [body.padded]))
+        notes = (*layout.notes, *filter(None, [body.padded, body.gap]))
         finish_entry(stream, Contents(list(slots.values()), notes, body.loss))
 
 

@@ -1,4 +1,4 @@
-"""A damaged file reads or gets the product's own error. Where there are checksums, never wrongly."""
+"""A damaged file reads or gets the product's own error. With checksums, it never reads wrongly."""
 
 import itertools
 from contextlib import suppress

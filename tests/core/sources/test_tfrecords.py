@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -26,7 +25,7 @@ from core.sources.inputs import (
 )
 from npylens.formats import limits
 from npylens.sources import records
-from support import assert_same, pictures
+from support import assert_same, cli, pictures
 
 
 @pytest.fixture(autouse=True)
@@ -172,8 +171,7 @@ def export(columns, *options):
     for name, values in columns.items():
         save(f"{name}.npy", values)
     roles = ["--role", "x=mask:thw", "--classes", "y=cat,dog"]
-    result = CliRunner().invoke(cli, ["convert", *(f"{n}.npy" for n in columns), *roles, *options])
-    assert result.exit_code == 0, result.output
+    cli("convert", *(f"{name}.npy" for name in columns), *roles, *options)
 
 
 @pytest.mark.parametrize("columns", [COLUMNS, COLUMNS | TEXTS], ids=["fixed", "text"])
