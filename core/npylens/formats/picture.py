@@ -29,6 +29,17 @@ class Form(NamedTuple):
     channels: int
     dtype: str
     pages: int = 1
+    palette: bool = False
+    """As a target, it asks for the numbers of the colours, which are a mask's classes."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    @property
+    def depth(self) -> tuple[str, int]:
+        """What no conversion can change."""
+        return self.dtype, self.pages
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -80,7 +91,7 @@ def _page_form(image: Any) -> Form:
         return Form(image.height, image.width, channels, "uint16")
     if signed:
         raise Unreadable("Pillow cannot read signed 8-bit values")
-    return Form(image.height, image.width, channels, "uint8")
+    return Form(image.height, image.width, channels, "uint8", palette=mode == "P")
 
 
 def _raw_mode(image: Any) -> str:
@@ -116,8 +127,8 @@ def decode(data: bytes, target: Form | None, smooth: bool = True) -> Array:
     """A picture with the channels and size of `target`, or else its own."""
     with opened(io.BytesIO(data)) as image:
         form = form_of(image)
-        target = target or form
-        if (form.dtype, form.pages) != (target.dtype, target.pages):
+        target = target or form._replace(palette=False)
+        if form.depth != target.depth:
             raise Unreadable(f"it is {form}, unlike the others")
         if form.pages == 1:
             return _page(image, data, form, target, smooth)
@@ -134,7 +145,7 @@ def _page(image: Any, data: bytes, form: Form, target: Form, smooth: bool) -> Ar
     size = (target.width, target.height)
     resampling = Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST
     if form.dtype == "uint8":
-        if image.mode != _MODES[target.channels]:
+        if image.mode != _MODES[target.channels] and not (target.palette and form.palette):
             image = image.convert(_MODES[form.channels]).convert(_MODES[target.channels])
         return np.asarray(image if image.size == size else image.resize(size, resampling))
     values = _deep_colour(image, data) if form.channels > 1 else np.asarray(image)[..., None]

@@ -10,6 +10,7 @@ from npylens.errors import NpylensError
 from npylens.guess import guess_role
 from npylens.progress import Progress
 from npylens.roles import Role, parse_role
+from npylens.sources.by_name import join_by_name
 from npylens.sources.companions import companion_labels
 from npylens.sources.found import Found, Opening
 from npylens.sources.gathering import Gathering
@@ -31,10 +32,7 @@ def open_sources(sources: Sequence[Source], options: OpenOptions, progress: Prog
     opening = Opening(options, progress)
     gathering = Gathering(opening)
     arrays = _uniquely_named(gathering.arrays_of(sources))
-    if options.id or any(found.group and found.group.kind == "picture" for found in arrays):
-        from npylens.sources.picture_join import join_pictures
-
-        arrays = join_pictures(arrays, opening)
+    arrays = join_by_name(arrays, opening)
     names = [found.name for found in arrays]
     for flag, given in (("--role", options.role), ("--classes", options.classes)):
         if unknown := [name for name in given if name not in names]:

@@ -33,16 +33,29 @@ class Group:
     split: str = ""
     """The word in the names that says which split they are of."""
     notes: tuple[Note, ...] = ()
+    given_name: str = ""
+    """The NAME of its source."""
     prefixed: bool = False
     """The names of its members begin with its own."""
     incidental: bool = False
     """It lay in a folder beside the arrays, and is left out unless it fits them."""
     classes: Sequence[str] = ()
     """For pictures, the names of the class folders. Their `keys` say which each lies in."""
+    ordered: bool = True
+    """Whether the names of the files give their order, as numbers do and ids do not."""
     unusable: dict[int, str] = field(default_factory=dict)
     """For pictures, the rows that have to be left out, with the reason."""
     arrays: "list[Found] | None" = None
     """What it holds, once it has been read."""
+
+    @property
+    def has_a_file_a_row(self) -> bool:
+        shard_rows = self.arrays[0].shard_rows if self.arrays else ()
+        return self.kind == "picture" or (len(shard_rows) > 1 and set(shard_rows) == {1})
+
+
+def are_different_splits(one: Group, other: Group) -> bool:
+    return bool(one.split and other.split and one.split != other.split)
 
 
 @dataclass(slots=True)

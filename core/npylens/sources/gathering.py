@@ -11,6 +11,7 @@ from npylens.files import File
 from npylens.sources import listing
 from npylens.sources.found import Found, Group, Opening
 from npylens.sources.grouping import group_files
+from npylens.sources.names import speaks_of_labels
 from npylens.sources.outputs import output_groups, written_with
 from npylens.sources.parts import closest, pick
 from npylens.sources.readers import read_group
@@ -35,6 +36,8 @@ class Gathering:
         for bundle in bundles.values():
             source = bundle[0]
             groups = self._groups_at(tuple(each.path for each in bundle), bool(source.name))
+            if len(groups) == 1:
+                groups[0].given_name = source.name
             # A PART after each of several files applies to each of their arrays.
             for some in [[g] for g in groups] if len(bundle) > 1 and source.parts else [groups]:
                 place = some[0].probes[0].file.path if len(bundle) > 1 else source.path
@@ -101,7 +104,10 @@ class Gathering:
             arrays = self._read(group) if group.kind == "table" else []
         except NpylensError:
             arrays = []
-        if arrays and len(arrays[0].column) in lengths:
+        rows = len(arrays[0].column) if arrays else -1
+        # Labels that are a few rows off are a fault to show. A list of classes is far shorter.
+        near = speaks_of_labels(group.name) and any(n / 2 < rows < 2 * n for n in lengths)
+        if rows in lengths or near:
             return arrays
         paths = tuple(probe.file.path for probe in group.probes)
         text = f"Left out, as not matching the arrays beside them: {listed(paths, 3)}."

@@ -105,27 +105,25 @@ def _join_arbitrary(groups: list[Group], root: str, many: int) -> list[Group]:
     if len(groups) < 2:
         return groups
     skip = len(os.path.join(root, ""))
-    buckets: dict[tuple[object, ...], list[Group]] = defaultdict(list)
+    buckets: dict[tuple[str, tuple[str, ...]], list[Group]] = defaultdict(list)
     for group in groups:
         words = names.telling_words(group.probes[0].file.path[skip:])
         buckets[group.kind, words].append(group)
     joined = []
-    for (_, said), bucket in buckets.items():
+    for (kind, said), bucket in buckets.items():
         if not _are_shards(bucket, many):
             joined += bucket
             continue
         probes = [found for group in bucket for found in group.probes]
         probes.sort(key=lambda found: (names.natural_key(found.file.path[skip:]), found.file.path))
-        name = "_".join(said) or os.path.basename(root) or "data"  # type: ignore[arg-type]
+        name = "_".join(said) or os.path.basename(root) or "data"
         keys = [names.sample_name(names.stem_of(found.file.path)) for found in probes]
         note = Note(
             f"{counted(len(probes), 'file')} in {root} are not numbered as shards, but are alike, "
             f"so they are joined as {name} in the order of their names. To keep them apart, "
             "open each as NAME=PATH."
         )
-        joined.append(
-            replace(bucket[0], name=name, probes=probes, keys=keys, notes=(note,)),
-        )
+        joined.append(Group(name, kind, probes, keys, bucket[0].split, (note,), ordered=False))
     return joined
 
 

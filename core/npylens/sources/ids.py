@@ -2,17 +2,18 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from npylens.column import Indices
-from npylens.sources.names import PICTURE_SUFFIXES, sample_name
+from npylens.sources.names import SAMPLE_SUFFIXES, sample_name, split_of
 
 _DEEPEST = 3
 
 
 def _bare(text: str) -> str:
-    return text.rpartition(".")[0] if text.lower().endswith(PICTURE_SUFFIXES) else text
+    return text.rpartition(".")[0] if text.lower().endswith(SAMPLE_SUFFIXES) else text
 
 
 def _folded(text: str) -> str:
@@ -35,6 +36,21 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (str, _bare, _folded, _unpadded, 
 def match_ids(ids: Sequence[str], names: Sequence[str]) -> Indices:
     """For each id, the position of the one name that it means, or -1."""
     ids, names = ([text.replace("\\", "/") for text in texts] for texts in (ids, names))
+    found = _by_tails(ids, names)
+    # test/1.png is not train/1.png, though the folders of a table are often out of date.
+    for row, place in enumerate(found.tolist() if any("/" in text for text in ids) else ()):
+        splits = {_split(ids[row].rpartition("/")[0]), _split(names[place].rpartition("/")[0])}
+        if "train" in splits and "test" in splits:
+            found[row] = -1
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _split(folder: str) -> str:
+    return split_of(folder.rpartition("/")[2])
+
+
+def _by_tails(ids: Sequence[str], names: Sequence[str]) -> Indices:
     deepest = min(max((text.count("/") for text in ids[:1000]), default=0) + 1, _DEEPEST)
     best = np.full(len(ids), -1)
     for depth in range(deepest, 0, -1):

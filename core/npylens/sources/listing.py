@@ -10,17 +10,20 @@ from npylens.errors import NpylensError, explained
 from npylens.formats import limits
 from npylens.sources.found import Opening, Probe
 from npylens.sources.kinds import probe
-from npylens.sources.names import LABEL_WORDS, PICTURE_SUFFIXES, telling_words
+from npylens.sources.names import PICTURE_SUFFIXES, speaks_of_labels
 from npylens.wording import counted, listed
 
 ARRAY_KINDS = frozenset(["npy", "npz", "tfrecord", "other"])
 _NEVER_DATA = (".partial", ".unfinished", ".lock", ".json", ".py", ".pyc")
+# Excel marks an open file with a twin whose name begins with ~$.
+_HIDDEN = (".", "~$", "README", "LICENSE")
 _SYSTEM_NAMES = frozenset(["Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__"])
 _BATCH = 256
 
 
 def is_data_name(name: str) -> bool:
-    return not (name[0] == "." or name in _SYSTEM_NAMES or name.endswith(_NEVER_DATA))
+    system = name in _SYSTEM_NAMES or name.startswith(_HIDDEN)
+    return not (system or name.endswith(_NEVER_DATA))
 
 
 def probe_all(paths: Sequence[str], opening: Opening) -> list[Probe]:
@@ -89,8 +92,7 @@ def _is_wanted(found: Probe, opening: Opening) -> bool:
     if re.search(r"\.np[yz]$|[._]tfrec(ords?)?(\.gz|-\d.*\d|-\d.*\.gz)?$", name, re.IGNORECASE):
         return True
     if found.kind == "table":
-        labels = LABEL_WORDS.intersection(telling_words(name))
-        return bool(labels) or name.lower().endswith((".csv", ".tsv"))
+        return speaks_of_labels(name) or name.lower().endswith((".csv", ".tsv"))
     if found.kind == "npz":
         return not name.lower().endswith((".zip", ".xlsx", ".pt", ".pth", ".keras"))
     if found.kind == "pickle":

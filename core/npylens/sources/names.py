@@ -15,7 +15,7 @@ FEATURE_WORDS = frozenset(
 ) | {"input", "inputs"}
 LABEL_WORDS = frozenset(
     ["y", "ys", "label", "labels", "lbl", "target", "targets", "mask", "masks", "gt", "seg"]
-) | {"groundtruth", "annotations"}
+) | {"groundtruth", "truth", "annotation", "annotations", "segmentation", "segmentations"}
 _COLUMN_WORDS = FEATURE_WORDS | LABEL_WORDS
 _TELLING = SPLIT_WORDS | _COLUMN_WORDS
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -68,6 +68,11 @@ def split_of(name: str) -> str:
 
 def speaks_of_labels(name: str) -> bool:
     return bool(LABEL_WORDS.intersection(telling_words(name)))
+
+
+def is_all_telling(name: str) -> bool:
+    """True of `train_masks`, but not of `face_mask_photos`."""
+    return len(telling_words(name)) >= len(_TOKEN.findall(name))
 
 
 def is_table_name(name: str) -> bool:

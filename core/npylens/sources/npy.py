@@ -68,17 +68,23 @@ def _arrays_in(file: File, header: Header, opening: Opening) -> tuple[list[Found
                 "counts. They are not read, by numpy either."
             )
             return arrays, [Note(text)]
-        try:
-            header = read_header(head, file.read, offset, file.path)
-        except NpylensError:
-            header = None  # type: ignore[assignment]
-        if header is None or header.dtype.hasobject or len(arrays) >= limits.FILES:
+        following = _plain_header(head, file, offset)
+        if following is None or len(arrays) >= limits.FILES:
             text = (
                 f"{file.path} holds {counted(len(arrays), 'whole array')}, and then one that is "
                 "cut off, damaged or pickled."
             )
             return arrays, [opening.loss(text, _SALVAGE)]
+        header = following
         opening.progress.check()
+
+
+def _plain_header(head: bytes, file: File, offset: int) -> Header | None:
+    try:
+        header = read_header(head, file.read, offset, file.path)
+    except NpylensError:
+        return None
+    return None if header.dtype.hasobject else header
 
 
 def _whole_rows(file: File, start: int, header: Header) -> Column:
@@ -109,7 +115,8 @@ def _appended(arrays: list[Found], file: File, opening: Opening) -> list[Found]:
     """Arrays with rows of one kind are joined; a loop that saved x and then y gives two columns."""
     alike: dict[object, list[Found]] = defaultdict(list)
     for array in arrays:
-        alike[array.column.sample_shape, array.column.dtype.kind].append(array)
+        dtype = array.column.dtype
+        alike[array.column.sample_shape, dtype.kind if dtype.kind in "SU" else dtype].append(array)
     if len(alike) > limits.COLUMNS:
         raise NpylensError(
             f"{file.path} holds arrays of more than {limits.COLUMNS:,} shapes, which is the limit. "

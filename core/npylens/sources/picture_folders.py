@@ -56,7 +56,8 @@ def group_pictures(probes: list[Probe]) -> list[Group]:
         name = name if name and len(sets) > 1 else os.path.basename(root) or "image"
         keys = [label for _, label in members]
         pictures = [probe for probe, _ in members]
-        groups.append(Group(name, "picture", pictures, keys, names.split_of(name), classes=classes))
+        split = names.split_of(name)
+        groups.append(Group(name, "picture", pictures, keys, split, classes=classes, ordered=False))
     return groups
 
 
@@ -98,28 +99,32 @@ def read_pictures(group: Group, opening: Opening) -> list[Found]:
             f"No picture can be read: {listed(details, 3)}. Download or save them again.",
             details=details,
         )
-    target = common_form(counts, options)
+    # A folder such as face_mask_photos, with classes inside, holds no masks.
+    telling = len(group.classes) < 2 or names.is_all_telling(group.name)
+    own_name = [group.name] if telling or group.name in options.role else []
+    masks = holds_masks([group.given_name, *own_name], options)
+    target = common_form(counts, options, masks)
     odd = []
     for row, form in forms.items():
-        other_size = not options.resize and form[:2] != target[:2]
-        if form[3:] != target[3:] or (other_size and options.skip_bad):
+        other_size = not options.resize and form.size != target.size
+        if form.depth != target.depth or (other_size and options.skip_bad):
             group.unusable[row] = f"it is {form}, and most are {target}"
         elif other_size:
             odd.append(f"{files[row].path} is {form.height}×{form.width}")
     notes = [_odd_sizes(odd, target, folder)] if odd else []
-    if not options.grey and len({form.channels for form in counts}) > 1:
+    if target.channels > 1 and len({form.channels for form in counts}) > 1:
         text = f"The pictures in {folder} differ in their channels; all are read as {target}."
         notes.append(Note(f"{text} For one channel, use --grey.", remedy="grey"))
     plain = plain if plain and plain.form == target else None
     if options.skip_bad:
         _decode_all(files, group, plain, opening.progress)
     largest = max(form.height * form.width * form.pages for form in [target, *counts])
-    column = PictureFiles(files, target, not holds_masks(group.name, options), plain, largest)
+    column = PictureFiles(files, target, not masks, plain, largest)
     size, path = sum(file.size for file in files), folder if len(files) > 1 else files[0].path
-    kind = "image" if column.smooth else "mask"
+    kind = "mask" if masks else "image"
     found = Found(column, "images", path, size, notes=tuple(notes), role=f"{kind}:{target.layout}")
     found.shard_count = len(files)
-    return [found, *(_labels(group, folder) if kind == "image" else [])]
+    return [found, *([] if masks else _labels(group, folder))]
 
 
 def _survey(

@@ -12,7 +12,7 @@ import numpy as np
 from npylens.column import Array, Column, Concatenated, Rows, row_count
 from npylens.dataset import Note
 from npylens.errors import NpylensError
-from npylens.sources.found import Found
+from npylens.sources.found import Found, are_different_splits
 from npylens.sources.names import common_folder
 from npylens.wording import counted, listed, shape_text
 
@@ -56,7 +56,7 @@ def join(shards: Sequence[Found], stack: bool) -> Found:
     dtypes = {part.dtype for part in parts}
     dtype = lossless_dtype(dtypes)
     if dtype is None:
-        examples = {part.dtype: os.path.basename(h.path) for part, h in zip(parts, holders)}  # noqa: B905
+        examples = {held.column.dtype: os.path.basename(held.path) for held in holders}
         raise NpylensError(
             f"The shards in {folder} cannot be joined without changing values: "
             f"{listed([f'{name} is {kind}' for kind, name in examples.items()])}. "
@@ -133,7 +133,7 @@ def unpaired_shards(columns: Sequence[Found]) -> Iterator[Note]:
     if len({id(group) for _, group in sharded}) < 2:
         return
     for (a, of_a), (b, of_b) in combinations(sharded, 2):
-        if of_a is of_b or of_a.split != of_b.split:
+        if of_a is of_b or are_different_splits(of_a, of_b):
             continue
         problems = [
             f"{lacking.name} has no shard {_key_text(key)}"

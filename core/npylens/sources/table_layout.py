@@ -52,8 +52,17 @@ def layout_of(file: File, encoding: str, quotes: bool) -> Layout:
             "Save it with np.save instead."
         )
     titles, has_header, sure = _top(rows, width, spreadsheet)
-    header, notes = rows[titles] if has_header else [], []
-    names = _names(_aligned(header, rows[titles + 1 :]) if header else [], width)
+    notes, units = [], False
+    if has_header and _is_second_heading(rows[titles:]):
+        # Headings of groups of columns lie above the names, and units below.
+        if len(set(rows[titles]) - {""}) < len(set(rows[titles + 1]) - {""}):
+            titles += 1
+        else:
+            units = True
+            line = list(numbered)[titles + 1]
+            notes.append(f"Line {line:,} of {file.path} is left out, as a second row of headings.")
+    header = rows[titles] if has_header else []
+    names = _names(_aligned(header, rows[titles + 1 + units :]) if header else [], width)
     if not encoding.lower().startswith("utf"):
         notes.append(f"{file.path} is read as {encoding}. If letters look wrong, save it as UTF-8.")
     if titles:
@@ -61,7 +70,7 @@ def layout_of(file: File, encoding: str, quotes: bool) -> Layout:
     if not sure:
         role = "column names. If it is data, add a header" if header else "data, not as a header"
         notes.append(f"The first row of {file.path} ({rows[titles][0][:40]}) is read as {role}.")
-    last = [bool(declared), *numbered][titles + has_header]
+    last = [bool(declared), *numbered][titles + has_header + units]
     return Layout(encoding, dialect, names, header, last, tuple(notes))
 
 
@@ -151,19 +160,18 @@ def _usual_filling(rows: list[Row]) -> int:
 def _is_header(row: Row, body: list[Row], spreadsheet: bool) -> tuple[bool, bool]:
     """Whether it is, and whether that is certain."""
     row = _aligned(row, body)
-    columns = [[r[place] for r in body if place < len(r) and r != row] for place in range(len(row))]
-    values = [[cell for cell in column if cell.lower() not in MISSING] for column in columns]
-    numeric = [bool(cells) and sum(map(is_number, cells)) >= 0.9 * len(cells) for cells in values]
-    words = [cell.lower() not in MISSING and not is_number(cell) for cell in row]
+    columns = _columns([other for other in body if other != row], len(row))
+    numeric = list(map(_is_numeric, columns))
+    words = list(map(_is_word, row))
     if any(word and number for word, number in zip(words, numeric, strict=True)):
         return True, True
     # What pandas writes for columns without names.
     if [cell for cell in row if cell] == [str(n) for n in range(len(row) - (not row[0]))]:
-        whole = all(cell.lstrip("-").isdigit() for cells in values for cell in cells)
+        whole = all(cell.lstrip("-").isdigit() for cells in columns for cell in cells)
         if not row[0] or len(row) > 3 or not (whole or (len(row) == 1 and numeric[0])):
             return True, not row[0]
     recurs = len(row) == 1 and row in body
-    if recurs or any(cell and cell in column for cell, column in zip(row, columns, strict=True)):
+    if recurs or any(cell in column for cell, column in zip(row, columns, strict=True)):
         return False, True
     if any(cell.lower() in _HEADINGS for cell in row) and (spreadsheet or len(row) > 1):
         return True, True
@@ -172,6 +180,34 @@ def _is_header(row: Row, body: list[Row], spreadsheet: bool) -> tuple[bool, bool
     if numbers := list(filter(is_number, row)):
         return (True, False) if words[0] and _count_up(numbers) else (False, True)
     return spreadsheet or len(row) > 1 or row[0].lower() in _HEADINGS, False
+
+
+def _is_second_heading(rows: list[Row]) -> bool:
+    """Whether the row below the header is no data either. One mistyped number is still data."""
+    if len(rows) < 3 or len(rows[0]) < 2 or any(map(is_number, rows[1])):
+        return False
+    upper, row, *body = rows
+    columns = _columns(body, len(row))
+    words = sum(
+        _is_word(cell) and _is_numeric(cells) for cell, cells in zip(row, columns, strict=True)
+    )
+    recurs = any(cell in cells for cell, cells in zip(row, columns, strict=True))
+    gaps = not all(row) or not all(upper[1:]) or len(set(upper)) < len(upper)
+    return set(row) <= {"", "-"} or (not recurs and words > (0 if gaps else 1))
+
+
+def _columns(rows: list[Row], width: int) -> list[Row]:
+    """The cells that hold a value."""
+    cells = ([row[place] for row in rows if place < len(row)] for place in range(width))
+    return [[cell for cell in column if cell.lower() not in MISSING] for column in cells]
+
+
+def _is_numeric(cells: Row) -> bool:
+    return bool(cells) and sum(map(is_number, cells)) >= 0.9 * len(cells)
+
+
+def _is_word(cell: str) -> bool:
+    return cell.lower() not in MISSING and not is_number(cell)
 
 
 def _count_up(cells: Row) -> bool:

@@ -28,6 +28,7 @@ from npylens.wording import counted
 
 _BLOCK_CELLS = 60_000
 _BLOCK_CHARACTERS = 4_000_000
+_TOTALS = frozenset(["Total", "TOTAL", "Totals", "Grand Total", "Sum", "Summe"])
 _BOUND = np.dtype("<i8")
 
 Block = tuple[list[int], list[Sequence[str]]]
@@ -130,8 +131,9 @@ class _Body:
     def _rows(self) -> Iterator[tuple[int, Row]]:
         layout, path, width = self.layout, self.file.path, len(self.layout.names)
         header = layout.header if width > 1 and not all(map(is_number, layout.header)) else None
-        short: tuple[int, Row] | None = None
-        empty_line = 0
+        # A row that is sound only if another follows it.
+        held: tuple[int, Row] | None = None
+        empty_line, totals = 0, 0
         for line, row in rows_of(self._lines(), layout.dialect, path):
             if line <= layout.last_heading_line:
                 continue
@@ -140,25 +142,30 @@ class _Body:
                 continue
             if empty_line and not self.gap:
                 self.gap = f"Empty rows of {path} are left out, the first at line {empty_line:,}."
-            if short:
-                self.padded = self.padded or f"{self._misfit(*short)} The rest count as empty."
-                yield short[0], short[1] + [""] * (width - len(short[1]))
-                short = None
+            if held:
+                if len(held[1]) < width and not self.padded:
+                    self.padded = f"{self._misfit(*held)} The rest count as empty."
+                yield held[0], (held[1] + [""] * width)[:width]
+                held = None
             if row == header:
                 raise NpylensError(
                     f"Line {line:,} of {path} repeats the header, as if two files were joined. "
                     "Remove that line."
                 )
-            if len(row) < width:
-                short = line, row
-            elif len(row) > width and any(row[width:]):
+            if len(row) > width and any(row[width:]):
                 raise NpylensError(
                     f"{self._misfit(line, row)} Put quotes around cells that hold the separator."
                 )
+            total = row[0] in _TOTALS and width > 1
+            totals += total
+            if len(row) < width or (total and totals == 1):
+                held = line, row
             else:
                 yield line, row if len(row) == width else row[:width]
-        if short:
-            self.loss = f"{self._misfit(*short)} It is the last: a footer, or the file is cut off."
+        if held and len(held[1]) < width:
+            self.loss = f"{self._misfit(*held)} It is the last: a footer, or the file is cut off."
+        elif held:
+            self.loss = f"Line {held[0]:,} of {path}, the last, looks like a row of totals."
 
     def _misfit(self, line: int, row: Row) -> str:
         return (

@@ -248,12 +248,13 @@ def _pictures(
 ) -> Found:
     assert facts.forms
     options = replace(opening.options, skip_bad=False)
-    form, masks = common_form(facts.forms, options), holds_masks(name, options)
+    masks = holds_masks([name], options)
+    form = common_form(facts.forms, options, masks)
     column = FeatureColumn(
         records, key, Pictures(form, not masks), form.shape, np.dtype(form.dtype)
     )
     found = replace(_found(name, column), role=f"{'mask' if masks else 'image'}:{form.layout}")
-    if not options.resize and len({each[:2] for each in facts.forms}) > 1:
+    if not options.resize and len({each.size for each in facts.forms}) > 1:
         text = (
             f"The pictures of {name} differ in size, and are shown at {form.height}×{form.width}. "
             "To convert them, give all one size with --resize H,W."

@@ -64,7 +64,14 @@ def _are_records(rows: Sequence[Any]) -> bool:
     if not all(_is_list(row) and len(row) == len(rows[0]) for row in rows):
         return False
     mixed = len({isinstance(item, str | bytes) for item in rows[0]}) > 1
-    return mixed or (len(rows[0]) <= _MOST_FIELDS and not all(map(np.isscalar, rows[0])))
+    plain = all(map(np.isscalar, rows[0])) or _is_grid(rows[0])
+    return mixed or (len(rows[0]) <= _MOST_FIELDS and not plain)
+
+
+def _is_grid(row: Sequence[Any]) -> bool:
+    """Whether it is one sample, written as nested lists."""
+    nested = isinstance(row, list) and all(isinstance(line, list) for line in row)
+    return nested and len({len(line) for line in row}) == 1
 
 
 def _are_whole_arrays(rows: Sequence[Any]) -> bool:

@@ -1,7 +1,8 @@
-"""Lines pictures up with tables and with each other by name, never by listing order."""
+"""Lines up files that are one row each with tables and with each other, by name."""
 
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from npylens.column import Array, Gathered, Indices, InMemory, chunks
 from npylens.dataset import Note
 from npylens.errors import NpylensError
-from npylens.sources.found import Found, Group, Opening
+from npylens.sources.found import Found, Group, Opening, are_different_splits
 from npylens.sources.ids import match_ids
 from npylens.sources.names import common_folder
 from npylens.sources.parts import closest
@@ -21,22 +22,36 @@ _NUMBER_NAMES = ("id", "file", "name", "image", "img")
 
 @dataclass
 class _Keyed:
-    """A set of pictures or a table, with the name of each of its rows."""
+    """A set of files or a table, with the name of each of its rows."""
 
     group: Group
     keys: Sequence[str]
     place: str
 
+    def count(self, items: Sequence[str]) -> str:
+        return counted(len(items), _noun(self.group))
 
-def join_pictures(arrays: list[Found], opening: Opening) -> list[Found]:
+
+def _noun(group: Group) -> str:
+    return "picture" if group.kind == "picture" else "file" if group.has_a_file_a_row else "id"
+
+
+def join_by_name(arrays: list[Found], opening: Opening) -> list[Found]:
     groups = list({id(found.group): found.group for found in arrays if found.group}.values())
-    sets = [_keyed_pictures(group) for group in groups if group.kind == "picture"]
-    if not sets:
+    others = [group for group in groups if not group.has_a_file_a_row]
+    # Arrays alone are paired as shards are.
+    alone = not others and not any(group.kind == "picture" for group in groups)
+    sets = [_keyed_files(group) for group in groups if group.has_a_file_a_row and not alone]
+    if not sets and opening.options.id:
         raise NpylensError(
-            "--id joins pictures to a table, but no pictures are open. Leave it out."
+            "--id joins a table to files that are one row each: pictures, or arrays with --stack. "
+            "Open both, or leave it out."
         )
-    others = [group for group in groups if group.kind != "picture"]
+    if not sets:
+        return arrays
     tables = [table for group in others if (table := _keyed_table(group, arrays, sets, opening))]
+    if not tables:
+        sets = [keyed for keyed in sets if keyed.group.kind == "picture"]
     if opening.options.id and not tables:
         names = [found.member or group.name for group in others for found in group.arrays or ()]
         raise NpylensError(
@@ -56,7 +71,7 @@ def join_pictures(arrays: list[Found], opening: Opening) -> list[Found]:
         kept, problems = _whole_rows(team, opening)
         for keyed, places in team:
             rows[id(keyed.group)], notes[id(keyed.group)] = places[kept], problems
-        if lead.group.kind != "picture" and partners:
+        if not lead.group.has_a_file_a_row and partners:
             joined |= {id(keyed.group) for keyed, _ in team}
             # Arrays without ids go with the table's rows.
             for group in others:
@@ -67,13 +82,17 @@ def join_pictures(arrays: list[Found], opening: Opening) -> list[Found]:
 
 
 def _at(found: Found, rows: Indices | None, notes: list[Note] | None) -> Found:
+    if rows is None:
+        return found
     found = replace(found, notes=(*found.notes, *(notes or ())))
-    if rows is None or np.array_equal(rows, np.arange(len(found.column))):
+    if found.group and found.group.has_a_file_a_row:
+        found.shard_rows = ()
+    if np.array_equal(rows, np.arange(len(found.column))):
         return found
     return replace(found, column=Gathered(found.column, InMemory(rows)))
 
 
-def _keyed_pictures(group: Group) -> _Keyed:
+def _keyed_files(group: Group) -> _Keyed:
     paths = [probe.file.path for probe in group.probes]
     return _Keyed(group, paths, common_folder(paths))
 
@@ -94,11 +113,15 @@ def _keyed_table(
     else:
         name = _evident_id(usable, sets) if group.kind == "table" else None
         if name:
-            text = f"Pictures are joined to {usable[name].path} by its column {name}."
+            text = f"Files are joined to {usable[name].path} by its column {name}."
             opening.notes.append(Note(text))
     if not name:
         return None
-    return _Keyed(group, _texts(usable[name], len(usable[name].column)), usable[name].path)
+    table = _Keyed(group, _texts(usable[name], len(usable[name].column)), usable[name].path)
+    if repeated := [key for key, count in Counter(table.keys).items() if count > 1]:
+        text = f"{table.place} repeats {table.count(repeated)}: {listed(repeated, 4)}."
+        opening.notes.append(Note(f"{text} Each of its rows gets the file.", details=(*repeated,)))
+    return table
 
 
 def _evident_id(columns: dict[str, Found], sets: list[_Keyed]) -> str | None:
@@ -123,7 +146,7 @@ def _texts(found: Found, most: int) -> list[str]:
 def _partners(lead: _Keyed, others: list[_Keyed], only: bool) -> list[tuple[_Keyed, Indices]]:
     """Those whose rows have the lead's names, each with the place of each of those names."""
     split = lead.group.split
-    able = [k for k in others if only or not (split and k.group.split) or k.group.split == split]
+    able = [keyed for keyed in others if only or not are_different_splits(lead.group, keyed.group)]
     matches = [(keyed, match_ids(lead.keys, keyed.keys)) for keyed in able]
     matches = [(keyed, places) for keyed, places in matches if only or (places >= 0).any()]
     if not split and matches:
@@ -146,9 +169,9 @@ def _whole_rows(team: list[tuple[_Keyed, Indices]], opening: Opening) -> tuple[A
         spare = [keyed.keys[row] for row in np.flatnonzero(~used).tolist()]
         bad = [f"{keyed.keys[row]}: {unusable[row]}" for row in sorted(unusable) if used[row]]
         problems += [
-            (f"{_count(lead, lacking)} of {lead.place} cannot be found in {keyed.place}", lacking),
-            (f"{_count(keyed, spare)} of {keyed.place} cannot be found in {lead.place}", spare),
-            (f"{_count(keyed, bad)} of {keyed.place} cannot be used", bad),
+            (f"{lead.count(lacking)} of {lead.place} cannot be found in {keyed.place}", lacking),
+            (f"{keyed.count(spare)} of {keyed.place} cannot be found in {lead.place}", spare),
+            (f"{keyed.count(bad)} of {keyed.place} cannot be used", bad),
         ]
     notes = []
     for text, items in problems:
@@ -166,32 +189,32 @@ def _whole_rows(team: list[tuple[_Keyed, Indices]], opening: Opening) -> tuple[A
     return kept, notes
 
 
-def _count(keyed: _Keyed, items: list[str]) -> str:
-    return counted(len(items), "picture" if keyed.group.kind == "picture" else "id")
-
-
-def _unjoined(arrays: list[Found], joined: set[int]) -> list[Note]:
-    """Columns that could be paired with pictures only by the order of a folder's listing."""
-    loose = [(found, found.group) for found in arrays if found.group]
-    loose = [(found, group) for found, group in loose if id(group) not in joined]
-    pictures = [(found, group) for found, group in loose if found.format == "images"]
-    return [
-        Note(
-            f"Nothing says which row of {other.name} belongs to which picture of {found.name}: "
-            "the order of a folder is no guide. Open a table with the file names too, and name "
-            "that column with --id.",
-            "unpaired",
-            "id",
-            columns=(found.name, other.name),
+def _unjoined(arrays: list[Found], joined: set[int]) -> Iterator[Note]:
+    """Columns that could be paired with a set of files only by the order of their names."""
+    firsts = {id(found.group): found for found in reversed(arrays)}
+    for key, found in firsts.items():
+        group = found.group
+        if not group or key in joined or group.ordered or not group.has_a_file_a_row:
+            continue
+        loose = {id(f.group) for f in firsts.values() if f.group and _is_loose(found, f)}
+        text = (
+            f"belongs to which {_noun(group)} of {found.name}: the order of a folder is no guide. "
+            "Open a table with the file names too, and name that column with --id."
         )
-        for found, group in pictures
-        for other in arrays
-        if other.group and other.group is not group and len(group.probes) > 1
-        if (other.group.kind != "picture" or not _share_names(group, other.group))
-        and (len(other.column) == len(found.column) or other.group.kind == "table")
-        and not (group.split and other.group.split and group.split != other.group.split)
-    ]
+        for other in arrays:
+            if id(other.group) in loose:
+                pair = found.name, other.name
+                yield Note(
+                    f"Nothing says which row of {other.name} {text}", "unpaired", "id", (), pair
+                )
 
 
-def _share_names(one: Group, other: Group) -> bool:
-    return bool((match_ids(_keyed_pictures(one).keys, _keyed_pictures(other).keys) >= 0).any())
+def _is_loose(files: Found, other: Found) -> bool:
+    ours, theirs = files.group, other.group
+    assert ours and theirs
+    if theirs is ours or are_different_splits(ours, theirs):
+        return False
+    if theirs.has_a_file_a_row:
+        shared = match_ids(_keyed_files(ours).keys, _keyed_files(theirs).keys) >= 0
+        return len(other.column) == len(files.column) and not shared.any()
+    return len(other.column) == len(files.column) or theirs.kind == "table"
