@@ -13,6 +13,8 @@ _MASK_NAME = re.compile(r"mask|seg|ground.?truth|(^|[^a-z])(gt|y|labels?)($|[^a-
 # MNIST and CIFAR, as their rows are usually flattened.
 _WELL_KNOWN = {784: Role("image", "hw", (28, 28)), 3072: Role("image", "chw", (3, 32, 32))}
 _SMALLEST_SIDE = 8
+# A long, thin row is a signal with this many channels at most, as a 12-lead ECG is.
+_MOST_LEADS = 16
 
 
 def guess_role(name: str, column: Column) -> Role:
@@ -33,8 +35,16 @@ def guess_role(name: str, column: Column) -> Role:
         if coloured and (kind == "u" or _is_one_picture(column, sample)):
             return Role("image", "hwc", single=True)
         return Role("vector")
-    few_values = len(np.unique(sample)) <= 64
-    return Role("mask" if few_values and _MASK_NAME.search(name) else "image", usual_layout(shape))
+    if len(shape) == 2 and kind in "fi" and min(shape) <= min(_MOST_LEADS, max(shape) // 8):
+        return Role("vector")
+    masks = _MASK_NAME.search(name) and len(distinct_values(sample)) <= 64
+    return Role("mask" if masks else "image", usual_layout(shape))
+
+
+def distinct_values(sample: Array) -> Array:
+    """Without NaN. `np.unique` imports numpy.ma, which would delay the first picture."""
+    ordered = np.sort(sample[sample == sample])
+    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
 
 
 def flat_pictures(values: int) -> list[Role]:
@@ -104,7 +114,7 @@ def _change(sample: Array, axis: int, distance: int) -> float:
 
 
 def _holds_classes(sample: Array) -> bool:
-    distinct = len(np.unique(sample))
+    distinct = len(distinct_values(sample))
     if sample.dtype.kind == "f":
         values = sample[np.isfinite(sample)]
         if not len(values) or (values != np.round(values)).any():

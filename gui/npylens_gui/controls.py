@@ -123,7 +123,7 @@ class Choice(QComboBox):
         room = field.width() - (0 if self.itemIcon(self.currentIndex()).isNull() else 20)
         text = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, room)
         option.currentText = text
-        with QStylePainter(self) as painter:
+        with (painter := QStylePainter(self)):
             painter.drawComplexControl(part, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 

@@ -163,7 +163,7 @@ def test_cells_read_back_exactly_and_copy_as_inert_text():
     cells = read_cells(scene_of(t=records).dataset, 0, np.array([1]), Progress())
     copied = list(csv.reader(io.StringIO(cells.copied([0], range(4), True)), "excel-tab"))
     assert copied == [
-        ["t.big", "t.at.xy[0]", "t.at.xy[1]", "t.note"],
+        ["t.big", "t.at.xy[:, 0]", "t.at.xy[:, 1]", "t.note"],
         ["18446744073709551615", "0.1", "-1e-30", '\'=1+1\t"x"'],
     ]
 

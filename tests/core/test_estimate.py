@@ -3,8 +3,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from npylens.advice import advise
 from npylens.column import InMemory
-from npylens.estimate import advise, loading_costs, memory_costs
+from npylens.estimate import loading_costs, memory_costs
 from npylens.progress import Progress
 from npylens.sources import OpenOptions, Source, open_sources
 from support import pictures
@@ -55,7 +56,7 @@ def test_code_for_data_that_fits_loads_it_scaled():
 
 
 def test_code_for_data_that_does_not_fit_streams_it_to_tensorflow():
-    x, name = pictures(2000, 8, 8), "a'\\\"b"
+    x, name = pictures(2000, 8, 8), "a'\"b"
     advice = advise(*opened(x, name=name), name, "y", 16, 100_000)
     exec(advice.code, names := {})
     assert "too big to load" in advice.sentence

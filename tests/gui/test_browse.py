@@ -188,7 +188,7 @@ def test_the_table_pages_through_wide_rows(window, open_arrays, settle):
     table = window.tabs.show_tab(TABLE)
     click(table.later)
     settle()
-    assert table.grid.page.headerData(0, Qt.Orientation.Horizontal) == "x[128]"
+    assert table.grid.page.headerData(0, Qt.Orientation.Horizontal) == "x[:, 128]"
     assert float(table.grid.page.index(3, 1).data()) == x[3, 129]
     assert (
         table.grid.rowViewportPosition(table.grid.page.rowCount() - 1) + table.grid.rowHeight(0)

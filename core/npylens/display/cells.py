@@ -30,10 +30,11 @@ class Part:
         return math.prod(self.column.sample_shape)
 
     def heading(self, index: int) -> str:
-        if self.width == 1:
-            return self.title
-        place = np.unravel_index(index, self.column.sample_shape)
-        return f"{self.title}[{', '.join(map(str, place))}]"
+        """As numpy would pick this value of every row."""
+        return self.title if self.width == 1 else f"{self.title}[:, {self.place(index)}]"
+
+    def place(self, index: int) -> str:
+        return ", ".join(map(str, np.unravel_index(index, self.column.sample_shape)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,10 @@ class Cells:
     """By column, then by row."""
     names: dict[int, list[str]]
     """The class names beside the values of some columns."""
+    captions: list[str]
+    """The headings, without what they all share."""
+    rounded: dict[int, list[str]]
+    """Floats in few digits."""
 
     def copied(self, places: Sequence[int], columns: Sequence[int], headings: bool) -> str:
         """Tab-separated, with text that a spreadsheet would run as a formula kept as text."""
@@ -76,9 +81,10 @@ def table_parts(dataset: Dataset) -> list[Part]:
 
 
 def read_cells(dataset: Dataset, first_column: int, rows: Indices, progress: Progress) -> Cells:
-    cells = Cells(rows, [], [], [], {})
-    start = -first_column
-    for part in table_parts(dataset):
+    cells, parts = Cells(rows, [], [], [], {}, [], {}), table_parts(dataset)
+    start, one_wide = -first_column, sum(part.width > 1 for part in parts) == 1
+    shared = f"{next(iter(dataset))}." if len(dataset.entries) == 1 else ""
+    for part in parts:
         wanted = range(max(0, -start), min(part.width, PAGE_COLUMNS - start))
         start += part.width
         if not wanted:
@@ -87,7 +93,14 @@ def read_cells(dataset: Dataset, first_column: int, rows: Indices, progress: Pro
         if entry and entry.class_names and entry.role.kind == "class" and part.width == 1:
             cells.names[len(cells.texts)] = class_texts(part.title, entry, rows, progress)
         values = read_flat(part.column, rows, wanted, progress)
+        if values.dtype.kind == "f":
+            for place, floats in enumerate(values.T.tolist(), len(cells.texts)):
+                cells.rounded[place] = [f"{value:.5g}" for value in floats]
         cells.headings.extend(map(part.heading, wanted))
+        for index in wanted:
+            bare = one_wide and index != wanted[0] and part.title in dataset
+            heading = part.heading(index).removeprefix(shared)
+            cells.captions.append(heading.removeprefix(part.title) if bare else heading)
         cells.numeric.extend([part.column.dtype.kind in "biufc"] * len(wanted))
         cells.texts.extend([exact(value) for value in column] for column in values.T)
     return cells

@@ -15,6 +15,8 @@ _TAILS = "hw", "hwc", "chw"
 def describe_role(role: Role, column: Column) -> str:
     if not role.pictorial:
         one_hot = role.kind == "class" and column.row_bytes > column.dtype.itemsize
+        if column.dtype.names:
+            return "Table of fields"
         return "Classes, one-hot" if one_hot else _PLAIN[role.kind]
     lengths = role.picture_shape(column)
     length = dict(zip(role.layout, lengths, strict=True))

@@ -1,9 +1,11 @@
 """Levels and colour maps: from values to RGBA."""
 
+from collections.abc import Collection
 from functools import cache
 
 import numpy as np
 
+from npylens.classes import Label
 from npylens.column import Array
 
 Levels = tuple[float, float]
@@ -18,6 +20,13 @@ COLOUR_MAPS = {
     "Blue to red": "2050a8 7fa8d9 f5f5f5 e8917a b01c2e",
 }
 CLASS_COLOURS = "4c7dff ff8a3d 2fbf71 f0506e a678f0 1fb8cd f2c230 e87fc4 96b83c b0805a".split()  # noqa: SIM905
+
+
+def class_colours(classes: Collection[Label]) -> dict[Label, str]:
+    """A colour for each class, as #rrggbb; none at all if two classes would have to share one."""
+    if len(classes) > len(CLASS_COLOURS):
+        return {}
+    return {label: "#" + code for label, code in zip(classes, CLASS_COLOURS, strict=False)}
 
 
 def usual_levels(sample: Array) -> Levels:

@@ -1,16 +1,19 @@
 """A page of the gallery: where its tiles lie, and one picture that holds them all."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from npylens.classes import Label, labels_of
 from npylens.column import Array, Indices, chunks
 from npylens.display import colour
+from npylens.display.blocks import read_block
 from npylens.display.curves import read_lines, to_unit_square
+from npylens.display.find import keys_of
 from npylens.display.pictures import Look, Pictures
-from npylens.display.scene import Scene
-from npylens.display.text import captions
+from npylens.display.scene import Scene, is_series
+from npylens.display.text import brief, captions
 from npylens.progress import Progress
 
 GAP = 10
@@ -41,11 +44,11 @@ class Tiling:
         room_x, room_y = (max(length, 64) + GAP for length in space)
 
         def tiling(across: int) -> Tiling:
-            tallest = max(8, min((room_x // across - GAP) / aspect, room_y - GAP - caption))
+            tallest = max(1, min((room_x // across - GAP) / aspect, room_y - GAP - caption))
             # Tiles give up a little size to let in a line that nearly fits.
             down = max(1, int(room_y / (tallest + caption + GAP) + 0.45))
-            height = max(8, min(int(tallest), room_y // down - caption - GAP))
-            width = max(8, int(height * aspect))
+            height = max(1, min(int(tallest), room_y // down - caption - GAP))
+            width = max(1, int(height * aspect))
             step_x = min(room_x // across, width + 3 * GAP)
             step_y = min(room_y // down, height + caption + 2 * GAP)
             return Tiling(across, down, width, height, step_x, step_y, density)
@@ -79,21 +82,41 @@ class Page:
     """RGBA in device pixels, transparent between the tiles."""
     lines: list[Array] | None = None
     texts: list[str] | None = None
+    classes: list[Label] | None = None
+    """Of the scene's leading class column."""
 
 
 def render_page(
-    scene: Scene, look: Look, tiling: Tiling, rows: Indices, progress: Progress
+    scene: Scene,
+    look: Look,
+    tiling: Tiling,
+    rows: Indices,
+    progress: Progress,
+    key: str | None = None,
 ) -> Page:
-    dataset = scene.dataset
-    names = [] if scene.single else scene.labels[:_MOST_LABELS]
-    labels = [captions(name, dataset.entry(name), rows, progress) for name in names]
-    words = [" · ".join(label[place] for label in labels) for place in range(len(rows))]
+    """Captions begin with the value of `key`, which is one that rows can be found by."""
+    dataset, leading = scene.dataset, scene.leading_class
+    page = Page(rows, _captions(scene, key, rows, progress))
+    if leading:
+        classes = read_block(labels_of(leading, dataset[leading]), rows, [], progress)
+        page = replace(page, classes=classes.tolist())
     if scene.pictures:
-        return Page(rows, words, atlas=_atlas(scene, scene.pictures, look, rows, tiling, progress))
+        return replace(page, atlas=_atlas(scene, scene.pictures, look, rows, tiling, progress))
     if scene.form == "curves":
         lines = read_lines(dataset[scene.main], rows, max(tiling.width, 16), progress)
-        return Page(rows, words, lines=[to_unit_square(row) for row in lines])
-    return Page(rows, words, texts=captions(scene.main, dataset.entry(scene.main), rows, progress))
+        return replace(page, lines=[to_unit_square(row) for row in lines])
+    return replace(page, texts=captions(scene.main, dataset.entry(scene.main), rows, progress))
+
+
+def _captions(scene: Scene, key: str | None, rows: Indices, progress: Progress) -> list[str]:
+    dataset = scene.dataset
+    names = [] if scene.single else sorted(scene.labels, key=lambda name: name != key)
+    labels = []
+    if key and key not in dataset:
+        labels.append(list(map(brief, read_block(keys_of(dataset)[key], rows, [], progress))))
+        names = [name for name in names if not is_series(dataset.entry(name))]
+    labels += [captions(name, dataset.entry(name), rows, progress) for name in names[:_MOST_LABELS]]
+    return [" · ".join(label[place] for label in labels) for place in range(len(rows))]
 
 
 def _atlas(

@@ -10,11 +10,13 @@ import numpy as np
 from npylens.column import Array, Column, Indices, Mapped
 from npylens.display import colour
 from npylens.display.blocks import read_block
+from npylens.guess import distinct_values
 from npylens.progress import Progress
 from npylens.roles import Role
 
 _SAMPLE_BYTES = 1 << 20
 _MOST_MASK_CLASSES = 64
+_MOST_LEVELLED_CHANNELS = 256
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Pictures:
     levels: colour.Levels = (0.0, 255.0)
     classes: bool = False
     """A mask of class numbers, or of one-hot channels."""
+    channel_levels: tuple[colour.Levels, ...] = ()
+    """For channels that are no colours, since each can be another quantity in another unit."""
 
     @staticmethod
     def of(name: str, column: Column, role: Role, progress: Progress) -> "Pictures":
@@ -52,7 +56,20 @@ class Pictures:
         area = pictures.area(longest=256 if role.single or count < 8 else 64)
         sample = _real(pictures.read(np.arange(count), Look(), area, progress))
         classes = role.kind == "mask" and _holds_classes(sample)
-        return replace(pictures, levels=colour.usual_levels(sample), classes=classes)
+        apart = pictures.channels not in (1, 3, 4) and pictures.channels <= _MOST_LEVELLED_CHANNELS
+        each = tuple(map(colour.usual_levels, np.moveaxis(sample, -1, 0))) if apart else ()
+        levels = colour.usual_levels(sample)
+        return replace(pictures, levels=levels, classes=classes, channel_levels=each)
+
+    def levels_for(self, look: Look) -> colour.Levels:
+        if look.levels:
+            return look.levels
+        channel = look.channel or 0
+        return self.channel_levels[channel] if channel < len(self.channel_levels) else self.levels
+
+    def in_colour(self, look: Look) -> bool:
+        """Its own colours are shown, so that no colour map applies."""
+        return look.channel is None and (self.classes or self.channels in (3, 4))
 
     def length(self, axis: str) -> int:
         place = self.role.layout.find(axis)
@@ -104,7 +121,7 @@ class Pictures:
 
     def paint(self, values: Array, look: Look, overlay: bool = False) -> Array:
         """RGBA for what `read` gave. As an overlay, a mask's background is transparent."""
-        values, levels = _real(values), look.levels or self.levels
+        values, levels = _real(values), self.levels_for(look)
         if look.channel is not None and look.channel < self.channels:
             values = values[..., look.channel : look.channel + 1]
         elif self.classes:
@@ -135,5 +152,5 @@ def _real(values: Array) -> Array:
 def _holds_classes(sample: Array) -> bool:
     if sample.shape[-1] > 1:
         return bool(((sample == 0) | (sample == 1)).all() and (sample.sum(axis=-1) == 1).all())
-    values = np.unique(sample[np.isfinite(sample)]).astype(np.float64)
+    values = distinct_values(sample[np.isfinite(sample)]).astype(np.float64)
     return len(values) <= _MOST_MASK_CLASSES and bool((values == values.round()).all())

@@ -1,8 +1,10 @@
 """One row in full: its picture, its labels and where it came from."""
 
+import io
 import math
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -14,9 +16,10 @@ from npylens.display.cells import parts_of
 from npylens.display.curves import read_lines
 from npylens.display.pictures import Look
 from npylens.display.scene import Scene, is_series
-from npylens.display.text import class_texts, exact
+from npylens.display.text import brief, class_texts, exact
 from npylens.errors import NpylensError, explained
 from npylens.progress import Progress
+from npylens.writers.disk import write_atomically
 
 LONGEST_SHOWN = 1536
 LONGEST_SAVED = 8192
@@ -62,6 +65,8 @@ class Row:
     number: int
     layers: list[Layer]
     origin: str
+    figures: list[tuple[str, str]]
+    """The picture's lowest, highest and mean value."""
     labels: list[tuple[str, str]] = field(default_factory=list)
     series: list[Series] = field(default_factory=list)
     values: list[tuple[str, str]] = field(default_factory=list)
@@ -75,9 +80,10 @@ def read_row(scene: Scene, look: Look, number: int, progress: Progress) -> Row:
     origin = os.path.basename(place[0]) if place else ""
     if place and not scene.single and scene.dataset.entry(scene.main).storage.format != "images":
         origin += f", row {place[1]:,}"
-    row = Row(number, layers, origin)
+    row = Row(number, layers, origin, _figures(layers[0]) if layers else [])
+    shared = f"{scene.main}." if len(scene.dataset.entries) == 1 else ""
     for name in [] if scene.single else [scene.main] * (not layers) + scene.labels:
-        _describe(row, name, scene.dataset.entry(name), rows, progress)
+        _describe(row, name, scene.dataset.entry(name), shared, rows, progress)
     return row
 
 
@@ -124,23 +130,52 @@ def visible_area(
 
 def save_png(scene: Scene, look: Look, number: int, path: str, progress: Progress) -> None:
     """Saves a row as it is shown, at its own size up to LONGEST_SAVED pixels a side."""
+    layers = read_layers(scene, look, number, progress, longest=LONGEST_SAVED)
+    write_png(scene, [layer.rgba for layer in layers], path, progress)
+
+
+def write_png(scene: Scene, pictures: list[Array], path: str, progress: Progress) -> None:
+    """RGBA pictures side by side, anywhere but over a file of the scene."""
     from PIL import Image
 
+    heights, widths = zip(*(rgba.shape[:2] for rgba in pictures), strict=True)
+    whole, encoded = Image.new("RGBA", (sum(widths), max(heights))), io.BytesIO()
+    for place, rgba in enumerate(pictures):
+        whole.paste(Image.fromarray(rgba), (sum(widths[:place]), 0))
+    whole.save(encoded, "PNG")
     with explained("save", path):
         if os.path.exists(path) and any(
             os.path.exists(file.path) and os.path.samefile(file.path, path)
             for file in scene.dataset.files
         ):
             raise NpylensError(f"{path} is part of the open dataset. Choose another name.")
-        layers = read_layers(scene, look, number, progress, longest=LONGEST_SAVED)
-        heights, widths = zip(*(layer.rgba.shape[:2] for layer in layers), strict=True)
-        picture = Image.new("RGBA", (sum(widths), max(heights)))
-        for place, layer in enumerate(layers):
-            picture.paste(Image.fromarray(layer.rgba), (sum(widths[:place]), 0))
-        picture.save(path, "PNG")
+        write_atomically(Path(path), encoded.getvalue())
 
 
-def _describe(row: Row, name: str, entry: Entry, rows: Indices, progress: Progress) -> None:
+def _figures(layer: Layer) -> list[tuple[str, str]]:
+    """Of the picture as it was read, so none for a thinned one, where they would not be exact."""
+    values = next(iter(layer.values.values()))
+    if layer.area[0].step > 1 or values.dtype.kind == "c":
+        return []
+    finite = values[np.isfinite(values)] if values.dtype.kind == "f" else values
+    figures = []
+    if finite.size:
+        with np.errstate(over="ignore", invalid="ignore"):
+            mean = finite.mean(dtype=np.float64)
+        figures = [
+            ("min", brief(finite.min())),
+            ("max", brief(finite.max())),
+            ("mean", brief(mean)),
+        ]
+    if finite.size < values.size:
+        counts = ("NaN", np.isnan(values).sum()), ("inf", np.isinf(values).sum())
+        figures += [(name, f"{count:,}") for name, count in counts if count]
+    return figures
+
+
+def _describe(
+    row: Row, name: str, entry: Entry, shared: str, rows: Indices, progress: Progress
+) -> None:
     if entry.role.kind == "class":
         text = class_texts(name, entry, rows, progress)[0]
         if entry.class_names and math.prod(entry.column.sample_shape) == 1:
@@ -154,4 +189,8 @@ def _describe(row: Row, name: str, entry: Entry, rows: Indices, progress: Progre
         if count := min(part.width, _MOST_VALUES):
             values = read_flat(part.column, rows, range(count), progress)[0]
             target = row.labels if part.width == 1 and part.title == name else row.values
-            target.extend((part.heading(at), exact(value)) for at, value in enumerate(values))
+            title = part.title.removeprefix(shared)
+            target.extend(
+                (title + f"[{part.place(at)}]" * (part.width > 1), exact(value))
+                for at, value in enumerate(values)
+            )

@@ -70,6 +70,12 @@ class Scene:
         return sorted(names, key=lambda name: entries[name].role.kind != "class")
 
     @property
+    def leading_class(self) -> str | None:
+        """The column whose classes colour the tiles."""
+        names = () if self.single else self.labels
+        return next((n for n in names if self.dataset.entry(n).role.kind == "class"), None)
+
+    @property
     def can_overlay(self) -> bool:
         return bool(self.pictures and self.partner and self.pictures.size == self.partner.size)
 

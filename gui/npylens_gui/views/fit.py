@@ -3,7 +3,8 @@
 from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox, QWidget
 
-from npylens.estimate import USABLE_SHARE, advise, free_memory
+from npylens.advice import advise
+from npylens.estimate import USABLE_SHARE, free_memory
 from npylens.wording import size_text
 from npylens_gui.controls import (
     Choice,
