@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from PySide6.QtCore import QtMsgType
 
+    from npylens_gui.convert.commands import Commands
     from npylens_gui.window import Window
 
 _NO_WINDOW = (
@@ -43,6 +44,7 @@ def launch(arguments: Sequence[str] | None = None) -> "Window":
     from npylens_gui.workers import keep_main_thread_responsive
 
     window = Window()
+    equip(window)
     keep_main_thread_responsive(window)
     if given.sources:
         window.workspace.open([Source.parse(text) for text in given.sources])
@@ -50,6 +52,27 @@ def launch(arguments: Sequence[str] | None = None) -> "Window":
         window.open_sample()
     window.show()
     return window
+
+
+def equip(window: "Window") -> "Commands":
+    """Plugs converting, jobs and health into a window that can only browse."""
+    from PySide6.QtWidgets import QWidget
+
+    from npylens_gui.convert.commands import Commands, NextBox
+    from npylens_gui.jobs.bar import JobsBar
+
+    def health_tab() -> QWidget:
+        from npylens_gui.health.tab import HealthTab
+
+        return HealthTab(window.workspace, commands.drafting, commands.actions["convert"].trigger)
+
+    commands = Commands(window)
+    window.add_to_side_panel(NextBox(window, commands))
+    window.add_bottom_bar(JobsBar(commands.conversions.jobs))
+    window.add_close_guard(commands.conversions.may_close)
+    window.add_tab("Health", "health", health_tab)
+    commands.conversions.list_unfinished()
+    return commands
 
 
 def _start_qt() -> None:

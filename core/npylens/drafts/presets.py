@@ -1,0 +1,111 @@
+"""The one-click conversions of what is open, and which of them to suggest."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from npylens.dataset import Dataset
+from npylens.estimate import USABLE_SHARE, loading_costs
+from npylens.formats.manifest import is_single_file
+from npylens.recipe import Output, Recipe
+from npylens.sources.spec import OpenOptions, Source
+from npylens.steps.base import Step
+from npylens.steps.rows import LeaveOut, Select
+from npylens.steps.scale import Method, Normalise
+from npylens.wording import counted, size_text
+
+Action = Literal["merge", "normalise", "export", "convert"]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is open, as far as a conversion cares."""
+
+    sources: tuple[Source, ...]
+    options: OpenOptions
+    whole: Dataset
+    main: str
+    """The column that is shown."""
+    left_out: Collection[int] = field(default_factory=frozenset)
+
+    @property
+    def shown(self) -> Dataset:
+        """The columns that are as long as `main`."""
+        return self.whole.select(self.whole.groups()[len(self.whole[self.main])])
+
+    @property
+    def several_lengths(self) -> bool:
+        return len(self.whole.groups()) > 1
+
+    @property
+    def mismatched(self) -> bool:
+        """A column has no partner of its length, unlike in an archive of training and test sets."""
+        return self.several_lengths and min(map(len, self.whole.groups().values())) == 1
+
+    def recipe(self, output: Output, steps: Sequence[Step] = (), pick: bool = False) -> Recipe:
+        """With `pick`, columns of other lengths are left behind rather than refused."""
+        picked = [Select(tuple(self.shown))] if pick and self.several_lengths else []
+        marked = [LeaveOut(tuple(sorted(self.left_out)))] if self.left_out else []
+        return Recipe(self.sources, output, (*picked, *marked, *steps), self.options)
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    action: Action
+    sentence: str
+
+
+def one_click(
+    subject: Subject,
+    action: Action,
+    output: Output,
+    scaling: Step | None = None,
+    pick: bool = True,
+) -> Recipe:
+    """An empty output path is left for `naming.placed`. An .npy path takes just one column."""
+    if action == "export":
+        return subject.recipe(Output(output.path, "tfrecord", overwrite=output.overwrite), (), pick)
+    steps: list[Step] = []
+    if action == "normalise":
+        steps = [scaling or Normalise(subject.main, usual_method(subject.whole, subject.main))]
+    if not is_single_file(Path(output.path)) or len(subject.whole.entries) == 1:
+        return subject.recipe(output, steps, pick)
+    alone = subject.recipe(output, steps)
+    only = Select((getattr(scaling, "column", subject.main),))
+    return Recipe(alone.sources, output, (only, *alone.steps), alone.options)
+
+
+def has_known_range(data: Dataset, name: str) -> bool:
+    return data[name].dtype in (np.uint8, np.uint16)
+
+
+def usual_method(data: Dataset, name: str) -> Method:
+    if not data.entry(name).role.pictorial:
+        return "standard"
+    return "unit" if has_known_range(data, name) else "minmax"
+
+
+def suggest(subject: Subject, free_memory: int) -> Suggestion:
+    """Reads nothing."""
+    if subject.mismatched:
+        return Suggestion(
+            "convert", "The arrays differ in length. Pick those that belong together."
+        )
+    data, entry = subject.shown, subject.whole.entry(subject.main)
+    if entry.storage.shards > 1 and entry.storage.format != "TFRecord":
+        files = counted(entry.storage.shards, "file")
+        return Suggestion("merge", f"It lies in {files}. One .npy loads faster.")
+    peak = {cost.label: cost.bytes for cost in loading_costs(data, subject.main)}
+    usable = free_memory * USABLE_SHARE
+    if entry.storage.format == "TFRecord":
+        return Suggestion("merge", "As .npy files, numpy can read it too.")
+    if peak["np.load"] > usable:
+        return Suggestion("export", "Too big for RAM. TFRecords stream from disk.")
+    if (as_float := peak.get('astype("float32")', 0)) > usable:
+        return Suggestion("export", f"As float32 it takes {size_text(as_float)}. Stream it.")
+    if entry.role.kind == "image" and has_known_range(data, subject.main):
+        return Suggestion("normalise", "It fits in RAM. Scale it to 0…1 for training.")
+    return Suggestion("export", "It fits in RAM. TFRecords come with a loader for Keras.")

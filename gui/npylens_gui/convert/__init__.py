@@ -1,0 +1,1 @@
+"""The commands and dialogs that build a recipe."""

@@ -1,0 +1,141 @@
+"""The converting commands in the toolbar and the menu, and the suggested one in the side panel.
+
+Dialogs are imported when they are first asked for, which keeps them out of the launch.
+"""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame
+
+from npylens.drafts.presets import Action, Suggestion, one_click, suggest
+from npylens.estimate import free_memory
+from npylens.recipe import Output, Recipe
+from npylens.wording import counted
+from npylens_gui.controls import action, button, down, label, styled, tip
+from npylens_gui.convert.drafting import Drafting
+from npylens_gui.convert.titles import TITLES
+from npylens_gui.icons import icon
+from npylens_gui.jobs.conversions import Conversions, Order
+from npylens_gui.jobs.queue import Job
+from npylens_gui.window import Window
+from npylens_resources import SAMPLE
+
+if TYPE_CHECKING:
+    from npylens.drafts.naming import Naming
+
+_COMMANDS: dict[Action, tuple[str, str, str]] = {
+    "merge": ("&Merge…", "Ctrl+Shift+M", "Join shards into one .npy"),
+    "normalise": ("&Normalise…", "Ctrl+Shift+N", "Write a scaled copy"),
+    "export": ("&Export TFRecords…", "Ctrl+E", "Write TFRecord shards and their loader"),
+    "convert": ("&Convert…", "Ctrl+Shift+E", "Split, balance, window, reshape and more"),
+}
+
+
+class Commands(QObject):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window, self._workspace = window, window.workspace
+        self.drafting = Drafting(window.workspace)
+        self.conversions = Conversions(window, window.workspace)
+        self.actions: dict[Action, QAction] = {}
+        for name, (text, keys, hint) in _COMMANDS.items():
+            command = self.actions[name] = action(
+                window, text, partial(self.ask, name), keys, name, hint
+            )
+            command.setIconText(TITLES[name] + "…" * (name == "convert"))
+            window.menu("&Convert").addAction(command)
+            window.add_tool(command, separated=name == "merge")
+        for signal in (window.workspace.state_changed, window.workspace.changed):
+            signal.connect(self._enable)
+        self._enable()
+
+    def naming(self, name: Action) -> "Naming":
+        from npylens.drafts.naming import Naming
+
+        return Naming(self.drafting.subject, name, self.conversions.jobs.being_written, SAMPLE)
+
+    def ask(self, name: Action) -> None:
+        window, workspace, start = self._window, self._workspace, self.conversions.start
+        naming = partial(self.naming, name)
+        if name == "convert":
+            from npylens_gui.convert.dialog import ConvertDialog
+
+            ConvertDialog(window, workspace, self.drafting, naming, start).open()
+        else:
+            from npylens_gui.convert.quick import QuickDialog
+
+            unused = len(self.drafting.draft.forms)
+            QuickDialog(window, workspace, name, naming, start, unused).open()
+
+    def _enable(self) -> None:
+        workspace = self._workspace
+        browsing = bool(workspace.opened and not workspace.opening and not workspace.failure)
+        for command in self.actions.values():
+            command.setEnabled(browsing)
+
+
+class NextBox(QFrame):
+    """One suggested action, which starts without a dialog."""
+
+    def __init__(self, window: Window, commands: Commands) -> None:
+        super().__init__()
+        self._workspace, self._commands = window.workspace, commands
+        self._action: Action = "export"
+        self._job: Job | None = None
+        self._placing = False
+        self.sentence = label(wrap=True)
+        self.button = button("", self._act, "primary")
+        heading = label("NEXT", "heading")
+        column = down(heading, self.sentence, 2, self.button, margins=(10, 8, 10, 10), spacing=4)
+        styled(self, "info").setLayout(column)
+        window.workspace.changed.connect(self._suggest)
+        commands.drafting.changed.connect(self._suggest)
+        commands.conversions.jobs.changed.connect(self._enable)
+
+    def _suggest(self) -> None:
+        drafting = self._commands.drafting
+        if not self._workspace.opened:
+            return
+        if steps := len(drafting.draft.forms):
+            next_step = Suggestion("convert", f"Your recipe has {counted(steps, 'step')}.")
+        else:
+            next_step = suggest(drafting.subject, free_memory())
+        self._action = name = next_step.action
+        self.sentence.setText(next_step.sentence)
+        self.button.setText(TITLES[name] + "…" * (name == "convert"))
+        self.button.setIcon(icon(name, "#ffffff"))
+        hint = "Starts at once, and writes under a new name. The source is not changed."
+        self.button.setToolTip(tip("" if name == "convert" else hint))
+        self._job = None
+        self._enable()
+
+    def _enable(self) -> None:
+        """A second click would only write a second copy."""
+        self.button.setEnabled(not self._placing and not (self._job and not self._job.ending))
+
+    def _act(self) -> None:
+        name, commands = self._action, self._commands
+        if name == "convert":
+            commands.ask(name)
+            return
+        naming = commands.naming(name)
+        recipe = one_click(naming.subject, name, Output(""))
+
+        def start(placed: Recipe) -> None:
+            self._job = commands.conversions.start(
+                Order(TITLES[name], placed, naming.subject.whole)
+            )
+            free()
+
+        def free(error: Exception | None = None) -> None:
+            self._placing = False
+            self._enable()
+            if error:
+                self._workspace.show_refusal(error)
+
+        self._placing = True
+        self._enable()
+        self._workspace.workers.start(lambda _: naming.placed(recipe), start, free)

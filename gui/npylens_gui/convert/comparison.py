@@ -1,0 +1,154 @@
+"""Real rows before and after the steps, read through the very dataset that would be written."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QRect, QTimer
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QTableWidgetItem, QWidget
+
+from npylens.display.page import Page, Tiling, render_page
+from npylens.display.pictures import Look
+from npylens.display.scene import Scene
+from npylens.drafts.preview import Side, before_and_after
+from npylens.plan import Plan
+from npylens.progress import Progress
+from npylens_gui.controls import across, down, fixed_table, label, tip
+from npylens_gui.jobs.wording import problem_text
+from npylens_gui.theme import colours
+from npylens_gui.views.tiles import TilePainter, draw_message
+from npylens_gui.workers import Newest
+from npylens_gui.workspace import Workspace
+
+_TILE, _CAPTION, _GAP = 64, 20, 6
+_MOST_TILES = 16
+_MOST_ARRAYS = 40
+_PAGE_BYTES = 128 << 20
+_RESIZE_MS = 150
+
+
+@dataclass(frozen=True)
+class Drawn:
+    scene: Scene
+    tiling: Tiling
+    page: Page
+
+
+class Strip(QWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__(accessibleName=name)
+        self.setFixedHeight(_TILE + _CAPTION)
+        self.drawn: Drawn | None = None
+        self._message = ""
+
+    def display(self, drawn: Drawn | None, message: str = "") -> None:
+        self.drawn, self._message = drawn, message
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with (painter := QPainter(self)):
+            drawn = self.drawn
+            count = len(drawn.page.rows) if drawn else 0
+            rects = [QRect(*drawn.tiling.box(place)) for place in range(count) if drawn]
+            for rect in rects or [self.rect()]:
+                painter.fillRect(rect, colours().tile)
+            if not drawn:
+                draw_message(painter, self.rect(), self._message)
+                return
+            if (atlas := drawn.page.atlas) is not None:
+                height, width, _ = atlas.shape
+                image = QImage(atlas.data, width, height, QImage.Format.Format_RGBA8888)
+                image.setDevicePixelRatio(drawn.tiling.density)
+                painter.drawImage(0, 0, image)
+            tiles = TilePainter(self.font(), drawn.scene, self.width())
+            tiles.draw(painter, rects, drawn.page.rows, drawn.page, -1, ())
+
+
+class Comparison(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._reads = workspace, Newest(workspace.workers)
+        self._plan: Plan | None = None
+        self.before, self.after = Strip("Before"), Strip("After")
+        self.table = fixed_table("Arrays before and after", 5, 6)
+        self.table.setHorizontalHeaderLabels(["Array", "Before", "First row", "After", "First row"])
+        self.table.setSelectionMode(self.table.SelectionMode.NoSelection)
+        self.table.verticalHeader().hide()
+        self.table.setMinimumHeight(50)
+        header = self.table.horizontalHeader()
+        header.setDefaultAlignment(label().alignment())
+        header.setMaximumSectionSize(240)
+        for column in (0, 1, 3):
+            header.setSectionResizeMode(column, QHeaderView.ResizeMode.ResizeToContents)
+        before = across(label("BEFORE", "heading"), label("source rows", "small"), None)
+        after = across(label("AFTER", "heading"), label("the first rows written", "small"), None)
+        self.setLayout(down(before, self.before, 6, after, self.after, 6, self.table, spacing=4))
+        self._pause = QTimer(self, singleShot=True, interval=_RESIZE_MS)
+        self._pause.timeout.connect(self._read)
+
+    def show_plan(self, plan: Plan | None) -> None:
+        if plan is self._plan and plan:
+            return
+        self._plan = plan
+        self._read()
+
+    def stop(self) -> None:
+        self._pause.stop()
+        self._reads.cancel()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._plan and event.size().width() != event.oldSize().width():
+            self._pause.start()
+
+    def _read(self) -> None:
+        self.stop()
+        if not (self._plan and (scene := self._workspace.scene)):
+            self._show_nothing("Shown once the steps can be applied.")
+            return
+        room = self.width(), self.devicePixelRatioF()
+        work = partial(_compare, self._plan, scene.main, self._workspace.look, *room)
+        self._reads.request(work, self._show, lambda e: self._show_nothing(problem_text(e)[0]))
+
+    def _show_nothing(self, message: str) -> None:
+        self.after.display(None, message)
+        self.table.setRowCount(0)
+
+    def _show(self, result: tuple[Drawn, Drawn, list[tuple[str, ...]]]) -> None:
+        before, after, lines = result
+        self.before.display(before)
+        self.after.display(after)
+        self.table.setRowCount(len(lines))
+        for row, line in enumerate(lines):
+            for column, text in enumerate(line):
+                cell = QTableWidgetItem(text)
+                cell.setToolTip(tip(text))
+                if column > 2 and text != line[column - 2]:
+                    cell.setForeground(self.palette().link())
+                self.table.setItem(row, column, cell)
+
+
+def _compare(
+    plan: Plan, main: str, look: Look, width: int, density: float, progress: Progress
+) -> tuple[Drawn, Drawn, list[tuple[str, ...]]]:
+    heaviest = max(plan.data[name].row_bytes for name in plan.data)
+    sides = before_and_after(plan, max(1, min(_MOST_TILES, _PAGE_BYTES // max(heaviest, 1))))
+    scenes = [Scene.of(side.data, main, progress) for side in sides]
+    # Levels that were set for the source would hide what the steps do to the values.
+    look = Look(colour_map=look.colour_map, pairing=look.pairing)
+    tile = min(int(_TILE * max(1.4, *(scene.aspect(look) for scene in scenes))), width)
+    count = max(1, (width + _GAP) // (tile + _GAP))
+    tiling = Tiling(count, 1, tile, _TILE, (width + _GAP) // count, _TILE + _CAPTION, density)
+    pages = (
+        render_page(scene, look, tiling, side.rows[: 1 if scene.single else count], progress)
+        for scene, side in zip(scenes, sides, strict=True)
+    )
+    before, after = (Drawn(s, tiling, page) for s, page in zip(scenes, pages, strict=True))
+    lines: list[tuple[str, ...]] = [
+        (name, *_cells(sides[0], name, progress), *_cells(sides[1], name, progress))
+        for name in list(plan.data)[:_MOST_ARRAYS]
+    ]
+    return before, after, lines
+
+
+def _cells(side: Side, name: str, progress: Progress) -> tuple[str, str]:
+    return side.describe(name, progress) if name in side.data else ("", "")

@@ -1,0 +1,46 @@
+"""A plan as lines of a heading and a text."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QGridLayout
+
+from npylens.plan import Plan
+from npylens_gui.controls import Elided, empty, label, styled
+
+_MOST_ARRAYS = 5
+
+
+class PlanFacts(QFrame):
+    def __init__(self, arrays: bool = True) -> None:
+        super().__init__()
+        self._arrays = arrays
+        self.lines: list[tuple[str, str]] = []
+        self._grid = QGridLayout()
+        self._grid.setContentsMargins(12, 10, 12, 10)
+        self._grid.setHorizontalSpacing(16)
+        self._grid.setVerticalSpacing(4)
+        self._grid.setColumnStretch(1, 1)
+        self._grid.setAlignment(Qt.AlignmentFlag.AlignTop)
+        styled(self, "card").setLayout(self._grid)
+        self._show([("Plan", "…")], 0)
+
+    def show_plan(self, plan: Plan | None) -> None:
+        if not plan:
+            self._show([("Plan", "None yet")], 0)
+            return
+        count, (_output, *lines) = len(plan.data.entries), plan.summary()
+        arrays = lines[:count] if self._arrays else []
+        if len(arrays) > _MOST_ARRAYS:
+            arrays[_MOST_ARRAYS - 1 :] = [("…", f"and {count - _MOST_ARRAYS + 1:,} more arrays")]
+        self._show([*arrays, *lines[count:]], len(arrays))
+
+    def _show(self, lines: list[tuple[str, str]], arrays: int) -> None:
+        if lines == self.lines:
+            return
+        self.lines = lines
+        empty(self._grid)
+        for place, (heading, text) in enumerate(lines):
+            name = Elided(heading, "strong") if place < arrays else label(heading, "muted")
+            name.setMaximumWidth(180)
+            for column, cell in enumerate((name, Elided(text))):
+                self._grid.addWidget(cell, place, column)
+                cell.show()

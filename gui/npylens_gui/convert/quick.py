@@ -1,0 +1,152 @@
+"""The dialogs of Merge, Normalise and Export TFRecords: filled in, so that Enter starts them."""
+
+from collections.abc import Callable
+from typing import get_args
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from npylens.drafts.naming import Naming
+from npylens.drafts.presets import Action, has_known_range, one_click, usual_method
+from npylens.drafts.step_fields import DIVISOR
+from npylens.recipe import Recipe
+from npylens.steps.base import Step
+from npylens.steps.scale import Divide, Method, Normalise
+from npylens.wording import counted, listed
+from npylens_gui.controls import Choice, across, growing, label, literal, named
+from npylens_gui.convert.facts import PlanFacts
+from npylens_gui.convert.planning import OutputField, Planner
+from npylens_gui.convert.titles import TITLES
+from npylens_gui.dialogs.form import FormDialog
+from npylens_gui.jobs.conversions import Order
+from npylens_gui.workspace import Workspace
+
+_PURPOSES = {
+    "merge": ("Joins the files of each array into one .npy, in order.", "Merge"),
+    "normalise": (
+        "Writes a scaled copy as .npy. The other arrays go with it unchanged.",
+        "Normalise",
+    ),
+    "export": ("Writes shards, and a load.py that restores every shape and dtype.", "Export"),
+}
+_METHODS = {
+    "unit": "Unit: 0…1, by the dtype's maximum",
+    "symmetric": "Symmetric: −1…1, by the dtype's maximum",
+    "minmax": "Min-max: 0…1, by the data's own range",
+    "standard": "Standard: mean 0 and std 1, per channel or column",
+    "divide": "Divide by a number",
+}
+_MOST_NOTES = 3
+
+
+class QuickDialog(FormDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        workspace: Workspace,
+        action: Action,
+        naming: Callable[[], Naming],
+        start: Callable[[Order], object],
+        unused_steps: int,
+    ) -> None:
+        super().__init__(parent, TITLES[action], *_PURPOSES[action])
+        self.setMinimumWidth(620)
+        self._action, self._naming, self._start = action, naming, start
+        self._subject = subject = naming().subject
+        self._remarks = self._remarks_on(unused_steps)
+        self.planner = Planner(self, workspace, self._describe)
+        self.output, self.facts = OutputField(self.planner), PlanFacts()
+        self.notes = label(kind="muted", wrap=True)
+        self.scaling = Scaling(self, naming()) if action == "normalise" else None
+        rows = counted(len(subject.shown), "row")
+        self.pick = QCheckBox(literal(f"Only those with {rows}: {listed(list(subject.shown), 3)}"))
+        self.pick.setChecked(not subject.mismatched)
+        self.pick.clicked.connect(lambda: self.planner.refresh())
+        if subject.several_lengths:
+            self.form.addRow("Arrays", self.pick)
+        self.form.addRow("Save as", self.output)
+        self.body.addWidget(self.facts)
+        self.body.addWidget(self.notes)
+        self.notes.hide()
+        self.planner.changed.connect(self._show_plan)
+        self.planner.approved.connect(self._begin)
+        self.finished.connect(self.planner.stop)
+        self.confirm.setFocus()
+        self.planner.refresh()
+
+    def accept(self) -> None:
+        self.planner.start()
+
+    def _begin(self, recipe: Recipe) -> None:
+        self._start(Order(TITLES[self._action], recipe, self._subject.whole))
+        super().accept()
+
+    def _describe(self) -> tuple[Naming, Recipe]:
+        scaling, pick = self.scaling.step() if self.scaling else None, self.pick.isChecked()
+        recipe = one_click(self._subject, self._action, self.output.output, scaling, pick)
+        return self._naming(), recipe
+
+    def _remarks_on(self, unused_steps: int) -> list[str]:
+        subject, remarks = self._subject, []
+        stored = [entry.storage for entry in subject.shown.entries.values()]
+        if self._action == "merge" and all(s.shards == 1 and s.format == "npy" for s in stored):
+            remarks.append("Each array is one .npy already. To join shards, open their folder.")
+        if subject.left_out:
+            remarks.append(f"{counted(len(subject.left_out), 'marked row')} will be left out.")
+        if unused_steps:
+            steps = counted(unused_steps, "step")
+            remarks.append(f"This does not apply the {steps} of your recipe. Convert… does.")
+        return remarks
+
+    def _show_plan(self) -> None:
+        planner = self.planner
+        notes = [planner.activity] if planner.busy else planner.notes[:_MOST_NOTES]
+        self.notes.setText("\n".join(filter(None, [*self._remarks, *notes])))
+        self.notes.setVisible(bool(self.notes.text()))
+        if not planner.busy:
+            self.facts.show_plan(planner.plan)
+            self.show_problem(planner.problem)
+        self.confirm.setEnabled(planner.busy or not planner.error)
+        if layout := self.layout():
+            layout.activate()
+            self.resize(self.width(), layout.totalHeightForWidth(self.width()))
+
+
+class Scaling:
+    """The lines of the form that say what Normalise does."""
+
+    def __init__(self, dialog: QuickDialog, naming: Naming) -> None:
+        self._data, self._planner = naming.subject.shown, dialog.planner
+        self.column, self.method, self.dtype = Choice("Array"), Choice("Method"), Choice("Result")
+        self.divisor = named(QLineEdit("255"), "Divisor")
+        self.divisor.setMaximumWidth(110)
+        numeric = [name for name in self._data if self._data[name].dtype.kind in "biuf"]
+        self.column.addItems(numeric or [naming.subject.main])
+        self.column.setCurrentText(naming.subject.main)
+        self.dtype.addItems(["float32", "float16"])
+        dialog.form.addRow("Array", self.column)
+        dialog.form.addRow("Method", across(growing(self.method), self.divisor))
+        dialog.form.addRow("Result", self.dtype)
+        self._list_methods()
+        self.column.activated.connect(lambda: self._list_methods())
+        for choice in (self.column, self.method, self.dtype):
+            choice.activated.connect(lambda: self._changed())
+        self.divisor.textEdited.connect(lambda: self._planner.refresh(typing=True))
+
+    def step(self) -> Step:
+        name, method = self.column.currentText(), self.method.currentData()
+        if method in get_args(Method):
+            return Normalise(name, method, self.dtype.currentText())
+        return Divide(name, DIVISOR.value(self.divisor.text()), self.dtype.currentText())
+
+    def _list_methods(self) -> None:
+        name = self.column.currentText()
+        self.method.clear()
+        for method, text in _METHODS.items():
+            if method not in ("unit", "symmetric") or has_known_range(self._data, name):
+                self.method.addItem(text, method)
+        self.method.setCurrentIndex(self.method.findData(usual_method(self._data, name)))
+        self.divisor.hide()
+
+    def _changed(self) -> None:
+        self.divisor.setVisible(self.method.currentData() == "divide")
+        self._planner.refresh()

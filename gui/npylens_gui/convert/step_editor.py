@@ -1,0 +1,143 @@
+"""The list of a draft's steps, and the fields of the one that is picked."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import (
+    QFormLayout,
+    QListWidget,
+    QListWidgetItem,
+    QMenu,
+    QPushButton,
+    QWidget,
+)
+
+from npylens.drafts.draft import new_form
+from npylens.drafts.step_fields import KINDS
+from npylens.steps import STEPS, VALUES
+from npylens.steps.base import Step
+from npylens.wording import counted
+from npylens_gui.controls import across, action, button, down, empty, framed, label, styled, tip
+from npylens_gui.convert.drafting import Drafting
+from npylens_gui.convert.fields import control_for
+from npylens_gui.workspace import Workspace
+
+_LONGEST_SUMMARY = 200
+_INTRODUCTION = (
+    "Without steps, every row is written as it is. Add steps to filter, split, cut windows, "
+    "scale or shuffle. They apply from the top down, and the source never changes."
+)
+
+
+class StepEditor(QWidget):
+    """`edited` hears whether the user may still be typing."""
+
+    def __init__(
+        self, workspace: Workspace, drafting: Drafting, edited: Callable[[bool], object]
+    ) -> None:
+        super().__init__()
+        self._workspace, self._drafting, self._edited = workspace, drafting, edited
+        self.add = QPushButton("Add step", autoDefault=False)
+        self.add.setMenu(self._menu())
+        self.remove = button("Remove", self._remove)
+        self.list = styled(QListWidget(), "steps")
+        self.list.setAccessibleName("Steps")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setMinimumHeight(60)
+        delete = QShortcut(QKeySequence.StandardKey.Delete, self.list, self._remove)
+        delete.setContext(Qt.ShortcutContext.WidgetShortcut)
+        self.controls: dict[str, QWidget] = {}
+        self._fields = down(margins=12, spacing=6)
+        head = across(label("STEPS", "heading"), None, self.remove, self.add)
+        column = down(head, self.list, framed(self._fields, "card"))
+        column.setStretchFactor(self.list, 1)
+        self.setLayout(column)
+        self.list.currentRowChanged.connect(self._show_fields)
+        self.show_draft()
+
+    def show_draft(self, place: int = 0) -> None:
+        marked = len(self._workspace.marked_rows)
+        self.list.blockSignals(True)
+        self.list.clear()
+        for at in range(len(self._drafting.draft.forms)):
+            self.list.addItem(QListWidgetItem())
+            self._describe(at)
+        if marked:
+            self.list.insertItem(0, f"Leave out {counted(marked, 'marked row')}")
+        self.list.setCurrentRow(min(place + bool(marked), self.list.count() - 1))
+        self.list.blockSignals(False)
+        self._show_fields()
+
+    @property
+    def _above(self) -> int:
+        """The marked rows are listed first, though they belong to the workspace."""
+        return self.list.count() - len(self._drafting.draft.forms)
+
+    def _menu(self) -> QMenu:
+        menu = QMenu(self, toolTipsVisible=True)
+        for _, step_types in groupby(STEPS, lambda step: STEPS[step][1] == VALUES):
+            menu.addSeparator()
+            for step_type in step_types:
+                kind, add = KINDS[step_type], partial(self._add, step_type)
+                menu.addAction(action(menu, kind.title, add, hint=kind.purpose))
+        return menu
+
+    def _add(self, step_type: type[Step]) -> None:
+        drafting = self._drafting
+        draft, place = drafting.draft.adding(new_form(step_type, drafting.subject))
+        drafting.keep(draft)
+        self.show_draft(place)
+        if first := next(iter(self.controls.values()), None):
+            first.setFocus()
+        self._edited(False)
+
+    def _remove(self) -> None:
+        if self.list.currentRow() < 0:
+            return
+        if (place := self.list.currentRow() - self._above) < 0:
+            self._workspace.set_marked(self._workspace.marked_rows, False)
+        else:
+            self._drafting.keep(self._drafting.draft.replacing(place, None))
+        self.show_draft(max(place, 0))
+        self._edited(False)
+
+    def _edit(self, place: int, name: str, text: str, typing: bool) -> None:
+        draft = self._drafting.draft
+        self._drafting.keep(draft.replacing(place, draft.forms[place].edited(name, text)))
+        self._describe(place, self._above)
+        self._edited(typing)
+
+    def _describe(self, place: int, above: int = 0) -> None:
+        form, item = self._drafting.draft.forms[place], self.list.item(place + above)
+        summary = " ".join(form.summary[:_LONGEST_SUMMARY].split())
+        item.setText(f"{form.kind.title}: {summary}" if summary else form.kind.title)
+        item.setToolTip(tip(item.text()))
+
+    def _show_fields(self) -> None:
+        empty(self._fields)
+        self.controls = {}
+        self.remove.setEnabled(self.list.currentRow() >= 0)
+        if (place := self.list.currentRow() - self._above) < 0:
+            marks = "You marked these rows while browsing. Remove keeps them all."
+            self._fields.addWidget(label(marks if self._above else _INTRODUCTION, "muted", True))
+            return
+        form = self._drafting.draft.forms[place]
+        lines = QFormLayout(horizontalSpacing=12, verticalSpacing=6)
+        lines.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._fields.addWidget(label(form.kind.title, "strong"))
+        self._fields.addWidget(label(form.kind.purpose, "small", wrap=True))
+        lines.setContentsMargins(0, 0, 0, 0)
+        self._fields.addWidget(frame := framed(lines))
+        columns = list(self._drafting.subject.whole)
+        previous: QWidget = self.list
+        for field in form.kind.fields:
+            edit = partial(self._edit, place, field.name)
+            control = control_for(field, form.texts[field.name], columns, edit)
+            control.setAccessibleName(field.label)
+            lines.addRow(field.label, control)
+            QWidget.setTabOrder(previous, control)
+            self.controls[field.name] = previous = control
+        frame.show()

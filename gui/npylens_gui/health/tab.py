@@ -1,0 +1,250 @@
+"""Checks the open dataset, and lists what was found."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QWidget
+
+from npylens.dataset import Dataset
+from npylens.drafts.slicing import sources_of
+from npylens.findings_file import save_findings
+from npylens.health import Finding, check
+from npylens.parallel import Work
+from npylens.progress import Progress
+from npylens.sources.spec import OpenOptions, Source
+from npylens.steps.base import Step
+from npylens.steps.fixes import step_for
+from npylens.steps.rows import open_second_dataset
+from npylens.wording import counted, listed
+from npylens_gui.controls import (
+    Elided,
+    across,
+    action,
+    button,
+    down,
+    empty,
+    framed,
+    label,
+    literal,
+    scrolling,
+    styled,
+    tip,
+)
+from npylens_gui.convert.drafting import Drafting
+from npylens_gui.health.card import FindingCard
+from npylens_gui.jobs.wording import problem_text, progress_text
+from npylens_gui.views.waiting import ProgressLine
+from npylens_gui.workers import Newest
+from npylens_gui.workspace import Workspace
+
+_CARDS_AT_ONCE = 30
+_MOST_GROUPS = 8
+_INTRODUCTION = (
+    "One pass over the data looks for NaN, blank rows, duplicates, conflicting labels, rows on "
+    "another scale, faults in the labels and wasted bytes. Choose a test set to look for leaks "
+    "too. Nothing is changed."
+)
+
+
+@dataclass(frozen=True)
+class Report:
+    data: Dataset
+    against: tuple[str, ...]
+    findings: list[Finding]
+
+
+class HealthTab(QWidget):
+    def __init__(
+        self, workspace: Workspace, drafting: Drafting, convert: Callable[[], object]
+    ) -> None:
+        super().__init__()
+        self._workspace, self._drafting = workspace, drafting
+        self._checks = Newest(workspace.workers)
+        self._data: Dataset | None = None
+        self._against: tuple[str, ...] = ()
+        self._awaited: Finding | None = None
+        self.report: Report | None = None
+        self.cards: list[FindingCard] = []
+        self.run = button("Run check", self._run, "primary", "health")
+        self.test_set = QPushButton(autoDefault=False)
+        self.test_set.setMenu(menu := QMenu(self))
+        menu.aboutToShow.connect(partial(self._list_test_sets, menu))
+        self.save = button("Save as JSON…", self._save, picture="save")
+        self.bar, self.status = ProgressLine(), Elided(kind="muted")
+        self.bar.setFixedWidth(220)
+        cancel = button("Cancel", self._reset, "link")
+        self._progress = framed(across(self.bar, 4, self.status, None, cancel))
+        self.verdict, self.remark = label(kind="title"), label(kind="muted", wrap=True)
+        self._list, self._steps = down(), Elided()
+        line = across(self._steps, None, button("Convert…", convert, "link"), margins=(10, 4, 5, 4))
+        self._recipe = framed(line, "info")
+        found = scrolling(down(self.verdict, self.remark, self._list, None, margins=(0, 4, 0, 0)))
+        head = across(self.run, self.test_set, None, self.save)
+        self.setLayout(down(head, self._progress, found, self._recipe, margins=(14, 10, 14, 12)))
+        self.setFocusProxy(self.run)
+        self._timer = QTimer(self, interval=200)
+        self._timer.timeout.connect(self._show_progress)
+        workspace.changed.connect(self._follow_data)
+        for signal in (drafting.changed, workspace.marks_changed):
+            signal.connect(self._show_recipe)
+        self._follow_data()
+
+    def choose_test_set(self, sources: Sequence[Source]) -> None:
+        self._against = tuple(str(source.anchored()) for source in sources)
+        names = [source.name or os.path.basename(source.path) for source in sources]
+        shown = self.fontMetrics().elidedText(
+            listed(names, 2) or "none", Qt.TextElideMode.ElideMiddle, 170
+        )
+        self.test_set.setText(literal(f"Test set: {shown}"))
+        hint = "\n".join(self._against) or "A second dataset, to find rows that are in both"
+        self.test_set.setToolTip(tip(hint))
+        if sources:
+            self._run()
+
+    def _list_test_sets(self, menu: QMenu) -> None:
+        def files() -> None:
+            if paths := QFileDialog.getOpenFileNames(self, "Test set", beside)[0]:
+                self.choose_test_set([Source(path) for path in paths])
+
+        def folder() -> None:
+            if path := QFileDialog.getExistingDirectory(self, "Test set", beside):
+                self.choose_test_set([Source(path)])
+
+        subject = self._drafting.subject
+        beside = os.path.dirname(subject.sources[0].path)
+        menu.clear()
+        others = [names for names in subject.whole.groups().values() if subject.main not in names]
+        for names in others[:_MOST_GROUPS]:
+            choose = partial(self.choose_test_set, sources_of(subject, names))
+            menu.addAction(action(menu, literal(listed(names, 3)), choose))
+        menu.addActions([action(menu, "Files…", files), action(menu, "Folder…", folder)])
+        if self._against:
+            menu.addAction(action(menu, "None", partial(self.choose_test_set, ())))
+
+    def _follow_data(self) -> None:
+        """Findings hold until a column or its role changes."""
+        awaited, self._awaited = self._awaited, None
+        subject = self._drafting.subject if self._workspace.opened else None
+        data = (subject.whole if subject.mismatched else subject.shown) if subject else None
+        if not (data and self._data and _same(data, self._data)):
+            if not (data and self._data and _same_columns(data, self._data)):
+                self.choose_test_set(())
+            self._data = data
+            self._reset()
+        elif awaited:
+            self._show_rows(awaited)
+
+    def _reset(self) -> None:
+        self._checks.cancel()
+        self._show(None, "What would spoil training?", _INTRODUCTION)
+
+    def _run(self) -> None:
+        assert self._data
+        work = partial(_check, self._data, self._against, self._workspace.options)
+        self._checks.request(work, self._show_report, self._show_failure)
+        self._show(None, "", "")
+        self._timer.start()
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        if self._checks.task:
+            self.bar.show_status(status := self._checks.task.progress.status())
+            self.status.setText(progress_text(status))
+
+    def _show_failure(self, error: Exception) -> None:
+        self._workspace.notice_change(error)
+        self._show(None, "The check did not finish", problem_text(error)[0], "bad")
+
+    def _show_report(self, report: Report) -> None:
+        rows = counted(max(report.data.groups()), "row")
+        leaks = ", also against the test set" if report.against else ", but not for leaks"
+        verdict = counted(len(report.findings), "finding") if report.findings else "Nothing found"
+        self._show(report, verdict, f"Checked {rows} of {listed(list(report.data), 4)}{leaks}.")
+
+    def _show(self, report: Report | None, verdict: str, remark: str, kind: str = "muted") -> None:
+        self.report = report
+        self._timer.stop()
+        self._progress.setVisible(self._checks.busy)
+        self.run.setText("Check again" if report else "Run check")
+        self.save.setEnabled(report is not None)
+        self.verdict.setText(verdict)
+        styled(self.remark, kind).setText(remark)
+        self._list_findings()
+
+    def _list_findings(self, most: int = _CARDS_AT_ONCE) -> None:
+        empty(self._list)
+        findings = self.report.findings if self.report else []
+        self.cards = [
+            FindingCard(found, partial(self._show_rows, found), partial(self._fix, found))
+            for found in findings[:most]
+        ]
+        for card in self.cards:
+            self._list.addWidget(card)
+        if hidden := len(findings) - len(self.cards):
+            more = partial(self._list_findings, 2 * most)
+            self._list.addWidget(button(f"Show more of the other {hidden:,}", more, "link"))
+        self._show_recipe()
+
+    def _show_rows(self, finding: Finding) -> None:
+        workspace = self._workspace
+        assert workspace.whole and workspace.dataset
+        name = finding.column
+        name = name if name in workspace.whole else name.partition("::")[0]
+        if name in workspace.dataset:
+            workspace.show_rows(finding.side_by_side(), finding.title)
+        else:
+            self._awaited = finding
+            workspace.show_column(name)
+
+    def _step(self, finding: Finding) -> Step:
+        assert finding.fix and self.report
+        return step_for(finding.fix, self.report.against)
+
+    def _fix(self, finding: Finding) -> None:
+        self._drafting.keep(self._drafting.draft.with_fix(self._step(finding)))
+
+    def _show_recipe(self) -> None:
+        draft, marked = self._drafting.draft, len(self._workspace.marked_rows)
+        for card in self.cards:
+            if card.finding.fix:
+                card.show_fixed(draft.has_fix(self._step(card.finding)))
+        steps = [f"Leave out {counted(marked, 'marked row')}"] * bool(marked)
+        steps += [form.kind.title for form in draft.forms]
+        self._steps.setText(f"Your recipe: {' · '.join(steps)}")
+        self._recipe.setVisible(bool(steps))
+
+    def _save(self) -> None:
+        assert self.report
+        report, source = self.report, Path(self._workspace.sources[0].path)
+        usual = str(source.parent / f"{source.stem}.health.json")
+        if name := QFileDialog.getSaveFileName(self, "Save findings", usual, "JSON (*.json)")[0]:
+            path = Path(name if Path(name).suffix else name + ".json")
+            self._workspace.workers.start(
+                lambda _: save_findings(report.findings, path),
+                lambda _: self.remark.setText(f"Saved the findings as {path}"),
+            )
+
+
+def _same_columns(one: Dataset, other: Dataset) -> bool:
+    return list(one) == list(other) and all(one[name] is other[name] for name in one)
+
+
+def _same(one: Dataset, other: Dataset) -> bool:
+    roles = (one.entry(name).role == other.entry(name).role for name in one)
+    return _same_columns(one, other) and all(roles)
+
+
+def _check(
+    data: Dataset, against: tuple[str, ...], options: OpenOptions, progress: Progress
+) -> Report:
+    data.require_undamaged()
+    other = (
+        open_second_dataset(against, replace(options, trust_pickle=False), progress)
+        if against
+        else None
+    )
+    return Report(data, against, check(data, Work(progress), other))

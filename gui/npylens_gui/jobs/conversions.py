@@ -1,0 +1,252 @@
+"""Runs recipes as jobs, and keeps track of those that did not finish, from one start to the next.
+
+Planning, writing and verifying are imported on the worker, which keeps them out of the launch.
+"""
+
+import os
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from npylens.dataset import Dataset
+from npylens.errors import ChangedOnDisk, NpylensError
+from npylens.formats.manifest import Manifest, manifest_path
+from npylens.parallel import Work
+from npylens.progress import Progress
+from npylens.recipe import Recipe
+from npylens.sources.spec import Source
+from npylens.wording import counted, size_text
+from npylens_gui.jobs.queue import Ending, Job, Jobs, Offer
+from npylens_gui.jobs.wording import ask, problem_text
+from npylens_gui.settings import Settings
+from npylens_gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from npylens.run import Unfinished
+
+_MOST_REMEMBERED = 100
+
+
+@dataclass(frozen=True)
+class Order:
+    """A recipe, and how to run it."""
+
+    title: str
+    recipe: Recipe
+    opened: Dataset | None = None
+    """Its sources, so that what is converted is what was seen."""
+    threads: int | None = None
+    scheduler: str | None = None
+
+
+@dataclass(frozen=True)
+class _Started:
+    title: str
+    output: str
+
+
+class Conversions(QObject):
+    def __init__(self, window: QWidget, workspace: Workspace) -> None:
+        super().__init__(window)
+        self._window, self._workspace = window, workspace
+        self.jobs = Jobs(self, workspace.workers)
+
+    def start(self, order: Order) -> Job:
+        job = Job(order.title, Path(order.recipe.output.path))
+        for older in [old for old in self.jobs.listed if old.output == job.output and old.ending]:
+            self.jobs.remove(older)
+        # Before the first byte is written, so that it is found again after a kill.
+        _remember(job.output, job.title)
+        stop = partial(self._stop, job, order)
+        self.jobs.run(job, partial(_convert, order), partial(self._finish, job, order), stop, stop)
+        return job
+
+    def list_unfinished(self) -> None:
+        """Those of earlier runs of the program."""
+        for started in self._workspace.settings.items("unfinished", 1, _Started):
+            job = Job(started.title, Path(started.output), ending="stopped")
+            self._workspace.workers.start(
+                partial(_unfinished, job.output),
+                partial(self._list, job),
+                partial(self._list_damaged, job),
+            )
+
+    def may_close(self) -> bool:
+        writing = len(self.jobs.being_written)
+        if not writing:
+            return True
+        text = "Finished work is kept, and you can resume it the next time you open npylens."
+        if writing > 1:
+            text += f" {counted(writing - 1, 'waiting job')} will not be started."
+        box = ask(self._window, "A conversion is still running. Stop it?", text)
+        stop = box.addButton("Stop and close", QMessageBox.ButtonRole.DestructiveRole)
+        box.setDefaultButton(box.addButton("Keep running", QMessageBox.ButtonRole.RejectRole))
+        box.exec()
+        box.deleteLater()
+        return box.clickedButton() is stop
+
+    def verify(self, output: Path, values: bool = False, trust_pickle: bool = False) -> None:
+        job = Job("Verify", output, writes=False)
+        for older in list(self.jobs.listed):
+            if older.output == output and older.ending and not older.writes:
+                self.jobs.remove(older)
+
+        def done(text: str) -> None:
+            hint = "Read the output back, and compare every value with the source"
+            more = Offer("Compare values", partial(self.verify, output, True, trust_pickle), hint)
+            self.jobs.end(job, "done", text, [] if values else [more])
+
+        def failed(error: Exception) -> None:
+            message, details = problem_text(error)
+            self.jobs.end(job, "failed", message, details=details)
+
+        work = partial(_verify, output, values, trust_pickle)
+        self.jobs.run(job, work, done, failed, partial(self.jobs.remove, job))
+
+    def _finish(self, job: Job, order: Order, result: tuple[Manifest, tuple[str, ...]]) -> None:
+        (manifest, notes), output = result, job.output
+        _remember(output, None)
+        folder = QUrl.fromLocalFile(str(manifest_path(output).parent))
+        trusted = order.recipe.options.trust_pickle
+        offers = [
+            Offer("Open folder", partial(QDesktopServices.openUrl, folder)),
+            Offer("Open result", partial(self._workspace.open, [Source(str(output))])),
+            Offer("Loading code", partial(self._show_code, output, manifest)),
+            Offer("Verify", partial(self.verify, output, False, trusted), "Check every checksum"),
+        ]
+        if manifest.to == "tfrecord":
+            hint = "Run its load.py, and show the first batch"
+            offers.append(Offer("Test with TensorFlow", partial(self._try_loader, output), hint))
+        rows, size = sum(manifest.splits.values()), sum(file.size for file in manifest.files)
+        message = f"Wrote {counted(rows, 'row')} ({size_text(size)}) to {output}"
+        self.jobs.end(job, "done", message, offers, notes)
+
+    def _show_code(self, output: Path, manifest: Manifest) -> None:
+        from npylens_gui.jobs.results import loading_dialog
+
+        loading_dialog(self._window, output, manifest).open()
+
+    def _try_loader(self, output: Path) -> None:
+        from npylens_gui.jobs.results import TrialDialog
+
+        TrialDialog(self._window, self._workspace.workers, output).open()
+
+    def _stop(self, job: Job, order: Order, error: Exception | None = None) -> None:
+        if error and order.opened is self._workspace.whole:
+            self._workspace.notice_change(error)
+        ending: Ending = "failed" if error else "stopped"
+        message, details = problem_text(error) if error else ("Cancelled.", ())
+        self.jobs.end(job, ending, message, details=details)
+
+        def offer(left: "Unfinished | None") -> None:
+            if not left and job.output not in self.jobs.being_written:
+                _remember(job.output, None)
+            told = message if error else f"Cancelled. {_how_far(job.output, left)}"
+            self.jobs.end(job, ending, told, self._ways_on(job, order, left, error), details)
+
+        self._workspace.workers.start(
+            partial(_unfinished, job.output), offer, lambda _: offer(None)
+        )
+
+    def _ways_on(
+        self, job: Job, order: Order, left: "Unfinished | None", error: Exception | None = None
+    ) -> list[Offer]:
+        recipe, remedy = order.recipe, getattr(error, "remedy", "")
+        text = "Resume" if left else "Try again" if error else "Start again"
+        if remedy == "overwrite":
+            text, recipe = (
+                "Overwrite",
+                replace(recipe, output=replace(recipe.output, overwrite=True)),
+            )
+        elif remedy == "trust_pickle":
+            text = "Trust the pickle and resume"
+            recipe = replace(recipe, options=replace(recipe.options, trust_pickle=True))
+        again = Offer(text, partial(self.start, replace(order, recipe=recipe)))
+        hint = "Delete the unfinished files"
+        discard = [Offer("Discard", partial(self._discard, job), hint)] if left else []
+        return discard if isinstance(error, ChangedOnDisk) else [again, *discard]
+
+    def _list(self, job: Job, left: "Unfinished | None") -> None:
+        if not left:
+            _remember(job.output, None)
+        elif not any(other.output == job.output for other in self.jobs.listed):
+            job.message = f"Unfinished. {_how_far(job.output, left)}"
+            job.offers = self._ways_on(job, Order(job.title, left.recipe), left)
+            self.jobs.add(job)
+
+    def _list_damaged(self, job: Job, error: Exception) -> None:
+        def forget() -> None:
+            _remember(job.output, None)
+            self.jobs.remove(job)
+
+        self.jobs.add(job)
+        self.jobs.end(job, "failed", problem_text(error)[0], [Offer("Forget it", forget)])
+
+    def _discard(self, job: Job) -> None:
+        message, offers = job.message, job.offers
+
+        def done(_: None) -> None:
+            _remember(job.output, None)
+            self.jobs.remove(job)
+
+        def failed(error: Exception) -> None:
+            self.jobs.end(job, "stopped", message, offers)
+            self._workspace.show_refusal(error)
+
+        self.jobs.end(job, "stopped", f"Deleting the unfinished {job.output}…")
+        self._workspace.workers.start(partial(_discard, job.output), done, failed)
+
+
+def _remember(output: Path, title: str | None) -> None:
+    """None forgets it. Settings are read anew, since another window may have jobs of its own."""
+    settings = Settings()
+    kept = [job for job in settings.items("unfinished", 1, _Started) if job.output != str(output)]
+    kept += [_Started(title, str(output))] if title else []
+    settings.set_items("unfinished", 1, kept[-_MOST_REMEMBERED:])
+
+
+def _how_far(output: Path, left: "Unfinished | None") -> str:
+    if not left:
+        return f"Nothing was written to {output}"
+    return f"{size_text(left.written)} of {size_text(left.size)} is kept in {output}"
+
+
+def _convert(order: Order, progress: Progress) -> tuple[Manifest, tuple[str, ...]]:
+    from npylens.cluster import workers_for
+    from npylens.plan import make_plan
+    from npylens.run import run_plan
+
+    progress.begin("Connecting" if order.scheduler else "Planning")
+    with workers_for(order.threads, order.scheduler) as workers:
+        work = Work(progress, workers)
+        plan = make_plan(order.recipe, work, order.opened)
+        return run_plan(plan, work), plan.notes
+
+
+def _unfinished(output: Path, progress: Progress) -> "Unfinished | None":
+    from npylens.run import unfinished
+
+    if not os.path.isdir(output.parent):
+        raise NpylensError(
+            f"{output.parent} is gone, so its unfinished job cannot be resumed. If it lies on "
+            "another drive, connect that and open npylens again."
+        )
+    return unfinished(output)
+
+
+def _discard(output: Path, progress: Progress) -> None:
+    from npylens.run import discard
+
+    discard(output)
+
+
+def _verify(output: Path, values: bool, trust_pickle: bool, progress: Progress) -> str:
+    from npylens.verification import verified_text, verify_output
+
+    manifest = verify_output(output, Work(progress), values, trust_pickle)
+    return verified_text(output, manifest, values)
