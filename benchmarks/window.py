@@ -75,8 +75,9 @@ def write_dataset(folder: Path, written: int) -> list[str]:
 
 
 def run_for(seconds: float) -> None:
-    loop = QEventLoop()
-    QTimer.singleShot(round(seconds * 1000), Qt.TimerType.PreciseTimer, loop.quit)
+    loop, timer = QEventLoop(), QTimer(timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(loop.quit)
+    timer.start(round(seconds * 1000))
     loop.exec()
 
 
@@ -91,7 +92,7 @@ def browsing(written: int) -> Iterator[Window]:
     with scratch() as folder:
         window = launch_window(write_dataset(folder, written))
         workspace = window.workspace
-        # The user's own settings are neither used nor changed.
+        # Where XDG_CONFIG_HOME has no say, the user's own settings stay unchanged all the same.
         workspace.settings.path = folder / "settings.json"
         window.resize(1920, 1080)
         window.activateWindow()
@@ -120,7 +121,10 @@ def first_picture(code: str, arguments: list[str]) -> tuple[float, int]:
 def launch() -> None:
     with scratch() as folder:
         paths = write_dataset(folder, 200)[:1]
-        rounds = [(first_picture(OURS, paths), first_picture(BARE, [])) for _ in range(9)]
+        # Both run from compiled bytecode, as installed packages do. The first round compiles it.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
+        rounds = [(first_picture(OURS, paths), first_picture(BARE, [])) for _ in range(12)][1:]
     ours, bare = (statistics.median(turn[side][0] for turn in rounds) for side in (0, 1))
     work, detail = "Launch to the first picture of 101 GB", f"{ours:.2f} s against {bare:.2f} s"
     report(f"{work}, against a bare pyqtgraph window", ours / bare, "×", 1.5, detail)

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
+from npylens.version import VERSION
 from npylens_gui.controls import action, literal, tip
 from npylens_gui.dialogs import files
 from npylens_gui.opening import forget_visits, recent_visits
 from npylens_gui.theme import MODES, theme
+from npylens_gui.views.tabs import TABLE
 
 if TYPE_CHECKING:
     from npylens_gui.window import Window
@@ -22,12 +24,14 @@ class Menus:
     def __init__(self, window: "Window") -> None:
         self._window = window
         self._needing_data: list[QAction] = []
+        self._needing_rows: list[QAction] = []
         titles = "&File", "&View", "&Go", "&Rows", "&Help"
         self._menus = {title: window.menuBar().addMenu(title) for title in titles}
         self.welcome_actions = self._fill_file()
         self._fill_view()
         self._fill_go()
         self._fill_rows()
+        self._add("&Help", "&Keys", self._list_keys, "F1", always=True)
         self._add("&Help", "&About npylens", self._about, always=True)
 
     def named(self, title: str) -> QMenu:
@@ -37,9 +41,15 @@ class Menus:
             bar.insertMenu(self._menus["&Help"].menuAction(), self._menus[title])
         return self._menus[title]
 
-    def enable(self, browsing: bool) -> None:
+    def enable(self, opened: bool) -> None:
+        """Keys for rows are left to the other tabs, where they would act on what is not seen."""
+        tabs = self._window.tabs
         for command in self._needing_data:
-            command.setEnabled(browsing)
+            command.setEnabled(opened)
+        for command in self._needing_rows:
+            command.setEnabled(opened and tabs.browsing and not tabs.shows_one_picture)
+        self._save.setEnabled(opened and tabs.browsing)
+        self._copy.setEnabled(opened and tabs.bar.currentIndex() == TABLE)
 
     def add_tab(self, number: int, title: str, picture: str) -> None:
         show = partial(self._window.tabs.show_tab, number)
@@ -85,7 +95,7 @@ class Menus:
         hint = "Add labels, masks or targets to the open arrays"
         labels = add("Add &labels…", asking(files.add_labels), "Ctrl+L", "label", hint)
         add("R&eload", workspace.reload, "F5", "reload")
-        add("Save row as &PNG…", window.row_panel.save_png, "Ctrl+S", "save")
+        self._save = add("Save row as &PNG…", window.save_png, "Ctrl+S", "save")
         menu.addSeparator()
         add("&Close", workspace.close, "Ctrl+W")
         opener("&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
@@ -103,7 +113,7 @@ class Menus:
             [QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")]
         )
         add("&Smaller tiles", partial(window.tabs.gallery.scale_tiles, -1), "Ctrl+-")
-        add("&Enlarge row", window.row_panel.enlarge.toggle, "F", "fit")
+        self._needing_rows.append(add("&Enlarge row", window.row_panel.enlarge.toggle, "F", "fit"))
         add("Levels and &colours…", window.tabs.show_display_options, "Ctrl+D", "levels")
         menu.addSeparator()
         themes = menu.addMenu("&Theme")
@@ -121,14 +131,17 @@ class Menus:
         add("&First row", partial(cursor.move_to, 0), "Home")
         add("&Last row", lambda: cursor.move_to(cursor.count), "End")
         add("&Random page", cursor.turn_at_random, "R", "random")
+        self._needing_rows += self._menus["&Go"].actions()
         add("&Go to row…", self._ask_row, "Ctrl+G")
 
     def _fill_rows(self) -> None:
         window, workspace, add = self._window, self._window.workspace, partial(self._add, "&Rows")
         add("&Filter by value…", window.tabs.find_bar.ask_range, "Ctrl+F", "filter")
-        add("Show &all rows", self._step_back, "Esc")
+        self._needing_rows.append(add("Show &all rows", self._step_back, "Esc"))
+        self._copy = add("&Copy cells", window.tabs.copy_requested.emit, "Ctrl+C", "copy")
         self._menus["&Rows"].addSeparator()
-        add("&Leave out or keep this row", workspace.toggle_mark, "X", "leave-out")
+        mark = add("&Leave out or keep this row", workspace.toggle_mark, "X", "leave-out")
+        self._needing_rows.append(mark)
         add("&Show rows left out", window.tabs.notices.show_marked)
         add("&Keep every row", window.tabs.notices.clear_marks)
 
@@ -164,13 +177,16 @@ class Menus:
         forget_visits(self._window.workspace.settings)
         self._window.welcome.list_recent()
 
-    def _about(self) -> None:
-        from importlib.metadata import version
+    def _list_keys(self) -> None:
+        from npylens_gui.dialogs.keys import KeysDialog
 
+        KeysDialog(self._window, self._menus.values()).open()
+
+    def _about(self) -> None:
         QMessageBox.about(
             self._window,
             "About npylens",
-            f"npylens {version('npylens')}\n\n"
+            f"npylens {VERSION}\n\n"
             "Inspect and convert machine-learning datasets that are too big for RAM.\n\n"
             "The sample is from Fashion-MNIST by Han Xiao, Kashif Rasul and Roland Vollgraf, "
             "© 2017 Zalando SE, under the MIT License.",

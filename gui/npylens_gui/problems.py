@@ -1,7 +1,8 @@
 """Shows an error, with its details to copy."""
 
+import re
 import traceback
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
@@ -11,6 +12,7 @@ from npylens.errors import NpylensError
 from npylens_gui.controls import across, button, code_box, down, label
 
 _MOST_DETAILS_SHOWN = 5000
+_OPTION = re.compile(r"(?<!\S)([Uu]se )?--([a-z-]+)( DTYPE:SHAPE| H,W| \d+,\d+| (?=[<>]?\w+:))?")
 
 
 def explanation(error: BaseException) -> tuple[str, Sequence[str]]:
@@ -22,6 +24,21 @@ def explanation(error: BaseException) -> tuple[str, Sequence[str]]:
         "Your files are unchanged. Please copy the details into a bug report."
     )
     return message, "".join(traceback.format_exception(error)).splitlines()
+
+
+def naming_controls(message: str, controls: Mapping[str, str]) -> str:
+    """Names the window's control, by open option, wherever a message names that option."""
+
+    def name(found: re.Match[str]) -> str:
+        verb, option, value = found[1] or "", found[2].replace("-", "_"), found[3]
+        if option not in controls:
+            return found[0]
+        if value == " ":
+            return verb  # An example of the value follows, and stands well alone.
+        verb = {"use ": "choose ", "Use ": "Choose ", "": ""}[verb]
+        return f"{verb}“{controls[option].rstrip('…')}”"
+
+    return _OPTION.sub(name, message)
 
 
 def details_text(details: Sequence[str]) -> str:

@@ -1,9 +1,10 @@
 """The window: its pages and panels, and the places where further parts plug in."""
 
 from collections.abc import Callable
+from functools import cached_property
 
-from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QToolBar, QWidget
 
 from npylens.errors import NpylensError
@@ -22,6 +23,8 @@ from npylens_gui.views.welcome import WelcomePage
 from npylens_gui.workspace import Workspace
 
 _PANEL_WIDTHS = 264, 716, 300
+# An opening that is quicker than this shows no progress page, which would only flash.
+_PATIENCE_MS = 250
 
 
 class Window(QMainWindow):
@@ -47,11 +50,10 @@ class Window(QMainWindow):
         self.toolbar.toggleViewAction().setVisible(False)
         self.addToolBar(self.toolbar)
         self.menus = Menus(self)
-        self.welcome = WelcomePage(workspace, self.menus.welcome_actions)
-        self.opening_page, self.failure_page = OpeningPage(workspace), FailurePage(workspace)
         self.pages = QStackedWidget()
-        for page in (self.welcome, self.opening_page, self.failure_page, self.panels):
-            self.pages.addWidget(page)
+        self.pages.addWidget(self.panels)
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._patience.timeout.connect(self._show_opening)
         self._column = down(self.pages, spacing=0)
         self._column.setStretch(0, 1)
         self.setCentralWidget(framed(self._column))
@@ -60,11 +62,24 @@ class Window(QMainWindow):
         workspace.changed.connect(self._show_state)
         workspace.problem.connect(self.show_problem)
         workspace.browse_requested.connect(self.leave_enlarged)
-        self.tabs.bar.currentChanged.connect(self._arrange)
+        self.tabs.switched.connect(self._arrange)
         self.tabs.gallery.activated.connect(self.row_panel.enlarge.toggle)
         self.row_panel.enlarge.toggled.connect(self._arrange)
-        self._show_state()
         self._restore_geometry()
+        self.tabs.setFocus()
+
+    # These pages are built when first needed, so that they do not delay the first picture.
+    @cached_property
+    def welcome(self) -> WelcomePage:
+        return WelcomePage(self.workspace, self.menus.welcome_actions)
+
+    @cached_property
+    def opening_page(self) -> OpeningPage:
+        return OpeningPage(self.workspace)
+
+    @cached_property
+    def failure_page(self) -> FailurePage:
+        return FailurePage(self.workspace)
 
     def add_tool(self, action: QAction, separated: bool = False) -> None:
         """Appends an action to the toolbar, after a dividing line if `separated`."""
@@ -107,6 +122,12 @@ class Window(QMainWindow):
     def leave_enlarged(self) -> None:
         self.row_panel.enlarge.setChecked(False)
 
+    def save_png(self) -> None:
+        (self.tabs.picture_panel if self.tabs.shows_one_picture else self.row_panel).save_png()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_state()
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.setDropAction(Qt.DropAction.CopyAction)
@@ -142,24 +163,40 @@ class Window(QMainWindow):
 
     def _show_state(self) -> None:
         workspace, opened = self.workspace, self.workspace.opened
-        page: QWidget = self.panels if opened else self.welcome
-        if workspace.opening or workspace.failure:
-            page = self.opening_page if workspace.opening else self.failure_page
+        if workspace.opening:
+            self._patience.start()
+        else:
+            page = self.panels if opened else None
+            self._show_page(self.failure_page if workspace.failure else page or self.welcome)
+        title = opened.visit.title.replace("[*]", "[*][*]") + " – " if opened else ""
+        self.setWindowTitle(title + "npylens")
+        self._enable_menus()
+
+    def _show_opening(self) -> None:
+        if self.workspace.opening:
+            self._show_page(self.opening_page)
+            self._enable_menus()
+
+    def _show_page(self, page: QWidget) -> None:
+        if self.pages.indexOf(page) < 0:
+            self.pages.addWidget(page)
         if page is not self.pages.currentWidget():
             self.leave_enlarged()
             self.pages.setCurrentWidget(page)
             (self.tabs if page is self.panels else page).setFocus()
-        title = opened.visit.title.replace("[*]", "[*][*]") + " – " if opened else ""
-        self.setWindowTitle(title + "npylens")
-        self.menus.enable(page is self.panels)
+
+    def _enable_menus(self) -> None:
+        self.menus.enable(self.pages.currentWidget() is self.panels and bool(self.workspace.opened))
 
     def _arrange(self) -> None:
-        if not self.tabs.browsing:
+        beside = self.tabs.browsing and not self.tabs.shows_one_picture
+        if not beside:
             self.leave_enlarged()
         enlarged = self.row_panel.enlarge.isChecked()
         was_enlarged = self.tabs.isHidden()
         self.tabs.setVisible(not enlarged)
-        self.row_panel.setVisible(self.tabs.browsing)
+        self.row_panel.setVisible(beside)
+        self._enable_menus()
         if enlarged != was_enlarged:
             self.panels.setStretchFactor(2, int(enlarged))
             (self.row_panel if enlarged else self.tabs).setFocus()

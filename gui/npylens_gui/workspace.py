@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from npylens.classes import Label
 from npylens.column import Indices
 from npylens.dataset import Dataset
+from npylens.display.colour import class_colours
 from npylens.display.pictures import Look
 from npylens.display.scene import Scene
 from npylens.display.summary import class_counts
@@ -33,6 +34,7 @@ class Workspace(QObject):
     """The sources, the options or the dataset have changed."""
     look_changed = Signal()
     classes_counted = Signal()
+    batch_changed = Signal()
     marks_changed = Signal()
     browse_requested = Signal()
     """Rows were picked somewhere else, so the gallery or the table should come forward."""
@@ -52,6 +54,7 @@ class Workspace(QObject):
         self.marked_rows: frozenset[int] = frozenset()
         """Source rows of the shown dataset that the user wants left out."""
         self.class_counts: dict[str, dict[Label, int]] | None = None
+        self.batch_size = max(1, next(iter(self.settings.items("batch size", 1, int)), 32))
         self._presenting, self._counting = Newest(self.workers), Newest(self.workers)
         self._count_timer = QTimer(self, singleShot=True, interval=_COUNT_DELAY_MS)
         self._count_timer.timeout.connect(self._count_classes)
@@ -155,6 +158,16 @@ class Workspace(QObject):
 
     def set_tile_side(self, side: int) -> None:
         self._restyle(tile_side=side)
+
+    def set_batch_size(self, rows: int) -> None:
+        """For the memory estimates."""
+        self.batch_size = rows
+        self.settings.set_items("batch size", 1, [rows])
+        self.batch_changed.emit()
+
+    def class_colours(self, name: str | None) -> dict[Label, str]:
+        """Empty until the classes are counted, and when they are too many to tell apart."""
+        return class_colours((self.class_counts or {}).get(name or "", ()))
 
     def show_rows(self, rows: Sequence[int] | Indices, title: str) -> None:
         """Lists just these source rows, in this order, until the user goes back."""

@@ -145,8 +145,8 @@ def test_a_corrected_role_reaches_the_options_and_levels_do_not(window, open_arr
     popup = QApplication.activePopupWidget()
     choose(popup.channel, "Channel 1")
     choose(popup.colour_map, "Inverted")
-    popup.white.selectAll()
-    QTest.keyClicks(popup.white, "510")
+    popup.levels.fields[1].selectAll()
+    QTest.keyClicks(popup.levels.fields[1], "510")
     popup.close()
     settle()
     assert tile_colour(window, 0) == [255 - int(COLOURS[0, 1] / 2 + 0.5)] * 3
@@ -157,7 +157,7 @@ def test_a_corrected_role_reaches_the_options_and_levels_do_not(window, open_arr
 def test_sliders_pick_the_slice_and_the_channel(window, open_arrays, settle):
     values = pictures(2, 96, 1, 1, 17)
     open_arrays(x=np.broadcast_to(values, (2, 96, 10, 10, 17)))
-    for slider, value in zip(window.row_panel.sliders.sliders, (95, 16), strict=True):
+    for slider, value in zip(window.row_panel.controls.sliders, (95, 16), strict=True):
         slider.setValue(value)
     settle()
     assert tile_colour(window, 1) == [values[1, 95, 0, 0, 16]] * 3

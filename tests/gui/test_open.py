@@ -15,7 +15,7 @@ from gui.clicks import choose, click, dialog, press, press_button, tile_colour
 from npylens.sources import Source
 from npylens_gui import opening
 from npylens_gui.theme import DARK, colours
-from npylens_gui.views.tabs import GALLERY, TABLE
+from npylens_gui.views.tabs import GALLERY
 from support import assert_same, pictures
 
 
@@ -71,7 +71,7 @@ def test_a_click_picks_among_arrays_of_different_lengths(window, open_paths, set
 
 
 def test_opening_can_be_cancelled_and_leaves_what_was_open(
-    window, open_arrays, settle, monkeypatch
+    window, open_arrays, settle, monkeypatch, qtbot
 ):
     workspace, gate = open_arrays(x=pictures(4, 8, 8)), threading.Event()
 
@@ -81,6 +81,7 @@ def test_opening_can_be_cancelled_and_leaves_what_was_open(
 
     monkeypatch.setattr(opening, "open_sources", slow)
     workspace.open([Source("other.npy")])
+    qtbot.waitUntil(window.opening_page.isVisible)
     press_button(window.opening_page, "Cancel")
     gate.set()
     settle()
@@ -130,10 +131,12 @@ def test_saving_over_an_open_file_offers_a_reload(window, open_arrays, settle):
 
 
 def test_a_pickle_needs_trust_every_time(window, open_paths, settle):
-    ragged = np.empty(3, object)
-    ragged[:] = [[1], [2, 3], [4, 5, 6]]
-    np.save("words.npy", ragged)
-    workspace = open_paths("words.npy")
+    x, pairs = pictures(3, 8, 8), np.empty((3, 2), object)
+    for number, picture in enumerate(x):
+        pairs[number] = picture, number % 2
+    np.save("pairs.npy", pairs)
+    workspace = open_paths("pairs.npy")
+    assert "--trust" not in window.failure_page.message.text()
     press_button(window, "I trust this file…")
     click(dialog().cancel)
     settle()
@@ -141,11 +144,10 @@ def test_a_pickle_needs_trust_every_time(window, open_paths, settle):
     press_button(window, "I trust this file…")
     click(dialog().confirm)
     settle()
-    grid = window.tabs.show_tab(TABLE).grid
-    settle()
-    assert grid.page.index(2, 0).data() == "[4, 5, 6]"
+    assert_same(workspace.dataset[workspace.scene.main][:], x)
+    assert window.tabs.gallery.page.captions == ["0", "1", "0"]
     assert '"trust_pickle":true' not in workspace.settings.path.read_text()
-    assert open_paths("words.npy").failure
+    assert open_paths("pairs.npy").failure
 
 
 def test_a_headerless_dump_is_previewed_and_checked(window, open_paths, settle, qtbot):

@@ -62,8 +62,9 @@ class Pictures:
         return replace(pictures, levels=levels, classes=classes, channel_levels=each)
 
     def levels_for(self, look: Look) -> colour.Levels:
-        if look.levels:
-            return look.levels
+        return look.levels or self.automatic_levels(look)
+
+    def automatic_levels(self, look: Look) -> colour.Levels:
         channel = look.channel or 0
         return self.channel_levels[channel] if channel < len(self.channel_levels) else self.levels
 

@@ -12,7 +12,10 @@ from npylens_gui.opening import SAMPLE_SOURCES, Visit, recent_visits
 from npylens_gui.workspace import Workspace
 
 Ask = Callable[[QWidget, Workspace], None]
-_KINDS = "Datasets (*.npy *.npz *.csv *.tsv *.txt *.tfrec* *.record* npylens.json);;All files (*)"
+_KINDS = (
+    "Datasets (*.npy *.npz *.csv *.tsv *.txt *.tfrec* *.record* *.pkl *.bin *.raw npylens.json);;"
+    "Pictures (*.png *.jpg *.jpeg *.tif *.tiff *.bmp *.webp);;All files (*)"
+)
 
 
 def open_files(parent: QWidget, workspace: Workspace) -> None:
@@ -35,9 +38,8 @@ def open_raw(parent: QWidget, workspace: Workspace) -> None:
 
 
 def add_labels(parent: QWidget, workspace: Workspace) -> None:
-    if paths := QFileDialog.getOpenFileNames(parent, "Add labels", _last_folder(workspace), _KINDS)[
-        0
-    ]:
+    paths, _ = QFileDialog.getOpenFileNames(parent, "Add labels", _last_folder(workspace), _KINDS)
+    if paths:
         workspace.add_sources([Source(path) for path in paths])
 
 

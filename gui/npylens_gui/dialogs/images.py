@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import ClassVar
 
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QSpinBox, QWidget
 
@@ -24,6 +25,13 @@ _TABLES = "Tables (*.csv *.tsv *.txt);;All files (*)"
 
 
 class ImagesDialog(PreviewDialog):
+    controls: ClassVar[dict[str, str]] = {
+        "id": "Id column",
+        "grey": "Make grey",
+        "resize": "Resize to",
+        "skip_bad": "Leave out",
+    }
+
     def __init__(self, parent: QWidget, workspace: Workspace, visit: Visit | None = None) -> None:
         super().__init__(parent, workspace, "Open images", _PURPOSE)
         self._visit = visit or Visit(())

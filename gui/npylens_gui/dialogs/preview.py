@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from PySide6.QtCore import QRect, QTimer
@@ -17,7 +18,7 @@ from npylens.wording import counted, shape_text
 from npylens_gui.controls import code_box, label
 from npylens_gui.dialogs.form import FormDialog
 from npylens_gui.opening import Opened, Visit, open_visit
-from npylens_gui.problems import details_text, explanation
+from npylens_gui.problems import details_text, explanation, naming_controls
 from npylens_gui.theme import colours
 from npylens_gui.views.tiles import TilePainter, draw_message
 from npylens_gui.workers import Newest
@@ -50,11 +51,14 @@ class _Strip(QWidget):
                 image.setDevicePixelRatio(tiling.density)
                 painter.drawImage(0, 0, image)
             captions = TilePainter(self.font(), opened.scene, _WIDTH)
-            captions.draw(painter, rects, page.rows, page, -1, ())
+            captions.draw(painter, rects, page.rows, page, -1, (), {})
 
 
 class PreviewDialog(FormDialog):
     """Subclasses say what to open in `visit`, and call `changed` when that has changed."""
+
+    controls: ClassVar[dict[str, str]] = {}
+    """What the form calls each open option."""
 
     def __init__(self, parent: QWidget, workspace: Workspace, title: str, purpose: str) -> None:
         super().__init__(parent, title, purpose, "Open")
@@ -110,12 +114,13 @@ class PreviewDialog(FormDialog):
         scene = shown[0].scene
         column, notes = scene.dataset[scene.main], scene.dataset.notes
         rows = f"{counted(len(column), 'row')} of {shape_text(column.sample_shape)} {column.dtype}."
-        self.outcome.setText(" ".join([rows, *(n.text for n in notes[:2] if n.level == "info")]))
+        remarks = [note for note in notes if note.level == "info" and not note.remedy]
+        self.outcome.setText(" ".join([rows, *(n.text for n in remarks[:2])]))
         problem = " ".join(note.text for note in notes if note.level != "info")
         self._report(problem, [detail for note in notes for detail in note.details])
 
     def _report(self, problem: str, details: Sequence[str]) -> None:
-        self.show_problem(problem)
+        self.show_problem(naming_controls(problem, self.controls))
         self.details.setPlainText(details_text(details))
         self.details.setVisible(any(detail not in problem for detail in details))
         self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))

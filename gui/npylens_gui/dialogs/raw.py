@@ -3,10 +3,12 @@
 import os
 from dataclasses import replace
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
+from npylens.guess import flat_pictures
 from npylens.progress import Progress
 from npylens.sources import raw_suggestions
 from npylens_gui.controls import Choice, named
@@ -19,10 +21,16 @@ _DTYPES = "uint8 int8 uint16 int16 uint32 int32 uint64 int64 float16 float32 flo
 
 
 class RawDialog(PreviewDialog):
-    def __init__(self, parent: QWidget, workspace: Workspace, visit: Visit, path: str) -> None:
+    controls: ClassVar[dict[str, str]] = {"raw": "Row shape", "salvage": "Ignore a part of a row"}
+
+    def __init__(
+        self, parent: QWidget, workspace: Workspace, visit: Visit, path: str, row_bytes: int = 0
+    ) -> None:
+        """`row_bytes` is given for a TFRecord feature, where only the shape is open."""
         purpose = f"{os.path.basename(path)} does not say what it holds. Describe one row."
         super().__init__(parent, workspace, "Open raw values", purpose)
         self._visit, self._path, self._suggesting = visit, path, Newest(workspace.workers)
+        self._row_bytes = row_bytes
         self.dtype = Choice("The type of each value")
         self.dtype.addItems(_DTYPES.split())
         self.shape = named(
@@ -52,7 +60,7 @@ class RawDialog(PreviewDialog):
         return replace(self._visit, options=options)
 
     def _suggest(self) -> None:
-        work = partial(_fitting_shapes, self._path, self.dtype.currentText())
+        work = partial(_fitting_shapes, self._path, self._row_bytes, self.dtype.currentText())
         self._suggesting.request(work, self._list_shapes)
         self.changed()
 
@@ -65,6 +73,11 @@ class RawDialog(PreviewDialog):
             self.shape.setEditText(typed)
 
 
-def _fitting_shapes(path: str, dtype: str, progress: Progress) -> list[str]:
+def _fitting_shapes(path: str, row_bytes: int, dtype: str, progress: Progress) -> list[str]:
+    if row_bytes:
+        values = row_bytes // np.dtype(dtype).itemsize
+        shapes = [role.shape for role in flat_pictures(values)]
+        shapes.sort(key=lambda shape: (len(set(shape) - {3}) > 1, shape[0] == 3))
+        return [",".join(map(str, shape)) for shape in (*shapes, (values,))]
     size = os.path.getsize(path) if os.path.isfile(path) else 0
     return [text.partition(":")[2] or "1" for text in raw_suggestions(size, dtype)]

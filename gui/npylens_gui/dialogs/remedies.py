@@ -11,6 +11,7 @@ from npylens_gui.dialogs.form import FormDialog
 from npylens_gui.dialogs.images import ImagesDialog
 from npylens_gui.dialogs.raw import RawDialog
 from npylens_gui.opening import Visit
+from npylens_gui.problems import naming_controls
 from npylens_gui.workspace import Workspace
 
 _SWITCHES = {
@@ -25,6 +26,15 @@ _IMAGE_OPTIONS = {
     "grey": "Image options…",
     "skip_bad": "Image options…",
 }
+_DIALOGS = _IMAGE_OPTIONS | {"trust_pickle": "I trust this file…", "raw": "Set type and shape…"}
+
+
+def naming_buttons(message: str, remedy: str) -> str:
+    """The message, pointing to the buttons of `remedy_buttons` and not to command-line options."""
+    names = {remedy: name} if (name := (_DIALOGS | _SWITCHES).get(remedy)) else {}
+    if remedy in _IMAGE_OPTIONS:
+        names = dict.fromkeys(_IMAGE_OPTIONS, _IMAGE_OPTIONS[remedy]) | names
+    return naming_controls(message, names)
 
 
 class TrustDialog(FormDialog):
@@ -41,9 +51,17 @@ class TrustDialog(FormDialog):
 
 
 def remedy_buttons(
-    parent: QWidget, workspace: Workspace, visit: Visit, remedy: str, details: Sequence[str] = ()
+    parent: QWidget,
+    workspace: Workspace,
+    visit: Visit,
+    remedy: str,
+    details: Sequence[str] = (),
+    row_bytes: int = 0,
 ) -> list[QPushButton]:
-    """Each opens `visit` again, with the option set or after asking for it."""
+    """Each opens `visit` again, with the option set or after asking for it.
+
+    `row_bytes` is the size of a row that has no shape yet, where that is known.
+    """
 
     def switch_on() -> None:
         change: dict[str, Any] = {remedy: True}
@@ -56,16 +74,13 @@ def remedy_buttons(
 
     def ask_raw() -> None:
         path = details[0] if details else visit.sources[0].path
-        RawDialog(parent.window(), workspace, visit, path).open()
+        RawDialog(parent.window(), workspace, visit, path, row_bytes).open()
 
     def ask_images() -> None:
         ImagesDialog(parent.window(), workspace, visit).open()
 
     buttons = [button(_SWITCHES[remedy], switch_on)] if remedy in _SWITCHES else []
-    if remedy in _IMAGE_OPTIONS:
-        buttons.append(button(_IMAGE_OPTIONS[remedy], ask_images))
-    if remedy == "trust_pickle":
-        buttons.append(button("I trust this file…", ask_trust))
-    if remedy == "raw":
-        buttons.append(button("Set type and shape…", ask_raw))
+    if remedy in _DIALOGS:
+        ask = {"trust_pickle": ask_trust, "raw": ask_raw}.get(remedy, ask_images)
+        buttons.append(button(_DIALOGS[remedy], ask))
     return buttons

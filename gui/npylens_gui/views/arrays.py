@@ -52,13 +52,14 @@ class ArrayCard(QFrame):
         self.role.activated.connect(self._choose_role)
         self.more = icon_button("more", f"More for {name}", self._show_menu)
         self.more.setStyleSheet("padding: 0")
-        facts = [storage.format, f"{storage.order} order", size_text(storage.size)]
+        facts = [storage.format, size_text(storage.size)]
+        facts += [f"{storage.order} order"] * storage.format.endswith(("npy", "npz"))
         facts += [counted(storage.shards, "file")] * (storage.shards > 1)
         facts += ["big-endian"] * storage.big_endian
         self.facts = label(" · ".join(fact.replace(" ", "\xa0") for fact in facts), "small")
         self.facts.setWordWrap(True)
         dtype = counted(len(names), "field") if (names := column.dtype.names) else str(column.dtype)
-        self.shape = Elided(f"{shape_text(column.shape)}  {dtype}")
+        self.shape = Elided(f"{shape_text(column.shape)} · {dtype}")
         head = across(Elided(name, "strong"), None, self.more)
         self.setLayout(down(head, self.shape, self.facts, 3, self.role, margins=9, spacing=2))
         self.setToolTip(tip(f"{storage.path}\n{column.dtype}"))
@@ -107,17 +108,20 @@ class MemoryFacts(QWidget):
         self._grid.setSpacing(5)
         self._grid.setColumnStretch(0, 1)
         self._shown: object = None
-        head = across(label("MEMORY", "heading"), None, self.free)
+        self._title = Elided("MEMORY", "heading")
+        head = across(self._title, None, self.free)
         self.setLayout(down(head, self._grid, margins=(2, 0, 2, 0), spacing=7))
         timer = QTimer(self, interval=_FREE_MEMORY_MS)
-        for signal in (timer.timeout, workspace.changed, theme().changed):
+        for signal in (timer.timeout, workspace.changed, workspace.batch_changed, theme().changed):
             signal.connect(self._refresh)
         timer.start()
 
     def _refresh(self) -> None:
         if not (scene := self._workspace.scene):
             return
-        free, costs = free_memory(), memory_costs(scene.dataset[scene.main])
+        free = free_memory()
+        costs = memory_costs(scene.dataset[scene.main], self._workspace.batch_size)
+        self._title.setText(f"MEMORY · {scene.main}")
         self.free.setText(f"{size_text(free)} free")
         shown = [(cost, cost.fits(free)) for cost in costs], colours()
         if shown == self._shown:

@@ -22,8 +22,12 @@ _LARGEST = 1e150
 class Plot(pg.PlotWidget):  # type: ignore[misc]
     """It has no title or legend, since pyqtgraph reads those as markup."""
 
+    pointed = Signal(str)
+    """The values of the lines under the cursor; empty when it is off them."""
+
     def __init__(self) -> None:
         super().__init__(background=None, enableMenu=False)
+        self._lines, self._length = np.zeros((0, 0)), 0
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setStyleSheet("background: transparent")
         self.getPlotItem().hideButtons()
@@ -35,6 +39,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         """A short row as bars, and anything else as curves over `length` positions."""
         plot = self.getPlotItem()
         plot.clear()
+        plot.setMouseEnabled(x=True, y=False)
+        if length != self._length:
+            plot.enableAutoRange()
+        self._lines, self._length = lines, length
         lines = np.where(np.isfinite(lines), lines.clip(-_LARGEST, _LARGEST), np.nan)
         x = np.linspace(0, length - 1, lines.shape[1])
         if len(lines) == 1 and length <= _MOST_BARS:
@@ -52,9 +60,27 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         ticks = [(power + 0.3, f"{10**power:,}") for power in powers]
         plot.getAxis("left").setTicks([ticks] if logarithmic else None)
         if len(counts):
-            colour = "#" + CLASS_COLOURS[0]
-            bars = {"x0": edges[:-1], "x1": edges[1:], "height": heights}
-            plot.addItem(pg.BarGraphItem(**bars, brush=colour, pen=colour))
+            line, fill = "#" + CLASS_COLOURS[0], "#" + CLASS_COLOURS[0] + "55"
+            steps = {"stepMode": "center", "fillLevel": 0, "fillOutline": True}
+            plot.addItem(pg.PlotCurveItem(edges, heights, pen=line, brush=fill, **steps))
+
+    def describe(self, x: float) -> str:
+        """Nothing for a thinned signal, whose points stand for many values each."""
+        if not (0 <= (at := round(x)) < self._length == self._lines.shape[1]):
+            return ""
+        return f"[{at:,}]:  " + ", ".join(f"{value:.7g}" for value in self._lines[:, at])
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        point = self.mapToScene(event.position().toPoint())
+        self.pointed.emit(self.describe(self.getViewBox().mapSceneToView(point).x()))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self.pointed.emit("")
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.getPlotItem().enableAutoRange()
 
     def _recolour(self) -> None:
         font = self.font()
@@ -73,7 +99,7 @@ class Bar:
     share: float
     """Of the full width."""
     colour: str = "accent"
-    """A field of the theme's Colours."""
+    """A field of the theme's Colours, or #rrggbb."""
     hint: str = ""
 
 
@@ -111,7 +137,7 @@ class Bars(QWidget):
                 row = QRectF(0, place * line, self.width(), line)
                 track = QRectF(left, row.center().y() - line / 5, span, line / 2.5)
                 filled = track.adjusted(0, 0, max(3, span * min(bar.share, 1)) - span, 0)
-                fills = [(track, shades.tile), (filled, getattr(shades, bar.colour))]
+                fills = [(track, shades.tile), (filled, getattr(shades, bar.colour, bar.colour))]
                 painter.setPen(Qt.PenStyle.NoPen)
                 for shape, colour in [(row, shades.tint)] * (place == self._current) + fills:
                     painter.setBrush(QColor(colour))

@@ -1,10 +1,10 @@
 """Controls for how pictures are drawn. They never change what is converted."""
 
-import math
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QFormLayout, QFrame, QLineEdit, QSlider, QWidget
+from PySide6.QtWidgets import QFormLayout, QFrame, QGridLayout, QSlider, QSpinBox, QWidget
 
 from npylens.display.colour import COLOUR_MAPS
 from npylens.display.pictures import Pictures
@@ -16,12 +16,12 @@ from npylens_gui.controls import (
     button,
     down,
     empty,
-    growing,
     label,
     named,
     slider,
     styled,
 )
+from npylens_gui.views.levels import LevelControls
 from npylens_gui.workspace import Workspace
 
 _PAIRINGS = {"over": "Over the image", "beside": "Beside the image", "hidden": "Hidden"}
@@ -33,31 +33,25 @@ class DisplayOptions(QFrame):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         assert workspace.scene and workspace.scene.pictures
         self._workspace, self._pictures = workspace, workspace.scene.pictures
-        self.black = named(QLineEdit(), "The value shown darkest")
-        self.white = named(QLineEdit(), "The value shown brightest")
-        for field in (self.black, self.white):
-            field.setFixedWidth(76)
-            field.textEdited.connect(self._set_levels)
-        self.automatic = button("Auto", self._reset_levels)
-        self.colour_map = Choice("Colour map")
+        form = QFormLayout(horizontalSpacing=14, verticalSpacing=9)
+        self.levels = LevelControls(workspace, self._pictures, form)
+        self.colour_map = Choice("The colours of a single channel")
         self.colour_map.addItems(list(COLOUR_MAPS))
         self.colour_map.setCurrentText(workspace.look.colour_map)
+        self.colour_map.setEnabled(not self._pictures.in_colour(workspace.look))
         self.colour_map.textActivated.connect(lambda name: workspace.adjust(colour_map=name))
-        form = QFormLayout(horizontalSpacing=14, verticalSpacing=9)
-        form.addRow("Levels", across(self.black, label("to"), self.white, self.automatic))
-        form.addRow("Colour map", self.colour_map)
         if self._pictures.channels in (3, 4):
             self._add_channels(form)
-        self._add_partner(form, workspace.scene)
-        note = label("NaN is magenta. None of this changes an export.", "small")
-        styled(self, "card").setLayout(down(form, note, margins=14, spacing=10))
-        self._show_levels()
+        form.addRow("Colour map", self.colour_map)
+        note = label("NaN is magenta.\nNone of this changes an export.", "small")
+        foot = across(note, None, button("Auto levels", self.levels.reset))
+        styled(self, "popup").setLayout(down(form, foot, margins=14, spacing=12))
 
     def show_under(self, anchor: QWidget) -> None:
         self.adjustSize()
         self.move(anchor.mapToGlobal(QPoint(anchor.width() - self.width(), anchor.height() + 4)))
         self.show()
-        self.black.setFocus()
+        self.levels.sliders[0].setFocus()
 
     def _add_channels(self, form: QFormLayout) -> None:
         look, count = self._workspace.look, self._pictures.channels
@@ -75,80 +69,72 @@ class DisplayOptions(QFrame):
             self.colour_map.setEnabled(views[text][0] is not None)
 
         self.channel.textActivated.connect(choose)
-        self.colour_map.setEnabled(look.channel is not None)
         form.addRow("Channel", self.channel)
 
-    def _add_partner(self, form: QFormLayout, scene: Scene) -> None:
-        if not scene.partner:
-            return
-        look, adjust = self._workspace.look, self._workspace.adjust
-        pairings = [pairing for pairing in _PAIRINGS if pairing != "over" or scene.can_overlay]
-        self.pairing = Choice("Where the second picture goes")
-        self.pairing.addItems([_PAIRINGS[pairing] for pairing in pairings])
-        self.pairing.setCurrentIndex(pairings.index(scene.pairing(look)))
-        self.opacity = slider("Opacity", 100, round(look.opacity * 100))
-        self.opacity.setEnabled(scene.pairing(look) == "over")
-        self.pairing.activated.connect(lambda at: adjust(pairing=pairings[at]))
-        self.pairing.activated.connect(lambda at: self.opacity.setEnabled(pairings[at] == "over"))
-        self.opacity.valueChanged.connect(lambda percent: adjust(opacity=percent / 100))
-        form.addRow(label(scene.partner.name[:24]), self.pairing)
-        form.addRow("Opacity", self.opacity)
 
-    def _show_levels(self) -> None:
-        levels = self._workspace.look.levels or self._pictures.levels
-        for field, level in zip((self.black, self.white), levels, strict=True):
-            field.setText(f"{level:.6g}")
-
-    def _reset_levels(self) -> None:
-        self._workspace.adjust(levels=None)
-        self._show_levels()
-
-    def _set_levels(self) -> None:
-        try:
-            low, high = (
-                float(field.text().replace(",", ".")) for field in (self.black, self.white)
-            )
-        except ValueError:
-            return  # Still being typed.
-        if low != high and math.isfinite(high - low):
-            self._workspace.adjust(levels=(low, high))
-
-
-class AxisSliders(QWidget):
-    """One slider for each axis that a flat picture cannot show: depth, time or many channels."""
+class PictureControls(QWidget):
+    """A slider for each axis that a flat picture cannot show, and where its mask or target goes."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self.sliders: list[QSlider] = []
-        self._lines = down(spacing=2)
-        self.setLayout(self._lines)
+        self.lines = 0
+        self._grid = QGridLayout(self)
+        self._grid.setSpacing(6)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setColumnStretch(1, 1)
         workspace.changed.connect(self._rebuild)
+        self._rebuild()
 
     def _rebuild(self) -> None:
-        empty(self._lines)
-        self.sliders = []
-        look, scene = self._workspace.look, self._workspace.scene
+        empty(self._grid)
+        self.sliders, self.lines = [], 0
+        look, scene, adjust = self._workspace.look, self._workspace.scene, self._workspace.adjust
         if scene and (pictures := scene.pictures):
             axes = zip(pictures.extra_axes.items(), pictures.position(look), strict=True)
             for place, ((axis, length), at) in enumerate(axes):
-                control = self._add(f"Axis {axis}", length, at)
-                control.valueChanged.connect(partial(self._move, pictures, place))
+                self._add_axis(f"Axis {axis}", length, at, partial(self._move, pictures, place))
             if pictures.channels not in (1, 3, 4) and not pictures.classes:
-                control = self._add("Channel", pictures.channels, look.channel or 0)
-                control.valueChanged.connect(lambda at: self._workspace.adjust(channel=at))
-        self.setVisible(bool(self.sliders))
+                channel = look.channel or 0
+                self._add_axis("Channel", pictures.channels, channel, lambda n: adjust(channel=n))
+            self._add_partner(scene)
+        self.setVisible(self.lines > 0)
 
-    def _add(self, title: str, length: int, at: int) -> QSlider:
+    def _add(self, title: str, control: QWidget, number: QWidget | None = None) -> None:
+        name = Elided(title, "muted")
+        name.setFixedWidth(min(name.sizeHint().width() + 2, 90))
+        self._grid.addWidget(name, self.lines, 0)
+        self._grid.addWidget(control, self.lines, 1, 1, 1 if number else 2)
+        if number:
+            self._grid.addWidget(number, self.lines, 2)
+        self.lines += 1
+
+    def _add_axis(self, title: str, length: int, at: int, moved: Callable[[int], object]) -> None:
         control = slider(title, length - 1, at)
-        name, place = label(title, "muted"), Elided(f"{at:,} of {length:,}")
-        name.setMinimumWidth(self.fontMetrics().horizontalAdvance("Channel"))
-        place.setFixedWidth(self.fontMetrics().horizontalAdvance(f"{length:,} of {length:,}") + 4)
-        place.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        control.valueChanged.connect(lambda at: place.setText(f"{at:,} of {length:,}"))
-        self._lines.addLayout(across(name, growing(control), place))
+        number = QSpinBox(maximum=control.maximum(), value=at)
+        number.setAlignment(Qt.AlignmentFlag.AlignRight)
+        control.valueChanged.connect(number.setValue)
+        number.valueChanged.connect(control.setValue)
+        control.valueChanged.connect(moved)
+        self._add(title, control, named(number, f"{title}, from 0 to {length - 1:,}"))
         self.sliders.append(control)
-        return control
+
+    def _add_partner(self, scene: Scene) -> None:
+        if not scene.partner:
+            return
+        look, adjust = self._workspace.look, self._workspace.adjust
+        pairings = [pairing for pairing in _PAIRINGS if pairing != "over" or scene.can_overlay]
+        self.pairing = Choice(f"Where {scene.partner.name} is drawn")
+        self.pairing.addItems([_PAIRINGS[pairing] for pairing in pairings])
+        self.pairing.setCurrentIndex(pairings.index(scene.pairing(look)))
+        self.opacity = opacity = slider("Opacity", 100, round(look.opacity * 100))
+        opacity.setEnabled(scene.pairing(look) == "over")
+        self.pairing.activated.connect(lambda at: adjust(pairing=pairings[at]))
+        self.pairing.activated.connect(lambda at: opacity.setEnabled(pairings[at] == "over"))
+        opacity.valueChanged.connect(lambda percent: adjust(opacity=percent / 100))
+        self._add(scene.partner.name, self.pairing)
+        self._add("Opacity", opacity)
 
     def _move(self, pictures: Pictures, place: int, at: int) -> None:
         position = list(pictures.position(self._workspace.look))

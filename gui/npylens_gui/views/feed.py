@@ -28,15 +28,10 @@ class PageFeed(Generic[Page]):
         """None while it is being read. Never a page that was asked for earlier."""
         return self._held.get(next(iter(self._wanted), None))
 
-    def ask(
-        self,
-        style: Hashable,
-        read: Callable[[Indices, Progress], Page],
-        pages: list[Indices] | None = None,
-    ) -> None:
+    def ask(self, style: Hashable, read: Callable[[Indices, Progress], Page]) -> None:
         """`style` is everything besides the rows that makes one page differ from another."""
         cursor = self._workspace.cursor
-        pages = pages or [cursor.page_rows(cursor.page + step) for step in _NEARBY]
+        pages = [cursor.page_rows(cursor.page + step) for step in _NEARBY]
         pages = [pages[0], *(rows for rows in pages[1:] if len(rows))]
         self._wanted = {(style, rows.tobytes()): partial(read, rows) for rows in pages}
         self._held = {key: page for key, page in self._held.items() if key in self._wanted}

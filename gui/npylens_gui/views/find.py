@@ -38,7 +38,7 @@ class FindBar(QWidget):
         self.tile_size.setFixedWidth(80)
 
         self.display = button("Display", self.show_display_options, picture="levels")
-        self.display.setToolTip(tip("Levels, colours, channels and masks  (Ctrl+D)"))
+        self.display.setToolTip(tip("Levels, colour maps and channels  (Ctrl+D)"))
         self.gallery_controls = framed(across(self.tile_size, 4, self.display))
         controls = self.filter, self.sort, self.found, self.stop, None, self.gallery_controls
         self.setLayout(across(*controls, margins=(14, 10, 14, 0)))
@@ -86,7 +86,12 @@ class FindBar(QWidget):
         styled(self.filter, "active" if query.filter else "")
         styled(self.sort, "active" if query.sort else "")
         scene = self._workspace.scene
-        bare = len(self._sorts) == 1 and scene and not scene.single
+        bare = (
+            len(self._sorts) == 1
+            and scene
+            and not (scene.single or scene.partner)
+            and cursor.total > 1
+        )
         hint = "Add labels to filter and sort by them." if bare else ""
         self.found.setText(f"{cursor.count:,} of {cursor.total:,}" if query.filter else hint)
 

@@ -1,5 +1,6 @@
 """Will it fit? The cost of each way to load the data, against a machine's memory."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox, QWidget
 
@@ -31,14 +32,21 @@ class FitView(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.batch = named(QSpinBox(minimum=1, maximum=1_000_000, value=32), "Batch size")
+        self.batch = named(
+            QSpinBox(
+                minimum=1,
+                maximum=1_000_000,
+            ),
+            "Batch size",
+        )
+        self.batch.setValue(min(workspace.batch_size, self.batch.maximum()))
         self.machine = Choice("Whose memory to compare with", 17)
         self.machine.addItems(["This machine", "Another machine"])
         self.memory = QDoubleSpinBox(decimals=2, minimum=0.01, maximum=100_000, suffix=" GB")
-        self.memory.setAccessibleName("Memory")
+        named(self.memory, "Type the memory of another machine, such as a hosted notebook")
         self.sentence, self.code = label(kind="strong", wrap=True), code_box()
-        self.code.setMinimumHeight(130)
-        self.bars = Bars(self.fontMetrics().height() + 13)
+        self.code.setMinimumHeight(90)
+        self.bars = Bars(self.fontMetrics().height() + 12)
         self.copy = button("Copy code", self._copy, picture="copy")
         settings = (label("Batch size"), self.batch, 12, label("Memory of"), self.machine)
         chart = framed(down(self.bars, label(_GPU_NOTE, "small", wrap=True), margins=12), "card")
@@ -48,9 +56,13 @@ class FitView(QWidget):
         column = down(*parts, margins=(14, 10, 14, 14), spacing=10)
         column.setStretchFactor(self.code, 1)
         self.setLayout(down(scrolling(column)))
-        self.setFocusProxy(self.batch)
-        self.batch.valueChanged.connect(self._advise)
-        self.machine.activated.connect(self._advise)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        if typed := workspace.settings.items("typed memory", 1, float):
+            self.memory.setValue(typed[0])
+            self.machine.setCurrentIndex(1)
+        self.batch.valueChanged.connect(workspace.set_batch_size)
+        workspace.batch_changed.connect(self._advise)
+        self.machine.activated.connect(self._remember_machine)
         self.memory.valueChanged.connect(self._use_typed_memory)
         workspace.changed.connect(self._advise)
 
@@ -59,6 +71,11 @@ class FitView(QWidget):
 
     def _use_typed_memory(self) -> None:
         self.machine.setCurrentIndex(1)
+        self._remember_machine()
+
+    def _remember_machine(self) -> None:
+        typed = [self.memory.value()] * self.machine.currentIndex()
+        self._workspace.settings.set_items("typed memory", 1, typed)
         self._advise()
 
     def _advise(self) -> None:

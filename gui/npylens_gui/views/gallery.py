@@ -7,6 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
+    QColor,
     QContextMenuEvent,
     QHelpEvent,
     QKeyEvent,
@@ -53,6 +54,7 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         self.rows: Indices = np.zeros(0, np.int64)
         self.message = ""
         self._origin = QPoint()
+        self._rects: list[QRect] = []
         self._wheel = 0
         self._drawn: object = None
         self._feed: PageFeed[Page] = PageFeed(workspace, self._show_page)
@@ -61,6 +63,7 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         workspace.changed.connect(self._start_over)
         workspace.look_changed.connect(self._lay_out)
         workspace.marks_changed.connect(self._repaint)
+        workspace.classes_counted.connect(self._repaint)
         self._cursor.moved.connect(self._follow)
         self._cursor.query_changed.connect(self._lay_out)
         theme().changed.connect(self._repaint)
@@ -70,8 +73,7 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         self._workspace.set_tile_side(TILE_SIDES[max(0, min(place, len(TILE_SIDES) - 1))])
 
     def tile_rect(self, place: int) -> QRect:
-        assert self.tiling
-        return QRect(*self.tiling.box(place)).translated(self._origin)
+        return self._rects[place]
 
     def _start_over(self) -> None:
         self._feed.clear()
@@ -81,9 +83,9 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
 
     def _lay_out(self) -> None:
         scene = self._workspace.scene
-        if not (scene and self.isVisible()):
+        if not (scene and self.isVisible()) or scene.single:
             return
-        side, count = tile_side(self._workspace), 1 if scene.single else self._cursor.count
+        side, count = tile_side(self._workspace), self._cursor.count
         aspect = scene.aspect(self._workspace.look)
         self._painter = tiles.TilePainter(self.font(), scene, side * aspect**0.5)
         space = self.width() - 2 * _MARGIN, self.height() - _MARGIN - 4
@@ -92,17 +94,19 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         )
         used = (tiling.across - 1) * tiling.step_x + tiling.width
         self._origin = QPoint((self.width() - used) // 2, _MARGIN)
+        self._rects = [QRect(*tiling.box(at)).translated(self._origin) for at in range(tiling.size)]
         self._cursor.set_page_size(tiling.size)
 
     def _follow(self) -> None:
         scene, look, tiling = self._workspace.scene, self._workspace.look, self.tiling
         if scene and tiling and self.isVisible() and tiling.size == self._cursor.page_size:
-            only = [np.zeros(1, np.int64)] if scene.single else None
-            rows = only[0] if only else self._cursor.page_rows(self._cursor.page)
+            rows, query = self._cursor.page_rows(self._cursor.page), self._cursor.query
+            key = query.sort or (query.filter.key if query.filter else None)
             # While only the look changes, the same rows may stay up until they are redrawn.
             same = self.page and self._drawn == (scene, tiling) and np.array_equal(rows, self.rows)
             self.rows, self._drawn = rows, (scene, tiling)
-            self._feed.ask((scene, look, tiling), partial(render_page, scene, look, tiling), only)
+            read = partial(render_page, scene, look, tiling, key=key)
+            self._feed.ask((scene, look, tiling, key), read)
             if self._feed.current or not same:
                 self._show_page()
 
@@ -138,19 +142,21 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
     def drawBackground(self, painter: QPainter, area: QRectF) -> None:
         painter.fillRect(area, colours().canvas)
         if self.tiling and not self.message:
-            for place in range(len(self.rows)):
-                painter.fillRect(self.tile_rect(place), colours().tile)
+            shade = QColor(colours().tile)
+            for rect in self._rects[: len(self.rows)]:
+                painter.fillRect(rect, shade)
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
-        if not self.tiling:
+        workspace = self._workspace
+        if not (self.tiling and workspace.scene):
             return
         if self.message:
             tiles.draw_message(painter, self.rect(), self.message)
             return
-        rects = [self.tile_rect(place) for place in range(len(self.rows))]
+        rects, marked = self._rects[: len(self.rows)], workspace.marked_rows
         current = self._cursor.position % self._cursor.page_size
-        marked = self._workspace.marked_rows
-        self._painter.draw(painter, rects, self.rows, self.page, current, marked)
+        stripes = workspace.class_colours(workspace.scene.leading_class)
+        self._painter.draw(painter, rects, self.rows, self.page, current, marked, stripes)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -203,7 +209,7 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         workspace, row = self._workspace, self._cursor.row
-        if row is None or not workspace.scene or workspace.scene.single:
+        if row is None:
             return
         marked = row in workspace.marked_rows
         entries: list[tuple[str, Callable[[], object], str]] = [

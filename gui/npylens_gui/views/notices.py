@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QWidget
 from npylens.dataset import Note
 from npylens.wording import counted
 from npylens_gui.controls import across, button, down, empty, framed, icon_button, label
-from npylens_gui.dialogs.remedies import remedy_buttons
+from npylens_gui.dialogs.remedies import naming_buttons, remedy_buttons
 from npylens_gui.icons import icon
 from npylens_gui.problems import ProblemDialog
 from npylens_gui.theme import colours, theme
@@ -53,13 +53,14 @@ class Notices(QWidget):
     def _refresh(self) -> None:
         empty(self._lines)
         workspace, cursor = self._workspace, self._workspace.cursor
-        if workspace.stale:
-            self._add(str(workspace.stale), True, button("Reload", workspace.reload, "primary"))
+        if workspace.stale and workspace.opened:
+            text = self._without_folder(str(workspace.stale))
+            self._add(text, True, button("Reload", workspace.reload, "primary"))
         if opened := workspace.opened:
             self._add_notes([note for note in opened.scene.dataset.notes if self._shows(note.text)])
             if opened.companion:
                 name = os.path.basename(opened.companion.path)
-                if self._shows(text := f"Attached {name}, which lies beside it, as labels."):
+                if self._shows(text := f"Labels are from {name}, found in the same folder."):
                     remove = partial(workspace.remove_source, opened.companion)
                     self._add(text, False, button("Remove", remove, "link"), self._dismiss(text))
         self._picked = cursor.picked_title
@@ -75,20 +76,20 @@ class Notices(QWidget):
 
     def _add_notes(self, notes: list[Note]) -> None:
         assert self._workspace.opened
+        visit, dataset = self._workspace.opened.visit, self._workspace.opened.scene.dataset
         notes.sort(key=lambda note: note.level == "info")
         for note in notes[:_MOST_NOTES]:
             controls: list[QWidget] = []
-            long = len(note.text) > _LONGEST_NOTE
-            if note.details or long:
-                controls.append(
-                    button("Details", partial(self._list, note.text, note.details), "link")
-                )
-            controls += remedy_buttons(
-                self, self._workspace, self._workspace.opened.visit, note.remedy
-            )
+            text = self._without_folder(naming_buttons(note.text, note.remedy))
+            long = len(text) > _LONGEST_NOTE
+            if long or any(detail not in note.text for detail in note.details):
+                listing = partial(self._list, note.text, note.details)
+                controls.append(button("Details", listing, "link"))
+            sizes = [dataset[name].row_bytes for name in note.columns[:1]]
+            controls += remedy_buttons(self, self._workspace, visit, note.remedy, (), sum(sizes))
             if note.level == "info":
                 controls.append(self._dismiss(note.text))
-            self._add(note.text[:_LONGEST_NOTE] + "…" * long, note.level != "info", *controls)
+            self._add(text[:_LONGEST_NOTE] + "…" * long, note.level != "info", *controls)
         if rest := [note.text for note in notes[_MOST_NOTES:]]:
             text = counted(len(rest), "more note")
             self._add(text, False, button("Read", partial(self._list, text, tuple(rest)), "link"))
@@ -103,6 +104,11 @@ class Notices(QWidget):
         frame = framed(line, "warning" if warning else "info")
         self._lines.addWidget(frame)
         return frame
+
+    def _without_folder(self, text: str) -> str:
+        """The user knows where the open files lie, and a notice has little room."""
+        folder = os.path.dirname(self._workspace.sources[0].path)
+        return text.replace(folder + os.sep, "")
 
     def _shows(self, text: str) -> bool:
         return text not in self._dismissed

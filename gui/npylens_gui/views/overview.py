@@ -50,7 +50,7 @@ class Overview(QWidget):
         self._summaries: dict[str, Summary] = {}
         self._scene: object = None
         self.subject, self.status = Choice("The array to measure", 12), Elided()
-        self.bar = ProgressLine()
+        self.bar, self.amount = ProgressLine(), Elided(kind="small")
         self.bar.setFixedWidth(130)
         self.cancel, self.resume = (
             button("Cancel", self._stop),
@@ -78,9 +78,10 @@ class Overview(QWidget):
         lower = across(spacing=8)
         lower.addWidget(self._values, 3)
         lower.addWidget(self._balance, 2)
-        top = across(self.subject, 4, self.status, None, self.bar, self.cancel, self.resume)
+        running = self.amount, self.bar, self.cancel
+        top = across(self.subject, 4, self.status, None, *running, self.resume)
         self.setLayout(down(top, cards, lower, margins=(14, 10, 14, 14), spacing=8))
-        self.setFocusProxy(self.subject)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._show_progress)
         self.subject.activated.connect(self._measure)
@@ -134,19 +135,19 @@ class Overview(QWidget):
 
     def _show_progress(self) -> None:
         if self._pass.busy and self._pass.task:
-            self.bar.setToolTip(self.bar.show_status(self._pass.task.progress.status()))
+            self.amount.setText(self.bar.show_status(self._pass.task.progress.status()))
         else:
             self._timer.stop()
 
     def _show_summary(self) -> None:
         summary, busy = self.summary, self._pass.busy
         exact = bool(summary and summary.exact)
-        self.bar.setVisible(busy)
-        self.cancel.setVisible(busy)
+        for widget in (self.amount, self.bar, self.cancel):
+            widget.setVisible(busy)
         self.resume.setVisible(bool(self._subjects) and not busy and not exact)
         if summary and not exact:
             share = f"{summary.share:.0%}" if summary.share >= 0.01 else "under 1%"
-            status = f"From a sample of {share} of the rows." + " Measuring them all…" * busy
+            status = f"From a sample of {share} of the rows."
         elif summary:
             status = "Exact, over every finite value."
         else:
@@ -176,7 +177,10 @@ class Overview(QWidget):
         for name, line in self.scaled.items():
             value = getattr(summary.overall, name.lower()) if summary else None
             shown = name in ("Mean", "Std")
-            line.setText(f"over 255: {value / 255:.4f}" if value is not None and shown else "")
+            near = "≈ " * bool(summary and not summary.exact)
+            line.setText(
+                f"over 255: {near}{value / 255:.4f}" if value is not None and shown else ""
+            )
             line.setVisible(bool(usual))
 
     def _draw_histogram(self) -> None:
@@ -208,12 +212,13 @@ class Overview(QWidget):
         self.balances[name] = chart = Bars(self.fontMetrics().height() + 13, clickable=True)
         chart.setAccessibleName(f"Classes of {name}")
         texts = [brief(label_text(value, names)) for value in values]
-        chart.show_bars(
-            [
-                Bar(text, f"{count:,}", count / most, hint=f"{text}: {count / total:.1%}")
-                for text, count in zip(texts, map(counts.__getitem__, values), strict=True)
-            ]
-        )
+        shades, bars = self._workspace.class_colours(name), []
+        for text, value in zip(texts, values, strict=True):
+            count, shade = counts[value], shades.get(value, "accent")
+            bars.append(
+                Bar(text, f"{count:,}", count / most, shade, f"{text}: {count / total:.1%}")
+            )
+        chart.show_bars(bars)
         chart.chosen.connect(lambda place: self._filter(name, values[place]))
         head = Elided(f"CLASS BALANCE · {name}", "heading"), label(note, "small", wrap=True)
         self._classes.addLayout(down(down(*head, margins=(5, 2, 0, 2), spacing=3), chart, 8))

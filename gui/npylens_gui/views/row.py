@@ -1,14 +1,18 @@
 """The current row, large, with its labels."""
 
 import os
+from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
+from PySide6.QtGui import QImage, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QLabel, QTableWidgetItem, QWidget
 
-from npylens.display.row import Area, Row, read_layers, read_row, save_png
+from npylens.column import Array
+from npylens.display.row import Area, Row, read_layers, read_row, save_png, write_png
 from npylens.display.text import brief
+from npylens.progress import Progress
 from npylens_gui.controls import (
     Elided,
     across,
@@ -17,11 +21,13 @@ from npylens_gui.controls import (
     icon_button,
     label,
     scrolling,
+    styled,
     tip,
 )
 from npylens_gui.dialogs.files import ask_save_path
 from npylens_gui.views.charts import Plot
-from npylens_gui.views.display import AxisSliders
+from npylens_gui.views.display import PictureControls
+from npylens_gui.views.levels import Legend
 from npylens_gui.views.picture import PictureView
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
@@ -29,11 +35,13 @@ from npylens_gui.workspace import Workspace
 _MARGIN = 14
 _MOST_LABELS = 8
 _MOST_CHARTS = 2
+_LONGEST_LARGE_LABEL = 20
 _HINT = "Scroll to zoom, drag to pan"
 
 
 class RowPanel(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, alone: bool = False) -> None:
+        """`alone`, it takes the gallery's place, for an array that is a single picture."""
         super().__init__()
         self._workspace, self._cursor = workspace, workspace.cursor
         self._reads, self._detail_reads = Newest(workspace.workers), Newest(workspace.workers)
@@ -49,7 +57,8 @@ class RowPanel(QWidget):
         for toggle in (self.mark, self.enlarge):
             toggle.setCheckable(True)
         self.picture, self.pointed = PictureView(), Elided(_HINT, "small")
-        self.sliders, self.message = AxisSliders(workspace), label(kind="muted", wrap=True)
+        self.controls, self.message = PictureControls(workspace), label(kind="muted", wrap=True)
+        self.legend, self.figures = Legend(workspace), Elided(kind="small")
         self.labels: list[tuple[Elided, QLabel]] = []
         self._labels, self._charts = down(spacing=1), down(spacing=2)
         self.charts: list[tuple[Elided, Plot]] = []
@@ -62,35 +71,47 @@ class RowPanel(QWidget):
         self.values.verticalHeader().hide()
         head = across(self.title, None, self.mark, self.save, self.enlarge, spacing=0)
         self._body = down(
-            down(self.picture, self.pointed, spacing=4),
-            *(self.sliders, self.message, self._labels, self._charts, self.values),
+            down(self.picture, self.legend, self.figures, self.pointed, spacing=4),
+            *(self.controls, self.message, self._labels, self._charts, self.values),
             margins=(_MARGIN, 0, _MARGIN, 10),
         )
         self._body.setStretchFactor(self.values, 1000)
         self._body.addStretch(1)
         top = down(head, self.origin, margins=(_MARGIN, 10, 8, 0), spacing=0)
         self.setLayout(down(top, scrolling(self._body)))
+        if alone:
+            self.enlarge.hide()
+            self.setFocusProxy(self.picture)
 
         self.enlarge.toggled.connect(self._fit_picture)
-        self.picture.pointed.connect(lambda text: self.pointed.setText(text or _HINT))
+        self.picture.pointed.connect(self._show_pointed)
         self.picture.detail_wanted.connect(self._read_detail)
         workspace.look_changed.connect(self._follow)
         workspace.marks_changed.connect(self._show_mark)
         self._cursor.moved.connect(self._follow)
 
     def save_png(self) -> None:
+        """The picture at its own size, or else the chart as it is shown."""
         workspace, scene, row = self._workspace, self._workspace.scene, self.row
-        if scene and row and row.layers:
-            name = "".join(letter if letter.isalnum() else "_" for letter in scene.main)
-            folder = workspace.settings.text("picture folder", os.path.expanduser("~"))
-            if path := ask_save_path(self, os.path.join(folder, f"{name}-{row.number}.png")):
-                work = partial(save_png, scene, workspace.look, row.number, path)
-                task = workspace.workers.start(work, lambda _: self._saved(path))
-                task.must_finish = True
+        if not (scene and row and (row.layers or row.series)):
+            return
+        work: Callable[[str, Progress], None]
+        if row.layers:
+            work = partial(save_png, scene, workspace.look, row.number)
+        else:
+            work = partial(write_png, scene, [_pixels(self.charts[0][1])])
+        name = "".join(letter if letter.isalnum() else "_" for letter in scene.main)
+        folder = workspace.settings.text("picture folder", os.path.expanduser("~"))
+        if path := ask_save_path(self, os.path.join(folder, f"{name}-{row.number}.png")):
+            task = workspace.workers.start(partial(work, path), lambda _: self._saved(path))
+            task.must_finish = True
 
     def _saved(self, path: str) -> None:
         self.pointed.setText(f"Saved {path}")
         self._workspace.settings.set_text("picture folder", os.path.dirname(path))
+
+    def _show_pointed(self, text: str) -> None:
+        self.pointed.setText(text or _HINT)
 
     def _follow(self) -> None:
         scene, look = self._workspace.scene, self._workspace.look
@@ -123,8 +144,13 @@ class RowPanel(QWidget):
         self.message.setText(message)
         self.message.setVisible(bool(message))
         layers = row.layers if row else []
-        for widget in (self.picture, self.pointed, self.save):
-            widget.setVisible(bool(layers))
+        self.picture.setVisible(bool(layers))
+        for widget in (self.pointed, self.save):
+            widget.setVisible(bool(row and (layers or row.series)))
+        self.figures.setText(" · ".join(map(" ".join, row.figures)) if row else "")
+        self.figures.setVisible(bool(row and row.figures))
+        if self.pointed.text() != _HINT:
+            self._show_pointed("")
         self.mark.setVisible(bool(row) and not single)
         self.picture.show_layers(layers)
         self._fit_picture()
@@ -143,12 +169,14 @@ class RowPanel(QWidget):
             value.setVisible(place < len(labels))
             if place < len(labels):
                 heading.setText(labels[place][0])
-                value.setText(labels[place][1])
+                short = len(labels[place][1]) <= _LONGEST_LARGE_LABEL
+                styled(value, "value" if short else "").setText(labels[place][1])
 
     def _show_charts(self, row: Row | None) -> None:
         series = row.series[:_MOST_CHARTS] if row else []
         while len(self.charts) < len(series):
             self.charts.append((Elided(kind="heading"), Plot()))
+            self.charts[-1][1].pointed.connect(self._show_pointed)
             for widget in self.charts[-1]:
                 self._charts.addWidget(widget)
         for place, (heading, plot) in enumerate(self.charts):
@@ -185,8 +213,10 @@ class RowPanel(QWidget):
             plot.setFixedHeight(self._chart_height(self.row))
         if layers := self.row.layers:
             aspect = max(layer.size[0] for layer in layers) / sum(layer.size[1] for layer in layers)
-            below = 104 + 24 * len(self.sliders.sliders) + 44 * min(len(self.row.labels), 2)
-            below += 250 * bool(self.row.series and not self.enlarge.isChecked())
+            lines = 5 + (not self.legend.isHidden()) + 2 * self.controls.lines
+            lines += 3 * min(len(self.row.labels), 2)
+            below = 44 + lines * (self.fontMetrics().height() + 1)
+            below += 230 * bool(self.row.series and not self.enlarge.isChecked())
             height = min((self.width() - 2 * _MARGIN) * aspect, self.height() - below)
             self.picture.setFixedHeight(max(120, int(height)))
 
@@ -203,3 +233,10 @@ class RowPanel(QWidget):
             self.enlarge.toggle()
         else:
             event.ignore()
+
+
+def _pixels(widget: QWidget) -> Array:
+    """As RGBA, on the window's background."""
+    area = widget.rect().translated(widget.mapTo(widget.window(), widget.rect().topLeft()))
+    image = widget.window().grab(area).toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+    return np.array(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)

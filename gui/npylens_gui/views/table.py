@@ -15,7 +15,7 @@ from PySide6.QtGui import (
     QShowEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import QCheckBox, QHeaderView, QTableView, QWidget
 
 from npylens.display.cells import PAGE_COLUMNS, Cells, read_cells, table_parts
 from npylens_gui.controls import across, action, down, framed, icon_button, label, tip
@@ -36,6 +36,7 @@ class _PageModel(QAbstractTableModel):
         super().__init__(parent)
         self._workspace = workspace
         self.cells: Cells | None = None
+        self.rounded = False
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return len(self.cells.rows) if self.cells else 0
@@ -43,9 +44,14 @@ class _PageModel(QAbstractTableModel):
     def columnCount(self, parent: Index = _ROOT) -> int:
         return len(self.cells.headings) if self.cells else 0
 
-    def text(self, place: int, column: int) -> str:
+    def texts(self, column: int, exact: bool = False) -> list[str]:
         assert self.cells
-        text, names = self.cells.texts[column][place], self.cells.names.get(column)
+        short = self.rounded and not exact and column in self.cells.rounded
+        return self.cells.rounded[column] if short else self.cells.texts[column]
+
+    def text(self, place: int, column: int, exact: bool = False) -> str:
+        assert self.cells
+        text, names = self.texts(column, exact)[place], self.cells.names.get(column)
         return f"{text}  {names[place]}" if names and names[place] != text else text
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -60,7 +66,7 @@ class _PageModel(QAbstractTableModel):
             odd = cells.numeric[column] and cells.texts[column][place] in ("nan", "inf", "-inf")
             left_out = int(cells.rows[place]) in self._workspace.marked_rows
             return QColor(colours().bad) if odd else QColor(colours().muted) if left_out else None
-        return tip(self.text(place, column)) if role == Qt.ItemDataRole.ToolTipRole else None
+        return tip(self.text(place, column, True)) if role == Qt.ItemDataRole.ToolTipRole else None
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
@@ -72,7 +78,9 @@ class _PageModel(QAbstractTableModel):
             row = int(self.cells.rows[section])
             return "⊘ " * (row in self._workspace.marked_rows) + f"{row:,}"
         if role == Qt.ItemDataRole.DisplayRole:
-            return self.cells.headings[section]
+            return self.cells.captions[section]
+        if role == Qt.ItemDataRole.ToolTipRole and not upright:
+            return tip(self.cells.headings[section])
         if role == Qt.ItemDataRole.TextAlignmentRole:
             return _NUMBERS if upright else self._alignment(section)
         return None
@@ -99,6 +107,8 @@ class Grid(QTableView):
         self.setTabKeyNavigation(False)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.horizontalScrollBar().rangeChanged.connect(self._show_scroll_bar)
+        self._show_scroll_bar()
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
@@ -117,6 +127,12 @@ class Grid(QTableView):
             places, columns = {at.row() for at in chosen}, {at.column() for at in chosen}
             text = self.page.cells.copied(sorted(places), sorted(columns), headings)
             QGuiApplication.clipboard().setText(text)
+
+    def set_rounded(self, rounded: bool) -> None:
+        self.page.rounded = rounded
+        self._widths.clear()
+        self._fit_columns()
+        self.viewport().update()
 
     def follow(self) -> None:
         if (dataset := self._workspace.dataset) and self.isVisible():
@@ -156,13 +172,17 @@ class Grid(QTableView):
             return
         digit, seen = self.fontMetrics().horizontalAdvance("0"), bool(self._widths)
         for column, heading in enumerate(cells.headings):
-            parts = cells.texts[column], cells.names.get(column, [])
+            parts = self.page.texts(column), cells.names.get(column, [])
             letters = sum(max(map(len, texts), default=0) for texts in parts)
-            width = digit * min(max(letters, len(heading)), _LONGEST_CELL) + 26
+            width = digit * min(max(letters, len(cells.captions[column])), _LONGEST_CELL) + 22
             self._widths[heading] = max(width, self._widths.get(heading, 0))
             self.setColumnWidth(column, self._widths[heading])
         self.updateGeometries()
         self.horizontalScrollBar().setValue(self._scrolled if seen else 0)
+
+    def _show_scroll_bar(self) -> None:
+        """It keeps its room when idle, so that the page keeps its number of rows."""
+        self.horizontalScrollBar().setEnabled(self.horizontalScrollBar().maximum() > 0)
 
     def _move_cursor(self, index: QModelIndex) -> None:
         if index.isValid():
@@ -224,15 +244,23 @@ class Table(QWidget):
         self.range = label(kind="small")
         self.earlier = icon_button("previous", "Earlier columns", partial(self._shift, -1))
         self.later = icon_button("next", "Later columns", partial(self._shift, 1))
-        self._columns = framed(across(None, self.range, self.earlier, self.later, spacing=2))
-        self.setLayout(down(self.grid, self._columns, margins=(8, 0, 8, 0), spacing=0))
+        self.rounded = QCheckBox("Rounded")
+        self.rounded.setToolTip(tip("Five digits. Tooltips and copies stay exact."))
+        self.rounded.toggled.connect(self.grid.set_rounded)
+        self._columns = framed(across(self.range, self.earlier, self.later, spacing=2))
+        self._foot = framed(across(self.rounded, None, self._columns, margins=(6, 0, 0, 4)))
+        self.setLayout(down(self.grid, self._foot, margins=(8, 6, 8, 0), spacing=0))
         self.setFocusProxy(self.grid)
         workspace.changed.connect(self._count_columns)
         self._count_columns()
 
     def _count_columns(self) -> None:
         dataset = self._workspace.dataset
-        self._width = sum(part.width for part in table_parts(dataset)) if dataset else 0
+        parts = table_parts(dataset) if dataset else []
+        self._width = sum(part.width for part in parts)
+        floats = any(part.column.dtype.kind == "f" for part in parts)
+        self.rounded.setVisible(floats)
+        self._foot.setVisible(floats or self._width > PAGE_COLUMNS)
         self._columns.setVisible(self._width > PAGE_COLUMNS)
         self._shift(0)
 

@@ -1,25 +1,28 @@
 """The middle of the window: the tabs, and the bars that the gallery and the table share."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from npylens_gui.controls import across, down, framed, literal, styled
 from npylens_gui.icons import icon
 from npylens_gui.views.find import FindBar
-from npylens_gui.views.fit import FitView
 from npylens_gui.views.gallery import Gallery
 from npylens_gui.views.notices import Notices
-from npylens_gui.views.overview import Overview
 from npylens_gui.views.pager import Pager
-from npylens_gui.views.table import Table
+from npylens_gui.views.row import RowPanel
 from npylens_gui.workspace import Workspace
 
 GALLERY, TABLE, OVERVIEW, FIT = range(4)
 
 
 class Tabs(QFrame):
+    switched = Signal()
+    """Another view is in front."""
+    copy_requested = Signal()
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -40,9 +43,9 @@ class Tabs(QFrame):
         column.setStretchFactor(self._stack, 1)
         styled(self, "canvas").setLayout(column)
         self.add("Gallery", "gallery", lambda: self.gallery)
-        self.add("Table", "table", partial(Table, workspace))
-        self.add("Overview", "overview", partial(Overview, workspace))
-        self.add("Will it fit?", "memory", partial(FitView, workspace))
+        self.add("Table", "table", self._table)
+        self.add("Overview", "overview", self._overview)
+        self.add("Will it fit?", "memory", self._fit)
         self.bar.currentChanged.connect(self._switch)
         self.pager.row_entered.connect(self.setFocus)
         workspace.changed.connect(self._choose_view)
@@ -52,6 +55,17 @@ class Tabs(QFrame):
     @property
     def browsing(self) -> bool:
         return self.bar.currentIndex() in (GALLERY, TABLE)
+
+    @property
+    def shows_one_picture(self) -> bool:
+        scene = self._workspace.scene
+        return self.bar.currentIndex() == GALLERY and bool(scene and scene.single)
+
+    @cached_property
+    def picture_panel(self) -> RowPanel:
+        """Takes the gallery's place for an array that is one picture, so that it can be zoomed."""
+        self._stack.addWidget(panel := RowPanel(self._workspace, alone=True))
+        return panel
 
     def add(self, title: str, picture: str, build: Callable[[], QWidget]) -> int:
         self.titles.append((title, picture))
@@ -71,6 +85,24 @@ class Tabs(QFrame):
         self.show_tab(GALLERY)
         self.find_bar.show_display_options()
 
+    # These views are imported when first shown, so that they do not delay the first picture.
+    def _table(self) -> QWidget:
+        from npylens_gui.views.table import Table
+
+        table = Table(self._workspace)
+        self.copy_requested.connect(table.grid.copy)
+        return table
+
+    def _overview(self) -> QWidget:
+        from npylens_gui.views.overview import Overview
+
+        return Overview(self._workspace)
+
+    def _fit(self) -> QWidget:
+        from npylens_gui.views.fit import FitView
+
+        return FitView(self._workspace)
+
     def _browse(self) -> None:
         self.show_tab(self._browser)
 
@@ -86,7 +118,7 @@ class Tabs(QFrame):
         self._switch()
 
     def _switch(self) -> None:
-        number, scene = self.bar.currentIndex(), self._workspace.scene
+        number = self.bar.currentIndex()
         if number not in self._built:
             self._built[number] = self._builders[number]()
             self._stack.addWidget(self._built[number])
@@ -94,6 +126,8 @@ class Tabs(QFrame):
             self._browser = number
         self.find_bar.setVisible(self.browsing)
         self.find_bar.gallery_controls.setVisible(number == GALLERY)
-        self.pager.setVisible(self.browsing and not (number == GALLERY and scene and scene.single))
-        self._stack.setCurrentWidget(self._built[number])
-        self.setFocusProxy(self._built[number])
+        self.pager.setVisible(self.browsing and not self.shows_one_picture)
+        view = self.picture_panel if self.shows_one_picture else self._built[number]
+        self._stack.setCurrentWidget(view)
+        self.setFocusProxy(view)
+        self.switched.emit()

@@ -1,23 +1,24 @@
 """Draws what lies over a page's pictures: captions, curves, text, marks and the selection."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
+from npylens.classes import Label
 from npylens.column import Array, Indices
 from npylens.display.colour import CLASS_COLOURS
 from npylens.display.page import Page
 from npylens.display.scene import Scene
-from npylens.wording import shape_text
 from npylens_gui.icons import icon
 from npylens_gui.theme import colours
 
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _WRAPPED = Qt.TextFlag.TextWordWrap.value
 _LABEL_LETTERS = 8
+# How far a row number may reach into the gap beside its tile.
+_SPILL = 6
 
 
 class TilePainter:
@@ -26,11 +27,11 @@ class TilePainter:
         self._font = QFont(font)
         self._font.setPointSizeF(font.pointSizeF() * 0.88)
         self._metrics = metrics = QFontMetrics(self._font)
-        shape = scene.dataset[scene.main].shape
-        self._title = f"{scene.main}  {shape_text(shape)}" if scene.single else ""
-        letters = _label_letters(scene)
-        needed = metrics.horizontalAdvance(f"{shape[0]:,} · " + "n" * letters)
-        self._stacked = bool(scene.labels) and not scene.single and needed > width
+        self._numbered = not scene.single
+        needed = metrics.horizontalAdvance(
+            f"#{len(scene.dataset):,} " + "n" * _label_letters(scene)
+        )
+        self._stacked = bool(scene.labels) and self._numbered and needed > width
         self.caption_height = metrics.height() * (1 + self._stacked) + 4
 
     def draw(
@@ -41,43 +42,50 @@ class TilePainter:
         page: Page | None,
         current: int,
         marked: Collection[int],
+        class_colours: Mapping[Label, str],
     ) -> None:
         painter.setFont(self._font)
+        if page and page.classes and class_colours:
+            for rect, value in zip(rects, page.classes, strict=True):
+                if colour := class_colours.get(value):
+                    painter.fillRect(rect.x(), rect.bottom() + 1, rect.width(), 3, QColor(colour))
+        if self._numbered:
+            self._draw_captions(painter, rects, rows, page.captions if page else [""] * len(rows))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        shades = colours()
         for place, (rect, row) in enumerate(zip(rects, rows.tolist(), strict=True)):
             if page and page.lines:
                 _draw_lines(painter, rect.adjusted(4, 6, -4, -6), page.lines[place])
             elif page and page.texts:
-                painter.setPen(shades.text)
+                painter.setPen(colours().text)
                 painter.drawText(rect.adjusted(7, 5, -7, -5), _WRAPPED, page.texts[place])
             if row in marked:
                 _draw_mark(painter, rect)
-            chosen = place == current and not self._title
-            self._draw_caption(painter, rect, row, page.captions[place] if page else "", chosen)
-            if chosen:
-                painter.setPen(QPen(QColor(shades.accent), 2))
-                painter.drawRoundedRect(QRectF(rect).adjusted(-3, -3, 3, 3), 4, 4)
+        if 0 <= current < len(rects):
+            painter.setPen(QPen(QColor(colours().accent), 2))
+            ring = QRectF(rects[current]).adjusted(-4, -4, 4, self.caption_height + 2)
+            painter.drawRoundedRect(ring, 5, 5)
 
-    def _draw_caption(
-        self, painter: QPainter, tile: QRect, row: int, words: str, chosen: bool
+    def _draw_captions(
+        self, painter: QPainter, rects: Sequence[QRect], rows: Indices, captions: list[str]
     ) -> None:
-        shades, metrics, number = colours(), self._metrics, self._title or f"{row:,}"
-        # Captions may use most of the gap beside their tile.
-        line = QRect(tile.left(), tile.bottom() + 5, tile.width() + 6, metrics.height())
-        number_line, words_line = line, line
-        if words and self._stacked:
-            number_line = line.translated(0, metrics.height())
-        elif words:
-            number += " · "
-            words_line = line.adjusted(metrics.horizontalAdvance(number), 0, -4, 0)
-        for text, area, colour in (
-            (number, number_line, shades.muted),
-            (words, words_line, shades.text),
-        ):
-            painter.setPen(shades.accent if chosen else colour)
-            shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-            painter.drawText(area, _LEFT, shown)
+        """Labels on the left and row numbers on the right, or below them."""
+        metrics, muted, strong = self._metrics, QColor(colours().muted), QColor(colours().text)
+        ascent, elide = metrics.ascent(), Qt.TextElideMode.ElideRight
+        for rect, row, words in zip(rects, rows.tolist(), captions, strict=True):
+            x, y, width, number = rect.x(), rect.bottom() + 6 + ascent, rect.width(), f"#{row:,}"
+            taken = metrics.horizontalAdvance(number)
+            if taken > width + _SPILL:
+                # The last digits are the ones that tell neighbours apart.
+                number = metrics.elidedText(str(row), Qt.TextElideMode.ElideLeft, width + _SPILL)
+            painter.setPen(muted)
+            if self._stacked:
+                painter.drawText(x, y + metrics.height(), number)
+            else:
+                painter.drawText(x + max(0, width - taken), y, number)
+            if words:
+                room = width + 2 if self._stacked else width - taken - 3
+                painter.setPen(strong)
+                painter.drawText(x, y, metrics.elidedText(words, elide, room))
 
 
 def _label_letters(scene: Scene) -> int:

@@ -18,7 +18,7 @@ from npylens_gui.controls import (
     label,
     styled,
 )
-from npylens_gui.dialogs.remedies import remedy_buttons
+from npylens_gui.dialogs.remedies import naming_buttons, remedy_buttons
 from npylens_gui.icons import icon
 from npylens_gui.problems import copy_problem, details_text, explanation
 from npylens_gui.theme import colours
@@ -89,6 +89,7 @@ class FailurePage(_CentredPage):
         content = down(head, self.message, self.details, self._buttons, spacing=14)
         super().__init__(workspace, content, 640)
         workspace.state_changed.connect(self._refresh)
+        self._refresh()
 
     def _refresh(self) -> None:
         workspace = self._workspace
@@ -98,11 +99,11 @@ class FailurePage(_CentredPage):
         message, details = explanation(error)
         self._sign.setPixmap(icon("warning", colours().warning, 24).pixmap(24))
         self.title.setText(f"Cannot open {visit.title}")
-        self.message.setText(message)
+        remedy = error.remedy if isinstance(error, NpylensError) else ""
+        self.message.setText(naming_buttons(message, remedy))
         self.details.setPlainText(details_text(details))
         self.details.setVisible(any(detail not in message for detail in details))
         empty(self._buttons)
-        remedy = error.remedy if isinstance(error, NpylensError) else ""
         remedies = remedy_buttons(self, workspace, visit, remedy, details)
         for first in remedies[:1]:
             styled(first, "primary")
@@ -110,3 +111,4 @@ class FailurePage(_CentredPage):
         copy = button("Copy", lambda: copy_problem(message, details), picture="copy")
         back = button("Back", workspace.cancel_opening)
         self._buttons.addLayout(across(*remedies, *again, back, None, copy))
+        self.setFocusProxy(back)
