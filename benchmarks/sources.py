@@ -1,0 +1,186 @@
+"""Sources against a plain .npy and against their peers: shards, npz, pictures and TFRecords.
+
+Set QT_QPA_PLATFORM=offscreen to do without a display.
+"""
+
+import csv
+import os
+import shutil
+import statistics
+import sys
+import time
+import zipfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import npylens
+from harness import alternate, finish, peak_resident, report, scratch
+from window import OURS, first_picture
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+SPRITES, PAGE = (737_280, 64, 64), 100
+PAGING = f"""
+import sys, npylens
+column = npylens.open(sys.argv[1])["imgs"]
+for start in [*range(0, len(column), 5000), *range(len(column) - {PAGE}, 0, -5000)]:
+    column[start : start + {PAGE}]
+"""
+
+
+def noise(*shape: int) -> np.ndarray:
+    return np.random.default_rng(0).integers(0, 256, shape, dtype=np.uint8)
+
+
+def compare(work: str, seconds: dict[str, float], most: float | None) -> None:
+    """The first side is npylens's, and the second the one it is held to."""
+    (_, ours), (other, theirs) = seconds.items()
+    report(work, ours / theirs, f"× {other}", most, f"{ours:.3f} s against {theirs:.3f} s")
+
+
+def launches(folder: Path, sides: dict[str, Path]) -> dict[str, float]:
+    os.environ["XDG_CONFIG_HOME"] = str(folder / "settings")
+    return alternate({k: partial(first_picture, OURS, [str(p)]) for k, p in sides.items()}, 5)
+
+
+def shards() -> None:
+    with scratch() as folder:
+        images, parts = noise(18_001, 4, 28, 28), folder / "parts"
+        parts.mkdir()
+        for number, part in enumerate(images):
+            np.save(parts / f"{number}.npy", part)
+        np.save(folder / "one.npy", np.concatenate(images))
+        sides = {"shards": parts, "one file": folder / "one.npy"}
+        compare("18,001 shards, launch to first picture", launches(folder, sides), 2)
+        opening = alternate({"": partial(npylens.open, parts)}, 5)[""]
+        report("18,001 shards, the open alone", opening, " s")
+
+
+def write_sprites(folder: Path) -> None:
+    """A white square on black in each row, compressed, beside a pickled member."""
+    block = np.zeros((4096, *SPRITES[1:]), np.uint8)
+    for row, (top, left, side) in enumerate(noise(len(block), 3) % 32):
+        block[row, top : top + side, left : left + side] = 1
+    header = {"descr": "|u1", "fortran_order": False, "shape": SPRITES}
+    with zipfile.ZipFile(folder / "sprites.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+        with archive.open("metadata.npy", "w") as member:
+            np.save(member, {"version": 1})
+        with archive.open("imgs.npy", "w", force_zip64=True) as member:
+            np.lib.format.write_array_header_1_0(member, header)
+            for _ in range(SPRITES[0] // len(block)):
+                member.write(block)
+        with archive.open("latents_classes.npy", "w") as member:
+            np.save(member, noise(SPRITES[0], 6).astype(np.int64) % 3)
+    np.lib.format.open_memmap(folder / "imgs.npy", "w+", np.uint8, SPRITES)[: len(block)] = block
+
+
+def sprites() -> None:
+    with scratch() as folder:
+        write_sprites(folder)
+        archive = folder / "sprites.npz"
+        sides = {"npz": archive, "an .npy": folder / "imgs.npy"}
+        compare("dSprites, launch to first picture", launches(folder, sides), 1.2)
+        report("dSprites, the window", first_picture(OURS, [str(archive)])[1] / 1e6, " MB", 300)
+        peak = peak_resident([sys.executable, "-c", PAGING, str(archive)])
+        report("dSprites, paging to the end and back", peak / 1e6, " MB", 300)
+        column = npylens.open(archive)["imgs"]
+        jump = alternate({"": lambda: column[-PAGE:]}, 1)[""]
+        report("dSprites, the first jump to the last page", jump, " s")
+        for way, step in ("back", -PAGE), ("forward", PAGE):
+            turns = []
+            for start in range(500_000, 500_000 + 200 * step, step):
+                began = time.perf_counter()
+                column[start : start + PAGE]
+                turns.append(1000 * (time.perf_counter() - began))
+            detail = f"median {statistics.median(turns):.1f} ms"
+            report(f"dSprites, slowest of 200 pages {way}", max(turns), " ms", 50, detail)
+
+
+def write_slides(folder: Path, count: int) -> list[str]:
+    (folder / "train").mkdir(parents=True)
+    images = noise(100, 96, 96, 3)
+    ids = [np.random.default_rng(row).bytes(20).hex() for row in range(count)]
+    for row, name in enumerate(ids):
+        Image.fromarray(images[row % len(images)]).save(folder / "train" / f"{name}.tif")
+    lines = (f"{name},{row % 2}\n" for row, name in enumerate(ids))
+    (folder / "labels.csv").write_text("id,label\n" + "".join(lines))
+    return [f"image={folder / 'train'}", f"{folder / 'labels.csv'}::label"]
+
+
+def pillow_loop(folder: Path) -> None:
+    with open(folder / "labels.csv", newline="") as file:
+        rows = list(csv.DictReader(file))
+    images = np.empty((len(rows), 96, 96, 3), np.uint8)
+    for place, row in enumerate(rows):
+        with Image.open(folder / "train" / f"{row['id']}.tif") as image:
+            images[place] = np.asarray(image)
+    with open(folder / "loop.npy", "wb") as file:
+        np.save(file, images)
+        os.fsync(file.fileno())
+
+
+def pictures() -> None:
+    peaks = []
+    for count in 2000, 20_000:
+        with scratch() as folder:
+            os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
+            sources, out = write_slides(folder, count), folder / "out"
+            command = [sys.executable, "-m", "npylens", "convert", *sources, "--id", "id"]
+            peaks.append(peak_resident([*command, "-o", str(out)]))
+            if count == 20_000:
+                ours = partial(npylens.convert, sources, out, id="id", overwrite=True)
+                seconds = alternate({"": ours, "a Pillow loop": partial(pillow_loop, folder)})
+                packed = np.load(out / "image.npy", mmap_mode="r")
+                assert np.array_equal(packed, np.load(folder / "loop.npy", mmap_mode="r"))
+                compare("Pack 20,000 .tif files", seconds, 1)
+    detail = f"{peaks[0] / 1e6:.0f} MB for 2,000"
+    report("Pack 20,000 .tif files, memory", peaks[1] / 1e6, " MB", 200, detail)
+
+
+def write_examples(folder: Path, images: np.ndarray) -> list[str]:
+    import tensorflow as tf
+
+    folder.mkdir()
+    paths = [str(folder / f"train-{shard:05}-of-00004") for shard in range(4)]
+    for path, part in zip(paths, np.split(images, 4), strict=True):
+        with tf.io.TFRecordWriter(path) as writer:
+            for row, image in enumerate(part):
+                example = tf.train.Example()
+                example.features.feature["x"].bytes_list.value.append(image.tobytes())
+                example.features.feature["y"].int64_list.value.append(row * 7 % 1000)
+                writer.write(example.SerializeToString())
+    return paths
+
+
+def tf_data_pass(paths: list[str]) -> None:
+    """Parses and decodes whole batches in parallel, and keeps nothing."""
+    import tensorflow as tf
+
+    features = {"x": tf.io.FixedLenFeature((), tf.string), "y": tf.io.FixedLenFeature((), tf.int64)}
+
+    def parse(records):
+        parsed = tf.io.parse_example(records, features)
+        return tf.io.decode_raw(parsed["x"], tf.uint8), parsed["y"]
+
+    batches = tf.data.TFRecordDataset(paths).batch(256).map(parse, tf.data.AUTOTUNE)
+    for _ in batches.prefetch(tf.data.AUTOTUNE).as_numpy_iterator():
+        pass
+
+
+def tfrecords() -> None:
+    for rows, side in (400_000, 28), (60_000, 96):
+        with scratch() as folder:
+            images, out = noise(rows, side, side), folder / "out"
+            paths = write_examples(folder / "in", images)
+            ours = partial(npylens.convert, folder / "in", out, raw=f"uint8:{side},{side}")
+            sides = {"tf.data": partial(tf_data_pass, paths), "": ours}
+            seconds = alternate(sides, 5, partial(shutil.rmtree, out, ignore_errors=True))
+            assert np.array_equal(np.load(out / "x.npy", mmap_mode="r"), images)
+            work = f"{rows:,} TensorFlow records of {side}×{side} to .npy"
+            compare(work, dict(reversed(seconds.items())), 1)
+
+
+if __name__ == "__main__":
+    finish(shards, sprites, pictures, tfrecords)
