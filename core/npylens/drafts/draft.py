@@ -34,8 +34,7 @@ class Form:
 
     @property
     def summary(self) -> str:
-        parts = (f.summary.format(text) for f in self.kind.fields if (text := self.texts[f.name]))
-        return " ".join(parts)
+        return " ".join(filter(None, (f.brief(self.texts[f.name]) for f in self.kind.fields)))
 
     def edited(self, name: str, text: str) -> "Form":
         return Form(self.step_type, {**self.texts, name: text})

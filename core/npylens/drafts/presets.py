@@ -105,7 +105,7 @@ def suggest(subject: Subject, free_memory: int) -> Suggestion:
     if peak["np.load"] > usable:
         return Suggestion("export", "Too big for RAM. TFRecords stream from disk.")
     if (as_float := peak.get('astype("float32")', 0)) > usable:
-        return Suggestion("export", f"As float32 it takes {size_text(as_float)}. Stream it.")
+        return Suggestion("export", f"Making it float32 peaks at {size_text(as_float)}. Stream it.")
     if entry.role.kind == "image" and has_known_range(data, subject.main):
         return Suggestion("normalise", "It fits in RAM. Scale it to 0…1 for training.")
     return Suggestion("export", "It fits in RAM. TFRecords come with a loader for Keras.")

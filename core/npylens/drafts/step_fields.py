@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args
 from npylens.drafts.presets import Subject, usual_method
 from npylens.errors import NpylensError
 from npylens.health.finding import DROPPABLE
+from npylens.health.finding import KINDS as FINDINGS
 from npylens.steps import Fitted
 from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
 from npylens.steps.base import Step, joined
@@ -21,6 +22,7 @@ from npylens.steps.split import Balance, Shuffle, Split
 from npylens.steps.window import Window
 
 Usual = Callable[[Subject], str]
+_UNSAID = {("stride", "1"), ("horizon", "0")}
 _DTYPES = "uint8 int8 uint16 int16 uint32 int32 uint64 int64 bool float16 float32 float64 complex64"
 
 
@@ -37,6 +39,17 @@ class Field:
     """What "one" and "several" choose from. None stands for the columns."""
     empty: str = ""
     """What an empty text means. Without this, the field must be filled in."""
+
+    def caption(self, option: str) -> str:
+        return FINDINGS.get(option, option) if self.options is DROPPABLE else option
+
+    def brief(self, text: str) -> str:
+        """For the step's line in a list. What is as usual goes without saying."""
+        if not text or (self.name, text) in _UNSAID:
+            return ""
+        if self.options is DROPPABLE:
+            text = ", ".join(map(self.caption, names(text)))
+        return self.summary.format(text)
 
     def value(self, text: str) -> Any:
         if not text.strip():

@@ -11,14 +11,18 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame
 
 from npylens.drafts.presets import Action, Suggestion, one_click, suggest
+from npylens.errors import NpylensError
 from npylens.estimate import free_memory
+from npylens.jobs import Order
+from npylens.parallel import Work
+from npylens.progress import Progress
 from npylens.recipe import Output, Recipe
 from npylens.wording import counted
 from npylens_gui.controls import action, button, down, label, styled, tip
 from npylens_gui.convert.drafting import Drafting
 from npylens_gui.convert.titles import TITLES
 from npylens_gui.icons import icon
-from npylens_gui.jobs.conversions import Conversions, Order
+from npylens_gui.jobs.conversions import Conversions
 from npylens_gui.jobs.queue import Job
 from npylens_gui.window import Window
 from npylens_resources import SAMPLE
@@ -124,18 +128,29 @@ class NextBox(QFrame):
         naming = commands.naming(name)
         recipe = one_click(naming.subject, name, Output(""))
 
-        def start(placed: Recipe) -> None:
-            self._job = commands.conversions.start(
-                Order(TITLES[name], placed, naming.subject.whole)
-            )
+        def start(ready: Recipe | None) -> None:
+            if ready:
+                order = Order(TITLES[name], ready, naming.subject.whole)
+                self._job = commands.conversions.start(order)
+            elif self._workspace.whole is naming.subject.whole:
+                commands.ask(name)
             free()
 
-        def free(error: Exception | None = None) -> None:
+        def free(_error: Exception | None = None) -> None:
             self._placing = False
             self._enable()
-            if error:
-                self._workspace.show_refusal(error)
 
         self._placing = True
         self._enable()
-        self._workspace.workers.start(lambda _: naming.placed(recipe), start, free)
+        self._workspace.workers.start(partial(_if_ready, naming, recipe), start, free)
+
+
+def _if_ready(naming: "Naming", recipe: Recipe, progress: Progress) -> Recipe | None:
+    """None if it cannot run as it is. Its dialog then says why, and offers another place."""
+    from npylens.plan import make_plan
+
+    try:
+        plan = make_plan(naming.placed(recipe), Work(progress), naming.subject.whole, preview=True)
+    except NpylensError:
+        return None
+    return None if plan.refusal else plan.recipe

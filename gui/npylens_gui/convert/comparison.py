@@ -20,7 +20,7 @@ from npylens_gui.views.tiles import TilePainter, draw_message
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
 
-_TILE, _CAPTION, _GAP = 64, 20, 6
+_TILE, _CAPTION, _GAP = 64, 22, 10
 _MOST_TILES = 16
 _MOST_ARRAYS = 40
 _PAGE_BYTES = 128 << 20
@@ -61,7 +61,7 @@ class Strip(QWidget):
                 image.setDevicePixelRatio(drawn.tiling.density)
                 painter.drawImage(0, 0, image)
             tiles = TilePainter(self.font(), drawn.scene, self.width())
-            tiles.draw(painter, rects, drawn.page.rows, drawn.page, -1, ())
+            tiles.draw(painter, rects, drawn.page.rows, drawn.page, -1, (), {})
 
 
 class Comparison(QWidget):
@@ -135,7 +135,7 @@ def _compare(
     scenes = [Scene.of(side.data, main, progress) for side in sides]
     # Levels that were set for the source would hide what the steps do to the values.
     look = Look(colour_map=look.colour_map, pairing=look.pairing)
-    tile = min(int(_TILE * max(1.4, *(scene.aspect(look) for scene in scenes))), width)
+    tile = min(int(_TILE * max(1.6, *(scene.aspect(look) for scene in scenes))), width)
     count = max(1, (width + _GAP) // (tile + _GAP))
     tiling = Tiling(count, 1, tile, _TILE, (width + _GAP) // count, _TILE + _CAPTION, density)
     pages = (

@@ -11,10 +11,12 @@ from PySide6.QtWidgets import QDialog, QMenu, QPushButton, QWidget
 
 from npylens.drafts.naming import Naming
 from npylens.errors import NpylensError
+from npylens.jobs import Order
 from npylens.loading import pair_of
 from npylens.plan import Plan
 from npylens.recipe import Recipe
 from npylens.recipe_text import as_command, as_python, loader_code
+from npylens.wording import listed
 from npylens_gui.controls import (
     Elided,
     across,
@@ -35,7 +37,6 @@ from npylens_gui.convert.recipe_files import ask_to_load, ask_to_save
 from npylens_gui.convert.step_editor import StepEditor
 from npylens_gui.convert.titles import TITLES
 from npylens_gui.icons import icon
-from npylens_gui.jobs.conversions import Order
 from npylens_gui.workers import Task
 from npylens_gui.workspace import Workspace
 
@@ -132,7 +133,9 @@ class ConvertDialog(QDialog):
 
     def _show_draft(self) -> None:
         if opened := self._workspace.opened:
-            self._sources.setText(opened.visit.title)
+            arrays = listed(list(opened.scene.dataset), 4)
+            several = self._drafting.subject.several_lengths
+            self._sources.setText(opened.visit.title + f": {arrays}" * several)
             self.steps.show_draft()
             self.options.show_draft(self._drafting.draft)
             self.planner.refresh()

@@ -12,7 +12,7 @@ from npylens_gui.icons import icon
 
 Edit = Callable[[str, bool], object]
 """Takes the field's text, and whether the user may still be typing."""
-_MOST_TICKS_SHOWN = 4
+_MOST_TICKS_SHOWN = 7
 
 
 def control_for(field: Field, text: str, columns: Sequence[str], edit: Edit) -> QWidget:
@@ -20,7 +20,7 @@ def control_for(field: Field, text: str, columns: Sequence[str], edit: Edit) -> 
     if field.control == "one":
         return _one_of(field, text, options, edit)
     if field.control == "several":
-        return Ticks(names(text), options, edit)
+        return Ticks(field, names(text), options, edit)
     line = QLineEdit(placeholderText=field.empty or field.example, maxLength=(1 << 31) - 1)
     line.setText(text)
     line.textEdited.connect(lambda typed: edit(typed, True))
@@ -52,14 +52,17 @@ def _browse(field: Field, line: QLineEdit, edit: Edit) -> None:
 
 
 class Ticks(QListWidget):
-    def __init__(self, ticked: Sequence[str], options: Sequence[str], edit: Edit) -> None:
+    def __init__(
+        self, field: Field, ticked: Sequence[str], options: Sequence[str], edit: Edit
+    ) -> None:
         super().__init__()
         self.setUniformItemSizes(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         chosen = set(ticked)
-        for option in dict.fromkeys([*options, *ticked]):
-            item = QListWidgetItem(option, self)
+        self._options = list(dict.fromkeys([*options, *ticked]))
+        for option in self._options:
+            item = QListWidgetItem(field.caption(option), self)
             item.setCheckState(
                 Qt.CheckState.Checked if option in chosen else Qt.CheckState.Unchecked
             )
@@ -69,5 +72,7 @@ class Ticks(QListWidget):
         self.itemChanged.connect(lambda: edit(quoted_list(self._ticked()), False))
 
     def _ticked(self) -> list[str]:
-        items = (self.item(at) for at in range(self.count()))
-        return [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
+        ticked = Qt.CheckState.Checked
+        return [
+            name for at, name in enumerate(self._options) if self.item(at).checkState() == ticked
+        ]

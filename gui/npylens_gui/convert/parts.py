@@ -34,6 +34,7 @@ class PartsDialog(PreviewDialog):
         self.form.addRow("", across(button("Add an array", self._add_line, "link"), None))
         self.file.activated.connect(self._fill)
         self._fill()
+        self.lines[0][1].setFocus()
 
     def visit(self) -> Visit:
         if not self.file.count():

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from npylens.drafts.naming import Naming
 from npylens.drafts.presets import Action, has_known_range, one_click, usual_method
 from npylens.drafts.step_fields import DIVISOR
+from npylens.jobs import Order
 from npylens.recipe import Recipe
 from npylens.steps.base import Step
 from npylens.steps.scale import Divide, Method, Normalise
@@ -17,7 +18,6 @@ from npylens_gui.convert.facts import PlanFacts
 from npylens_gui.convert.planning import OutputField, Planner
 from npylens_gui.convert.titles import TITLES
 from npylens_gui.dialogs.form import FormDialog
-from npylens_gui.jobs.conversions import Order
 from npylens_gui.workspace import Workspace
 
 _PURPOSES = {

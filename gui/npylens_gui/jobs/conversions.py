@@ -1,10 +1,6 @@
-"""Runs recipes as jobs, and keeps track of those that did not finish, from one start to the next.
+"""Queues conversions, and gives each its ways on once it has ended."""
 
-Planning, writing and verifying are imported on the worker, which keeps them out of the launch.
-"""
-
-import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,41 +9,19 @@ from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from npylens.dataset import Dataset
-from npylens.errors import ChangedOnDisk, NpylensError
+from npylens.errors import ChangedOnDisk
 from npylens.formats.manifest import Manifest, manifest_path
+from npylens.jobs import Order, Started, carry_out, forget, give_up, left_of, started_jobs
 from npylens.parallel import Work
 from npylens.progress import Progress
-from npylens.recipe import Recipe
 from npylens.sources.spec import Source
 from npylens.wording import counted, size_text
 from npylens_gui.jobs.queue import Ending, Job, Jobs, Offer
 from npylens_gui.jobs.wording import ask, problem_text
-from npylens_gui.settings import Settings
 from npylens_gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from npylens.run import Unfinished
-
-_MOST_REMEMBERED = 100
-
-
-@dataclass(frozen=True)
-class Order:
-    """A recipe, and how to run it."""
-
-    title: str
-    recipe: Recipe
-    opened: Dataset | None = None
-    """Its sources, so that what is converted is what was seen."""
-    threads: int | None = None
-    scheduler: str | None = None
-
-
-@dataclass(frozen=True)
-class _Started:
-    title: str
-    output: str
 
 
 class Conversions(QObject):
@@ -60,21 +34,13 @@ class Conversions(QObject):
         job = Job(order.title, Path(order.recipe.output.path))
         for older in [old for old in self.jobs.listed if old.output == job.output and old.ending]:
             self.jobs.remove(older)
-        # Before the first byte is written, so that it is found again after a kill.
-        _remember(job.output, job.title)
         stop = partial(self._stop, job, order)
-        self.jobs.run(job, partial(_convert, order), partial(self._finish, job, order), stop, stop)
+        self.jobs.run(job, partial(carry_out, order), partial(self._finish, job, order), stop, stop)
         return job
 
     def list_unfinished(self) -> None:
         """Those of earlier runs of the program."""
-        for started in self._workspace.settings.items("unfinished", 1, _Started):
-            job = Job(started.title, Path(started.output), ending="stopped")
-            self._workspace.workers.start(
-                partial(_unfinished, job.output),
-                partial(self._list, job),
-                partial(self._list_damaged, job),
-            )
+        self._workspace.workers.start(lambda _: started_jobs(), self._look_at)
 
     def may_close(self) -> bool:
         writing = len(self.jobs.being_written)
@@ -110,7 +76,6 @@ class Conversions(QObject):
 
     def _finish(self, job: Job, order: Order, result: tuple[Manifest, tuple[str, ...]]) -> None:
         (manifest, notes), output = result, job.output
-        _remember(output, None)
         folder = QUrl.fromLocalFile(str(manifest_path(output).parent))
         trusted = order.recipe.options.trust_pickle
         offers = [
@@ -144,14 +109,10 @@ class Conversions(QObject):
         self.jobs.end(job, ending, message, details=details)
 
         def offer(left: "Unfinished | None") -> None:
-            if not left and job.output not in self.jobs.being_written:
-                _remember(job.output, None)
             told = message if error else f"Cancelled. {_how_far(job.output, left)}"
             self.jobs.end(job, ending, told, self._ways_on(job, order, left, error), details)
 
-        self._workspace.workers.start(
-            partial(_unfinished, job.output), offer, lambda _: offer(None)
-        )
+        self._workspace.workers.start(partial(_left_of, job.output), offer, lambda _: offer(None))
 
     def _ways_on(
         self, job: Job, order: Order, left: "Unfinished | None", error: Exception | None = None
@@ -171,43 +132,38 @@ class Conversions(QObject):
         discard = [Offer("Discard", partial(self._discard, job), hint)] if left else []
         return discard if isinstance(error, ChangedOnDisk) else [again, *discard]
 
+    def _look_at(self, started: list[Started]) -> None:
+        for earlier in started:
+            job = Job(earlier.title, Path(earlier.output), ending="stopped")
+            work = partial(_left_of, job.output)
+            endings = partial(self._list, job), partial(self._list_damaged, job)
+            self._workspace.workers.start(work, *endings)
+
     def _list(self, job: Job, left: "Unfinished | None") -> None:
-        if not left:
-            _remember(job.output, None)
-        elif not any(other.output == job.output for other in self.jobs.listed):
+        if left and not any(other.output == job.output for other in self.jobs.listed):
             job.message = f"Unfinished. {_how_far(job.output, left)}"
             job.offers = self._ways_on(job, Order(job.title, left.recipe), left)
             self.jobs.add(job)
 
     def _list_damaged(self, job: Job, error: Exception) -> None:
-        def forget() -> None:
-            _remember(job.output, None)
+        def drop() -> None:
+            self._workspace.workers.start(lambda _: forget(job.output), lambda _: None)
             self.jobs.remove(job)
 
         self.jobs.add(job)
-        self.jobs.end(job, "failed", problem_text(error)[0], [Offer("Forget it", forget)])
+        self.jobs.end(job, "failed", problem_text(error)[0], [Offer("Forget it", drop)])
 
     def _discard(self, job: Job) -> None:
         message, offers = job.message, job.offers
-
-        def done(_: None) -> None:
-            _remember(job.output, None)
-            self.jobs.remove(job)
 
         def failed(error: Exception) -> None:
             self.jobs.end(job, "stopped", message, offers)
             self._workspace.show_refusal(error)
 
         self.jobs.end(job, "stopped", f"Deleting the unfinished {job.output}…")
-        self._workspace.workers.start(partial(_discard, job.output), done, failed)
-
-
-def _remember(output: Path, title: str | None) -> None:
-    """None forgets it. Settings are read anew, since another window may have jobs of its own."""
-    settings = Settings()
-    kept = [job for job in settings.items("unfinished", 1, _Started) if job.output != str(output)]
-    kept += [_Started(title, str(output))] if title else []
-    settings.set_items("unfinished", 1, kept[-_MOST_REMEMBERED:])
+        self._workspace.workers.start(
+            lambda _: give_up(job.output), lambda _: self.jobs.remove(job), failed
+        )
 
 
 def _how_far(output: Path, left: "Unfinished | None") -> str:
@@ -216,33 +172,8 @@ def _how_far(output: Path, left: "Unfinished | None") -> str:
     return f"{size_text(left.written)} of {size_text(left.size)} is kept in {output}"
 
 
-def _convert(order: Order, progress: Progress) -> tuple[Manifest, tuple[str, ...]]:
-    from npylens.cluster import workers_for
-    from npylens.plan import make_plan
-    from npylens.run import run_plan
-
-    progress.begin("Connecting" if order.scheduler else "Planning")
-    with workers_for(order.threads, order.scheduler) as workers:
-        work = Work(progress, workers)
-        plan = make_plan(order.recipe, work, order.opened)
-        return run_plan(plan, work), plan.notes
-
-
-def _unfinished(output: Path, progress: Progress) -> "Unfinished | None":
-    from npylens.run import unfinished
-
-    if not os.path.isdir(output.parent):
-        raise NpylensError(
-            f"{output.parent} is gone, so its unfinished job cannot be resumed. If it lies on "
-            "another drive, connect that and open npylens again."
-        )
-    return unfinished(output)
-
-
-def _discard(output: Path, progress: Progress) -> None:
-    from npylens.run import discard
-
-    discard(output)
+def _left_of(output: Path, progress: Progress) -> "Unfinished | None":
+    return left_of(output)
 
 
 def _verify(output: Path, values: bool, trust_pickle: bool, progress: Progress) -> str:

@@ -1,6 +1,5 @@
 """Progress, problems and questions in the window's words."""
 
-import re
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
@@ -8,30 +7,30 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from npylens.progress import Status
 from npylens.wording import size_text
-from npylens_gui.problems import explanation
+from npylens_gui.problems import explanation, naming_controls
 
 # Core's messages name the command line's options. These are the controls that do the same.
 _CONTROLS = {
-    "overwrite": "“Overwrite”",
-    "columns": "“Pick arrays” in Convert…",
-    "divide": "“Divide”",
-    "dtype": "“Change dtype”",
-    "encode": "“Number the classes”",
-    "one-hot": "“One-hot”",
-    "balance": "“Balance”",
-    "stratify": "“Stratify by”",
-    "target": "“Targets”",
-    "drop": "“Drop findings”",
-    "against": "“Test set”",
-    "fitted": "“Repeat fitted steps”",
-    "shards": "shards",
-    "workers": "workers:",
+    "overwrite": "Overwrite",
+    "columns": "Pick arrays",
+    "rows": "Range of rows",
+    "drop": "Drop findings",
+    "against": "Test set",
+    "stratify": "Stratify by",
+    "balance": "Balance",
+    "target": "Targets",
+    "fitted": "Repeat fitted steps",
+    "divide": "Divide",
+    "encode": "Number the classes",
+    "one_hot": "One-hot",
+    "dtype": "Change dtype",
+    "shards": "Shards",
+    "workers": "Workers",
 }
-_OPTION = re.compile(rf"(?<= )--({'|'.join(_CONTROLS)})(?: NAME)?(?=[ .,]|$)")
 
 
 def in_window_words(text: str) -> str:
-    return _OPTION.sub(lambda found: _CONTROLS[found[1]], text)
+    return naming_controls(text, _CONTROLS)
 
 
 def problem_text(error: Exception) -> tuple[str, Sequence[str]]:
