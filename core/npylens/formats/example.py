@@ -17,7 +17,6 @@ from npylens.formats.wire import (
     fields_of,
     joined,
     packed_integers,
-    places_in,
 )
 
 NONE, BYTES, FLOAT, INT64, MIXED = range(5)
@@ -76,57 +75,6 @@ def whole_records(bounds: Indices) -> Feature:
     return Feature(BYTES, rows, rows, bounds[:-1] + HEADER_BYTES, bounds[1:] - 4)
 
 
-class _Template(NamedTuple):
-    """One record. Others that differ from it only in their values need no parsing."""
-
-    size: int
-    places: Indices
-    structure: Array
-    features: dict[Key, Feature]
-
-
-class Parser:
-    """Thread-safe. Remembers the last template that fitted."""
-
-    _template: _Template | None = None
-
-    def __getstate__(self) -> dict[str, object]:
-        return {}
-
-    def features(self, buffer: Array, bounds: Indices) -> dict[Key, Feature]:
-        """`bounds` are those of frames that lie end to end from the start of `buffer`."""
-        count, size = len(bounds) - 1, int(bounds[1])
-        if (np.diff(bounds) == size).all():
-            frames = buffer[: count * size].reshape(count, size)
-            for template in self._templates(buffer, bounds):
-                if (frames[:, template.places] == template.structure).all():
-                    self._template = template
-                    return {k: _repeated(f, bounds[:-1]) for k, f in template.features.items()}
-        return _parse(buffer, bounds)
-
-    def _templates(self, buffer: Array, bounds: Indices) -> Iterator[_Template]:
-        size, last = int(bounds[1]), self._template
-        if last and last.size == size:
-            yield last
-        features = _parse(buffer, bounds[:2])
-        if all(feature.packed for feature in features.values()):
-            starts = np.concatenate([[size - 4], *(f.starts for f in features.values())])
-            ends = np.concatenate([[HEADER_BYTES], *(f.ends for f in features.values())])
-            places = places_in(np.sort(ends), np.sort(starts))
-            yield _Template(size, places, buffer[places], features)
-
-
-def _repeated(feature: Feature, offsets: Indices) -> Feature:
-    rows, lists = np.arange(len(offsets)), len(feature.list_rows)
-    return Feature(
-        feature.kind,
-        np.repeat(rows, lists),
-        (rows[:, None] * lists + feature.lists).ravel(),
-        (offsets[:, None] + feature.starts).ravel(),
-        (offsets[:, None] + feature.ends).ravel(),
-    )
-
-
 def _inside(buffer: Array, messages: Fields, *allowed: int) -> Fields:
     fields = fields_of(buffer, messages.starts, messages.ends)
     if np.logical_and.reduce([fields.tags != tag for tag in allowed]).any():
@@ -139,7 +87,8 @@ def _last_of_each(owners: Indices) -> Array:
     return np.diff(owners, append=-1).astype(bool)
 
 
-def _parse(buffer: Array, bounds: Indices) -> dict[Key, Feature]:
+def parse(buffer: Array, bounds: Indices) -> dict[Key, Feature]:
+    """`bounds` are those of frames that lie end to end. Raises Malformed."""
     _, rows, _, starts, ends, _ = whole_records(bounds)
     maps = _inside(buffer, Fields(rows, rows, starts, ends), _FIRST, _SECOND)
     entries = _inside(buffer, maps, _FIRST)

@@ -1,6 +1,7 @@
 """A TFRecord feature as a column, and the ways its values are decoded."""
 
 import math
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -82,6 +83,24 @@ class FeatureColumn(Column):
     @property
     def working_bytes(self) -> int:
         return 3 * self.row_bytes + 2 * self.records.usual_bytes + 500
+
+
+class Remembered(Column):
+    """A feature of one number a record, kept from the scan so that labels cost no second one."""
+
+    def __init__(self, source: FeatureColumn, parts: list[Array]) -> None:
+        self.source, self.shape, self.dtype = source, source.shape, source.dtype
+        self.values = np.concatenate(parts, dtype=self.dtype).reshape(self.shape)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copy, (self.source,)
+
+    def read(self, rows: Rows) -> Array:
+        self.source.records.check_unchanged(row_numbers(rows))
+        return self.values[rows].copy()
+
+    def locate(self, row: int) -> tuple[str, int]:
+        return self.source.locate(row)
 
 
 def _require(batch: Batch, feature: Feature, kinds: tuple[int, ...], count: int) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from npylens.column import Array, Indices
 from npylens.formats import limits
-from npylens.formats.example import BYTES, MIXED, NONE, Feature, Key, whole_records
+from npylens.formats.example import BYTES, FLOAT, INT64, MIXED, NONE, Feature, Key, whole_records
 from npylens.formats.picture import Form, Unreadable, form_of, header_bytes, opened
 from npylens.formats.tensor_proto import TensorForm, tensor_form
 from npylens.formats.tfrecord import spans_of
@@ -18,6 +18,7 @@ from npylens.sources.kinds import PICTURE
 from npylens.sources.records import Batch
 
 _IS_CONTROL = np.array([byte < 32 and chr(byte) not in "\t\n\v\f\r\x1b" for byte in range(256)])
+_MOST_SCALARS = 4_000_000
 
 
 @dataclass
@@ -50,6 +51,8 @@ class Facts:
     forms: Counter[Form] | None = field(default_factory=Counter)
     """None once a string was not a picture."""
     tensor: TensorForm | None = None
+    scalars: list[Array] | None = field(default_factory=list)
+    """The values so far. None unless every record has had one number."""
     _header: tuple[bytes, Form] | None = None
 
     def add(self, batch: Batch, feature: Feature, progress: Progress) -> None:
@@ -59,6 +62,10 @@ class Facts:
         self.rows += len(batch)
         self.list_values.add(counts)
         self.values.add(feature.row_counts(counts, len(batch)))
+        if self.kind not in (FLOAT, INT64) or not self.values.least == self.values.most == 1:
+            self.scalars = None
+        if self.scalars is not None:
+            self.scalars.append(feature.numbers(batch.buffer))
         if feature.kind == BYTES and len(feature.starts):
             first = self.string_bytes.least is None
             self.string_bytes.add(feature.ends - feature.starts)
@@ -132,3 +139,7 @@ class Survey:
                 raise Malformed
         except Malformed:
             self.features = None
+            return
+        keeping = [facts for facts in self.features.values() if facts.scalars]
+        while sum(facts.rows for facts in keeping) > _MOST_SCALARS:
+            keeping.pop().scalars = None

@@ -4,7 +4,6 @@ import math
 import os
 import re
 from collections import Counter, defaultdict
-from dataclasses import replace
 from itertools import pairwise
 
 from npylens.dataset import Note

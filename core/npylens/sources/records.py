@@ -11,8 +11,9 @@ import numpy as np
 from npylens.column import Array, Indices
 from npylens.errors import BadValue
 from npylens.files import File
-from npylens.formats.example import Feature, Key, Parser
+from npylens.formats.example import Feature, Key
 from npylens.formats.inflate import Inflated
+from npylens.formats.templates import Parser
 from npylens.formats.tfrecord import (
     HEADER_BYTES,
     BadRecord,
@@ -103,10 +104,14 @@ _last = _LastRead()
 
 class Records:
     def __init__(
-        self, sources: Sequence[File | Inflated], counts: Sequence[int], sizes: int | Indices
+        self,
+        sources: Sequence[File | Inflated],
+        counts: Sequence[int],
+        sizes: int | Indices,
+        checked: bool = False,
     ) -> None:
-        """`sizes` is that of every frame, or of each."""
-        self.sources, self.parser = sources, Parser()
+        """`sizes` is that of every frame, or of each. `checked` is true after a `scan`."""
+        self.sources, self.checked, self.parser = sources, checked, Parser()
         self.first_rows = np.array([0, *accumulate(counts)], np.int64)
         self.count, self.largest = int(self.first_rows[-1]), int(np.max(sizes, initial=1))
         uniform = isinstance(sizes, int) or bool((sizes == self.largest).all())
@@ -134,20 +139,25 @@ class Records:
             yield slice(start, stop), self._batch(rows[start:stop])
             start = stop
 
+    def check_unchanged(self, rows: Indices) -> None:
+        for shard in np.flatnonzero(np.bincount(self._shards(rows))).tolist():
+            file_of(self.sources[shard]).check_unchanged()
+
+    def _shards(self, rows: Indices) -> Indices:
+        return np.searchsorted(self.first_rows, rows, side="right") - 1
+
     def _batch(self, rows: Indices) -> Batch:
-        shards = np.searchsorted(self.first_rows, rows, side="right") - 1
         batch = _last.batch
         if batch and batch.parser is self.parser and np.array_equal(_last.rows, rows):
-            for shard in np.unique(shards).tolist():
-                file_of(self.sources[shard]).check_unchanged()
+            self.check_unchanged(rows)
             return batch
-        batch = self._read(rows, shards)
+        batch = self._read(rows)
         if len(batch.buffer) <= BATCH_BYTES:
             _last.batch, _last.rows = batch, rows.copy()
         return batch
 
-    def _read(self, rows: Indices, shards: Indices) -> Batch:
-        starts = self._starts(rows)
+    def _read(self, rows: Indices) -> Batch:
+        shards, starts = self._shards(rows), self._starts(rows)
         bounds = np.concatenate([[0], np.cumsum(self._starts(rows + 1) - starts)])
         buffer = np.empty(bounds[-1], np.uint8)
         offsets = starts - self._starts(self.first_rows[shards])
@@ -160,7 +170,8 @@ class Records:
         for shard, wanted in pieces.items():
             self.sources[shard].read_pieces(wanted)
         try:
-            check_frames(buffer, bounds)
+            if not self.checked:
+                check_frames(buffer, bounds)
         except BadRecord as error:
             path, number = self.locate(int(rows[error.index]))
             raise BadValue(

@@ -13,13 +13,14 @@ from npylens.dataset import Note
 from npylens.errors import NpylensError
 from npylens.files import File
 from npylens.formats import limits
-from npylens.formats.example import BYTES, FLOAT, MIXED, Key, Parser
+from npylens.formats.example import BYTES, FLOAT, MIXED, Key
 from npylens.formats.inflate import Inflated
 from npylens.formats.manifest import ColumnFacts, Manifest, OutputFile
 from npylens.formats.npy import check_size
+from npylens.formats.templates import Parser
 from npylens.formats.tfrecord import HEADER_BYTES, BadRecord, frame_bytes
 from npylens.sources import feature_columns as decoders
-from npylens.sources.feature_columns import FeatureColumn, Pictures, RawBytes, Varying
+from npylens.sources.feature_columns import FeatureColumn, Pictures, RawBytes, Remembered, Varying
 from npylens.sources.feature_survey import Facts, Survey
 from npylens.sources.found import Found, Group, Opening, refused
 from npylens.sources.kinds import foreign_refusal
@@ -97,7 +98,7 @@ def _indexed(
         counts.append(0)
         if problem := scan(source, parser, visit, opening.progress):
             notes.append(opening.loss(problem, _SALVAGE))
-    return Records(sources, counts, np.concatenate(sizes)), notes
+    return Records(sources, counts, np.concatenate(sizes), checked=True), notes
 
 
 def _own(
@@ -212,7 +213,7 @@ def _raw_features(
 def _inferred(
     records: Records, key: Key | None, name: str, facts: Facts, opening: Opening
 ) -> Found:
-    def column(decoder: decoders.Decoder, shape: tuple[int, ...], dtype: Any) -> Column:
+    def column(decoder: decoders.Decoder, shape: tuple[int, ...], dtype: Any) -> FeatureColumn:
         return FeatureColumn(records, key, decoder, shape, np.dtype(dtype))
 
     count, sequence = facts.values.most, bool(key and key[1])
@@ -222,7 +223,8 @@ def _inferred(
     fixed = facts.values.fixed and facts.rows == records.count
     text = facts.characters is not None
     if fixed and facts.kind != BYTES:
-        return _found(name, column(decoders.numbers, shape, "f4" if facts.kind == FLOAT else "i8"))
+        numbers = column(decoders.numbers, shape, "f4" if facts.kind == FLOAT else "i8")
+        return _found(name, Remembered(numbers, facts.scalars) if facts.scalars else numbers)
     if fixed and count == 1 and facts.forms:
         return _pictures(records, key, name, facts, opening)
     if fixed and facts.characters is not None and facts.characters <= limits.TEXT_CHARACTERS:
