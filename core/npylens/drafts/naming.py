@@ -56,7 +56,7 @@ class Naming:
 
     def _is_one_array(self, recipe: Recipe) -> bool:
         picked = [step.columns for step in recipe.steps if isinstance(step, Select)]
-        columns = picked[-1] if picked else list(self.subject.whole)
+        columns = picked[-1] if picked else list(self.subject.whole.entries)
         split = any(isinstance(step, Split) for step in recipe.steps)
         return recipe.output.to == "npy" and len(columns) == 1 and not split
 

@@ -68,7 +68,7 @@ class Side:
 def before_and_after(plan: Plan, count: int) -> tuple[Side, Side]:
     """The first rows that are written, and the source rows that they come from."""
     rows = np.arange(min(count, len(plan.data)))
-    before = plan.source.select(
-        [name for name in plan.source if name in plan.data] or [*plan.source]
-    )
+    # The fields of a record are written as columns of their own, under other names.
+    names = [name for name in plan.source if name in plan.data]
+    before = plan.source.select(names) if names else plan.source
     return Side(before, plan.data.source_rows.read(rows)), Side(plan.data, rows)

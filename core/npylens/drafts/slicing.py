@@ -24,7 +24,9 @@ def usual_parts(subject: Subject, path: str) -> list[tuple[str, str]]:
     if given:
         return [(source.name or source.parts[-1], "::".join(source.parts)) for source in given]
     whole = subject.whole
-    names = [name for name in whole if whole.entry(name).storage.path == path] or list(whole)
+    names = [name for name in whole if whole.entry(name).storage.path == path] or list(
+        whole.entries
+    )
     if len(names) == 1 and whole[names[0]].sample_shape:
         width = whole[names[0]].shape[-1]
     elif whole.entry(names[0]).storage.format == "CSV":

@@ -144,7 +144,15 @@ class ConvertDialog(QDialog):
         """The window behind says what went wrong, and what to do about it."""
         if self._workspace.failure:
             self.reject()
-        self.setEnabled(not self._workspace.opening)
+            return
+        opening = self._workspace.opening is not None
+        for part in (self.steps, self.options):
+            part.setEnabled(not opening)
+        if opening:
+            self.planner.stop()
+            self.status.setText("Opening…")
+            for control in (self.confirm, self.save, self.copy):
+                control.setEnabled(False)
 
     def _show_plan(self) -> None:
         planner = self.planner

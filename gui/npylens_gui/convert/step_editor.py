@@ -131,7 +131,7 @@ class StepEditor(QWidget):
         self._fields.addWidget(label(form.kind.purpose, "small", wrap=True))
         lines.setContentsMargins(0, 0, 0, 0)
         self._fields.addWidget(frame := framed(lines))
-        columns = list(self._drafting.subject.whole)
+        columns = list(self._drafting.subject.whole.entries)
         previous: QWidget = self.list
         for field in form.kind.fields:
             edit = partial(self._edit, place, field.name)

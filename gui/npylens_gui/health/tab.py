@@ -65,7 +65,7 @@ class HealthTab(QWidget):
         self._workspace, self._drafting = workspace, drafting
         self._checks = Newest(workspace.workers)
         self._data: Dataset | None = None
-        self._against: tuple[str, ...] = ()
+        self._test_set: list[Source] = []
         self._awaited: Finding | None = None
         self.report: Report | None = None
         self.cards: list[FindingCard] = []
@@ -94,13 +94,13 @@ class HealthTab(QWidget):
         self._follow_data()
 
     def choose_test_set(self, sources: Sequence[Source]) -> None:
-        self._against = tuple(str(source.anchored()) for source in sources)
+        self._test_set = [source.anchored() for source in sources]
         names = [source.name or os.path.basename(source.path) for source in sources]
         shown = self.fontMetrics().elidedText(
             listed(names, 2) or "none", Qt.TextElideMode.ElideMiddle, 170
         )
         self.test_set.setText(literal(f"Test set: {shown}"))
-        hint = "\n".join(self._against) or "A second dataset, to find rows that are in both"
+        hint = "\n".join(map(str, sources)) or "A second dataset, to find rows that are in both"
         self.test_set.setToolTip(tip(hint))
         if sources:
             self._run()
@@ -122,7 +122,7 @@ class HealthTab(QWidget):
             choose = partial(self.choose_test_set, sources_of(subject, names))
             menu.addAction(action(menu, literal(listed(names, 3)), choose))
         menu.addActions([action(menu, "Files…", files), action(menu, "Folder…", folder)])
-        if self._against:
+        if self._test_set:
             menu.addAction(action(menu, "None", partial(self.choose_test_set, ())))
 
     def _follow_data(self) -> None:
@@ -144,7 +144,11 @@ class HealthTab(QWidget):
 
     def _run(self) -> None:
         assert self._data
-        work = partial(_check, self._data, self._against, self._workspace.options)
+        options, opened = self._workspace.options, {s.path for s in self._workspace.sources}
+        # Trust was given to the files that are open, not to others.
+        trusted = options.trust_pickle and all(s.path in opened for s in self._test_set)
+        against = tuple(map(str, self._test_set))
+        work = partial(_check, self._data, against, replace(options, trust_pickle=trusted))
         self._checks.request(work, self._show_report, self._show_failure)
         self._show(None, "", "")
         self._timer.start()
@@ -163,7 +167,9 @@ class HealthTab(QWidget):
         rows = counted(max(report.data.groups()), "row")
         leaks = ", also against the test set" if report.against else ", but not for leaks"
         verdict = counted(len(report.findings), "finding") if report.findings else "Nothing found"
-        self._show(report, verdict, f"Checked {rows} of {listed(list(report.data), 4)}{leaks}.")
+        self._show(
+            report, verdict, f"Checked {rows} of {listed(list(report.data.entries), 4)}{leaks}."
+        )
 
     def _show(self, report: Report | None, verdict: str, remark: str, kind: str = "muted") -> None:
         self.report = report
@@ -230,7 +236,9 @@ class HealthTab(QWidget):
 
 
 def _same_columns(one: Dataset, other: Dataset) -> bool:
-    return list(one) == list(other) and all(one[name] is other[name] for name in one)
+    return one.entries.keys() == other.entries.keys() and all(
+        one[name] is other[name] for name in one
+    )
 
 
 def _same(one: Dataset, other: Dataset) -> bool:
@@ -242,9 +250,5 @@ def _check(
     data: Dataset, against: tuple[str, ...], options: OpenOptions, progress: Progress
 ) -> Report:
     data.require_undamaged()
-    other = (
-        open_second_dataset(against, replace(options, trust_pickle=False), progress)
-        if against
-        else None
-    )
+    other = open_second_dataset(against, options, progress) if against else None
     return Report(data, against, check(data, Work(progress), other))

@@ -79,7 +79,7 @@ class Conversions(QObject):
         folder = QUrl.fromLocalFile(str(manifest_path(output).parent))
         trusted = order.recipe.options.trust_pickle
         offers = [
-            Offer("Open folder", partial(QDesktopServices.openUrl, folder)),
+            Offer("Open folder", lambda: QDesktopServices.openUrl(folder)),
             Offer("Open result", partial(self._workspace.open, [Source(str(output))])),
             Offer("Loading code", partial(self._show_code, output, manifest)),
             Offer("Verify", partial(self.verify, output, False, trusted), "Check every checksum"),
