@@ -14,7 +14,7 @@ from npylens.files import ByteSource, Piece
 _GAP_BYTES = 8192
 _SPAN_BYTES = 1 << 20
 # A Fortran-ordered file takes one read per value of a row, so each read must bring many rows.
-_FORTRAN_CHUNK_BYTES = 24 << 20
+_FORTRAN_CHUNK_BYTES = 60 << 20
 _FORTRAN_RUN_BYTES = 4096
 _TILE_BYTES = 1 << 18
 

@@ -98,9 +98,10 @@ class NpyWriter:
         assert piece.column is not None
         column = self.data[piece.column]
         for rows in chunks(piece.rows, column.chunk_rows):
-            chunk = column.read(rows)
-            yield bytes_of(_without_padding(chunk))
-            progress.advance(chunk.nbytes)
+            # Releasing the view frees each chunk before the next is read.
+            with bytes_of(_without_padding(column.read(rows))) as view:
+                yield view
+                progress.advance(len(view))
 
     def companions(self, files: Sequence[OutputFile]) -> Mapping[str, bytes]:
         return {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from npylens.column import Column, chunks, field_of
+from npylens.column import CHUNK_BYTES, Column, chunks, field_of
 from npylens.dataset import Dataset
 from npylens.errors import NpylensError
 from npylens.formats.encoding import RecordEncoder, RecordLayout
@@ -68,6 +68,8 @@ class TfRecordWriter:
         widest = max(self.columns.values(), key=lambda column: column.working_bytes)
         share = (widest.working_bytes + 1) / (self._row_memory + 2 * 32 * len(self.columns))
         self.chunk_rows = max(1, int(widest.chunk_rows * share))
+        # Some files are best read in large chunks, but records are built within a core's cache.
+        self._encoded_rows = min(self.chunk_rows, 2 * CHUNK_BYTES // self.layout.record_bytes or 1)
 
     @property
     def companion_names(self) -> Sequence[str]:
@@ -85,8 +87,8 @@ class TfRecordWriter:
     @property
     def worker_bytes(self) -> int:
         copies = 1 + 4 * bool(self.layout.texts) + 2 * self.gzip
-        per_row = self._row_memory + copies * self.layout.record_bytes + _ROW_OVERHEAD
-        return self.chunk_rows * per_row
+        per_record = copies * self.layout.record_bytes + _ROW_OVERHEAD
+        return self.chunk_rows * self._row_memory + self._encoded_rows * per_record
 
     def facts(self) -> dict[str, ColumnFacts]:
         return {
@@ -122,7 +124,7 @@ class TfRecordWriter:
 
     def _shrinkage(self, gzip: bool) -> float | None:
         """Judged by the first chunk."""
-        rows = range(min(len(self.data), self.chunk_rows))
+        rows = range(min(len(self.data), self._encoded_rows))
         if not rows or not (gzip or self.layout.texts):
             return None
         records = self._records(rows, Progress())
@@ -134,10 +136,13 @@ class TfRecordWriter:
         return _compressed(records) if self.gzip else records
 
     def _records(self, rows: range, progress: Progress) -> Iterator[memoryview]:
-        encoder = RecordEncoder(self.layout, min(self.chunk_rows, len(rows)))
+        encoder = RecordEncoder(self.layout, min(self._encoded_rows, len(rows)))
         for part in chunks(rows, self.chunk_rows):
-            yield encoder.encode({name: column.read(part) for name, column in self.columns.items()})
-            progress.advance((part.stop - part.start) * self.layout.record_bytes)
+            chunk = {name: column.read(part) for name, column in self.columns.items()}
+            for some in chunks(range(part.stop - part.start), self._encoded_rows):
+                yield encoder.encode({name: values[some] for name, values in chunk.items()})
+                progress.advance((some.stop - some.start) * self.layout.record_bytes)
+            del chunk  # Freed before the next is read.
 
     def companions(self, files: Sequence[OutputFile]) -> Mapping[str, bytes]:
         script = {"load.py": load_script(self.facts(), files, self.gzip, self.layout.record_bytes)}
