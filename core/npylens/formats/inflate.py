@@ -39,6 +39,7 @@ class _Place:
 class _Trail:
     places: list[_Place] = field(default_factory=list)
     spacing: int = _OUTPUT_STEP
+    skipped_bytes: int = 0
 
 
 class _Places:
@@ -60,7 +61,13 @@ class _Places:
                 self._trails.move_to_end(stream)
                 index = bisect_right(trail.places, position, key=lambda place: place.position)
                 near += trail.places[max(index - 1, 0) : index]
-        return max(near, key=lambda place: place.position, default=None)
+            nearest = max(near, key=lambda place: place.position, default=None)
+            if trail:
+                trail.skipped_bytes += position - (nearest.position if nearest else 0)
+        return nearest
+
+    def skipped_bytes(self, stream: "Inflated") -> int:
+        return self._trails.get(stream, _Trail()).skipped_bytes
 
     def pass_by(self, stream: "Inflated", place: _Place) -> None:
         with self._lock:
@@ -111,6 +118,11 @@ class Inflated:
     size: int | None = field(default=None, compare=False)
     """When known, a read that reaches it also checks the stream's checksum."""
     crc: int | None = None
+
+    @property
+    def skipped_bytes(self) -> int:
+        """How much this process has inflated only to get past it."""
+        return _places.skipped_bytes(self)
 
     def mapping(self) -> None:
         return None

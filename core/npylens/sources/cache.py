@@ -1,4 +1,4 @@
-"""Plain arrays made from inputs that have no random access: tables and pickles.
+"""Plain arrays made from inputs without random access: tables, pickles and compressed streams.
 
 An entry is one file: the arrays, a JSON Contents, and the length of that JSON. It is keyed to its
 source's identity, and made again if it is deleted, even while it is open.
@@ -7,6 +7,7 @@ source's identity, and made again if it is deleted, even while it is open.
 import hashlib
 import mmap
 import os
+import shutil
 import tempfile
 import threading
 import time
@@ -152,9 +153,23 @@ def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="npylens-", ignore_cleanup_errors=True)
 
 
+def has_room(size: int) -> bool:
+    """Whether one more open entry keeps the cache within its bounds, and leaves the disk room."""
+    held = _held()
+    within = len(held) < MOST_ENTRIES and sum(held.values()) + size <= MOST_BYTES
+    with explained("measure", _folder()):
+        return within and shutil.disk_usage(_folder()).free > 4 * size
+
+
+def _held() -> dict[str, int]:
+    """The size of each entry that this process has open."""
+    entries = (each.entry for each in list(_open_entries.values()))
+    return {entry.path: entry.size for entry in entries if entry}
+
+
 def _evict(newest: str) -> None:
     """Deletes the oldest entries past the bounds, except those that this process has open."""
-    held = {newest, *(each.entry.path for each in list(_open_entries.values()) if each.entry)}
+    held = {newest, *_held()}
     entries = []
     for name in os.listdir(os.path.dirname(newest)):
         with suppress(OSError):

@@ -13,6 +13,7 @@ from npylens.formats.stream import stream_of
 from npylens.formats.zip_member import Checked, data_offset
 from npylens.sources.found import Found, Opening, Probe, refused
 from npylens.sources.npy import stored_array
+from npylens.sources.unpacking import Unpacking
 from npylens.wording import listed
 
 # Deflate cannot shrink anything further than this.
@@ -81,7 +82,9 @@ def _member(file: File, name: str, info: zipfile.ZipInfo, opening: Opening) -> l
         raise damaged
     body = offset + header.size
     source: ByteSource = (
-        inflated if compressed else Checked(file, start, stop, info.CRC, label, body)
+        Unpacking(inflated, info.file_size)
+        if compressed
+        else Checked(file, start, stop, info.CRC, label, body)
     )
     format = "compressed npz" if compressed else "npz"
     found = stored_array(source, body, header, format, file.path, info.compress_size)

@@ -23,6 +23,7 @@ from npylens.formats.tfrecord import (
     whole_frames,
 )
 from npylens.progress import Progress
+from npylens.sources.unpacking import Unpacking
 
 BATCH_BYTES = 2 << 20
 
@@ -116,6 +117,11 @@ class Records:
         self.count, self.largest = int(self.first_rows[-1]), int(np.max(sizes, initial=1))
         uniform = isinstance(sizes, int) or bool((sizes == self.largest).all())
         self._bounds = None if uniform else np.concatenate([[0], np.cumsum(sizes)])
+        shard_bytes = np.diff(self._starts(self.first_rows)).tolist()
+        self._readers = [
+            source if isinstance(source, File) else Unpacking(source, size)
+            for source, size in zip(sources, shard_bytes, strict=True)
+        ]
 
     def _starts(self, rows: Indices) -> Indices:
         """As if the shards were one file."""
@@ -168,7 +174,7 @@ class Records:
             piece = offset, buffer.data[places[run] : places[run + 1]]
             pieces.setdefault(shard, []).append(piece)
         for shard, wanted in pieces.items():
-            self.sources[shard].read_pieces(wanted)
+            self._readers[shard].read_pieces(wanted)
         try:
             if not self.checked:
                 check_frames(buffer, bounds)

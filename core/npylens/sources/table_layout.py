@@ -59,8 +59,8 @@ def layout_of(file: File, encoding: str, quotes: bool) -> Layout:
             titles += 1
         else:
             units = True
-            line = list(numbered)[titles + 1]
-            notes.append(f"Line {line:,} of {file.path} is left out, as a second row of headings.")
+            place = f"Line {list(numbered)[titles + 1]:,} of {file.path}"
+            notes.append(f"{place} is left out, as a second row of headings.")
     header = rows[titles] if has_header else []
     names = _names(_aligned(header, rows[titles + 1 + units :]) if header else [], width)
     if not encoding.lower().startswith("utf"):

@@ -112,16 +112,18 @@ class _Body:
 
     def blocks(self) -> Iterator[Block]:
         lines: list[int] = []
-        rows: list[Row] = []
+        # Flat, because thousands of live lists would keep the garbage collector busy.
+        cells: list[str] = []
+        width = len(self.layout.names)
         for line, row in self._rows():
             lines.append(line)
-            rows.append(row)
-            if len(rows) * len(row) >= _BLOCK_CELLS or self._characters > _BLOCK_CHARACTERS:
-                yield lines, list(zip(*rows, strict=True))
+            cells += row
+            if len(cells) >= _BLOCK_CELLS or self._characters > _BLOCK_CHARACTERS:
+                yield lines, [cells[place::width] for place in range(width)]
                 self.progress.advance(self._characters)
-                lines, rows, self._characters = [], [], 0
-        if rows:
-            yield lines, list(zip(*rows, strict=True))
+                lines, cells, self._characters = [], [], 0
+        if cells:
+            yield lines, [cells[place::width] for place in range(width)]
 
     def _lines(self) -> Iterator[str]:
         for line in lines_of(self.file, self.layout.encoding):

@@ -1,5 +1,7 @@
 """npz archives, stored and compressed."""
 
+import os
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from core.sources.inputs import cut, flip, notes, only, opened, refusal, shapes
 from npylens.column import chunks
 from npylens.errors import NpylensError
 from npylens.formats import inflate
+from npylens.sources import cache, unpacking
 from support import assert_same, pictures
 
 
@@ -77,3 +80,20 @@ def test_archives_that_cannot_be_read():
     with zipfile.ZipFile("c.npz", "w", zipfile.ZIP_BZIP2) as archive:
         archive.writestr("x.npy", b"")
     refusal("Unzip", "c.npz")
+
+
+@pytest.mark.parametrize("room", [True, False])
+def test_a_shuffled_compressed_member_is_unpacked_once_if_the_cache_has_room(monkeypatch, room):
+    values = np.repeat(pictures(2000, 10), 100, axis=1)
+    np.savez_compressed("a.npz", x=values)
+    monkeypatch.setattr(unpacking, "_LEAST_SKIPPED_BYTES", 0)
+    monkeypatch.setattr(cache, "MOST_BYTES", 10**9 if room else 10**6)
+    monkeypatch.setattr(cache, "_folder", lambda: os.makedirs("kept", exist_ok=True) or "kept")
+    column = opened("a.npz")["x"]
+    assert_same(column[:], values)
+    assert not list(Path().glob("kept/*"))
+    for rows in np.random.default_rng(0).integers(0, 2000, (40, 8)):
+        assert_same(column[rows], values[rows])
+    assert len(list(Path().glob("kept/*"))) == room
+    shutil.rmtree("kept")
+    assert_same(column[:], values)
