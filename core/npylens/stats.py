@@ -16,7 +16,7 @@ Grid = tuple[int, int, int]
 
 _TASK_BYTES = 32 << 20
 _SAMPLE_BYTES = 8 << 20
-_BLOCK_VALUES = 1 << 16
+_BLOCK_VALUES = 1 << 18
 _MOST_COUNTED_CHANNELS = 8
 
 
