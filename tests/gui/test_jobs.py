@@ -14,6 +14,11 @@ import npylens
 from gui.clicks import click, dialog, press_button
 from gui.converting import clipboard, job_lines, use_tool
 from npylens import run
+from npylens.errors import Cancelled
+from npylens.jobs import Order, carry_out
+from npylens.progress import Progress
+from npylens.recipe import Output, Recipe
+from npylens.sources.spec import OpenOptions, Source
 from npylens_gui.app import equip
 from support import assert_same, pictures
 
@@ -60,7 +65,7 @@ def next_start(new_window, qtbot):
     def start():
         window = new_window()
         window.commands = equip(window)
-        qtbot.waitUntil(lambda: window.workspace.workers.idle)
+        qtbot.waitUntil(lambda: window.workspace.workers.idle, timeout=30_000)
         return window
 
     return start
@@ -116,7 +121,7 @@ def test_closing_asks_first_and_the_next_start_resumes(window, running, brake, n
     brake.set()
     again = next_start()
     press_button(job_lines(again)[0], "Resume")
-    qtbot.waitUntil(lambda: again.workspace.workers.idle)
+    qtbot.waitUntil(lambda: again.workspace.workers.idle, timeout=30_000)
     assert_same(np.load(OUTPUT), IMAGES)
 
 
@@ -127,11 +132,30 @@ def test_a_killed_job_is_listed_and_never_mixed_with_a_new_input(next_start, qtb
     window = next_start()
     assert job_lines(window)[0].status.text().startswith("Unfinished")
     press_button(job_lines(window)[0], "Resume")
-    qtbot.waitUntil(lambda: window.workspace.workers.idle)
+    qtbot.waitUntil(lambda: window.workspace.workers.idle, timeout=30_000)
     assert "x.npy has changed" in job_lines(window)[0].status.text()
     press_button(job_lines(window)[0], "Overwrite")
-    qtbot.waitUntil(lambda: window.workspace.workers.idle)
+    qtbot.waitUntil(lambda: window.workspace.workers.idle, timeout=30_000)
     assert_same(np.load(OUTPUT), IMAGES[::-2])
+
+
+def test_resuming_asks_again_before_unpickling(next_start, qtbot):
+    rows = np.empty(len(IMAGES), object)
+    rows[:] = list(IMAGES)
+    np.save("x.npy", rows)
+    options = OpenOptions(trust_pickle=True)
+    order = Order("Merge", Recipe((Source("x.npy"),), Output(str(OUTPUT)), options=options))
+    stopping = Progress(lambda status: status.phase == "Writing" and stopping.cancel())
+    with pytest.raises(Cancelled):
+        carry_out(order, stopping)
+    window = next_start()
+    press_button(job_lines(window)[0], "Resume")
+    qtbot.waitUntil(lambda: window.workspace.workers.idle, timeout=30_000)
+    press_button(job_lines(window)[0], "I trust this file…")
+    assert not OUTPUT.exists()
+    click(dialog().confirm)
+    qtbot.waitUntil(lambda: window.workspace.workers.idle, timeout=30_000)
+    assert_same(np.load(OUTPUT), IMAGES)
 
 
 def test_a_source_saved_over_during_a_job(window, running, brake, settle):

@@ -71,8 +71,7 @@ class Commands(QObject):
         else:
             from npylens_gui.convert.quick import QuickDialog
 
-            unused = len(self.drafting.draft.forms)
-            QuickDialog(window, workspace, name, naming, start, unused).open()
+            QuickDialog(window, workspace, name, naming, start, self.drafting.step_count).open()
 
     def _enable(self) -> None:
         workspace = self._workspace
@@ -91,7 +90,7 @@ class NextBox(QFrame):
         self._job: Job | None = None
         self._placing = False
         self.sentence = label(wrap=True)
-        self.button = button("", self._act, "primary")
+        self.button = button("", self._act, "primary", "export")
         heading = label("NEXT", "heading")
         column = down(heading, self.sentence, 2, self.button, margins=(10, 8, 10, 10), spacing=4)
         styled(self, "info").setLayout(column)
@@ -101,16 +100,18 @@ class NextBox(QFrame):
 
     def _suggest(self) -> None:
         drafting = self._commands.drafting
-        if not self._workspace.opened:
+        if not (data := self._workspace.dataset):
             return
-        if steps := len(drafting.draft.forms):
+        # The notice above the gallery says what to do about a damaged source.
+        self.setVisible(all(note.level == "info" for note in data.notes))
+        if steps := drafting.step_count:
             next_step = Suggestion("convert", f"Your recipe has {counted(steps, 'step')}.")
         else:
             next_step = suggest(drafting.subject, free_memory())
         self._action = name = next_step.action
         self.sentence.setText(next_step.sentence)
         self.button.setText(TITLES[name] + "…" * (name == "convert"))
-        self.button.setIcon(icon(name, "#ffffff"))
+        self.button.setIcon(icon(name, "#ffffff", gap=4))
         hint = "Starts at once, and writes under a new name. The source is not changed."
         self.button.setToolTip(tip("" if name == "convert" else hint))
         self._job = None

@@ -36,7 +36,6 @@ from npylens_gui.convert.planning import Planner
 from npylens_gui.convert.recipe_files import ask_to_load, ask_to_save
 from npylens_gui.convert.step_editor import StepEditor
 from npylens_gui.convert.titles import TITLES
-from npylens_gui.icons import icon
 from npylens_gui.workers import Task
 from npylens_gui.workspace import Workspace
 
@@ -76,7 +75,7 @@ class ConvertDialog(QDialog):
         self.problem, self.notes = label(kind="bad", wrap=True), label(kind="muted", wrap=True)
         self.status, self._sources = Elided(kind="muted"), Elided(kind="muted")
         self.save = button("Save recipe…", self._save, picture="save")
-        self.copy = QPushButton(icon("copy"), "Copy as", autoDefault=False)
+        self.copy = QPushButton("Copy as", autoDefault=False)
         self.copy.setMenu(menu := QMenu(self))
         menu.addActions([action(menu, text, partial(self._copy, text)) for text in _COPIES])
         self.confirm = button("Convert", self.accept)

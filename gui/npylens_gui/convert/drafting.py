@@ -1,14 +1,17 @@
 """The draft recipe that Convert… and the Health tab share. Main thread only."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from npylens.drafts.draft import Draft
 from npylens.drafts.presets import Subject
 from npylens.recipe import Recipe
 from npylens_gui.opening import Visit
 from npylens_gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from npylens.drafts.draft import Draft
 
 
 class Drafting(QObject):
@@ -19,10 +22,21 @@ class Drafting(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace = workspace
-        self.draft = Draft()
+        self._draft: Draft | None = None
         self._paths: set[str] = set()
         self._awaited: Recipe | None = None
         workspace.changed.connect(self._follow_sources)
+
+    @property
+    def draft(self) -> "Draft":
+        """Made on first use, which keeps the forms of all steps out of the launch."""
+        from npylens.drafts.draft import Draft
+
+        return self._draft or Draft()
+
+    @property
+    def step_count(self) -> int:
+        return len(self._draft.forms) if self._draft else 0
 
     @property
     def subject(self) -> Subject:
@@ -30,8 +44,8 @@ class Drafting(QObject):
         assert now.whole and now.scene
         return Subject(now.sources, now.options, now.whole, now.scene.main, now.marked_rows)
 
-    def keep(self, draft: Draft) -> None:
-        self.draft = draft
+    def keep(self, draft: "Draft | None") -> None:
+        self._draft = draft
         self.changed.emit()
 
     def open_recipe(self, recipe: Recipe) -> None:
@@ -48,6 +62,6 @@ class Drafting(QObject):
         paths, before = {source.path for source in sources}, self._paths
         self._paths, self._awaited = paths, None
         if awaited and awaited.sources == sources:
-            self.keep(Draft.of(awaited))
+            self.keep(self.draft.of(awaited))
         elif not paths & before:
-            self.keep(Draft())
+            self.keep(None)

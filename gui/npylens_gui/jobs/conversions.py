@@ -16,8 +16,10 @@ from npylens.parallel import Work
 from npylens.progress import Progress
 from npylens.sources.spec import Source
 from npylens.wording import counted, size_text
+from npylens_gui.dialogs.remedies import TrustDialog
 from npylens_gui.jobs.queue import Ending, Job, Jobs, Offer
 from npylens_gui.jobs.wording import ask, problem_text
+from npylens_gui.opening import Visit
 from npylens_gui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -125,12 +127,18 @@ class Conversions(QObject):
                 replace(recipe, output=replace(recipe.output, overwrite=True)),
             )
         elif remedy == "trust_pickle":
-            text = "Trust the pickle and resume"
-            recipe = replace(recipe, options=replace(recipe.options, trust_pickle=True))
-        again = Offer(text, partial(self.start, replace(order, recipe=recipe)))
+            text = "I trust this file…"
+        start = self._ask_trust if remedy == "trust_pickle" else self.start
+        again = Offer(text, partial(start, replace(order, recipe=recipe)))
         hint = "Delete the unfinished files"
         discard = [Offer("Discard", partial(self._discard, job), hint)] if left else []
         return discard if isinstance(error, ChangedOnDisk) else [again, *discard]
+
+    def _ask_trust(self, order: Order) -> None:
+        recipe = replace(order.recipe, options=replace(order.recipe.options, trust_pickle=True))
+        question = TrustDialog(self._window, Visit(recipe.sources))
+        question.accepted.connect(lambda: self.start(replace(order, recipe=recipe)))
+        question.open()
 
     def _look_at(self, started: list[Started]) -> None:
         for earlier in started:

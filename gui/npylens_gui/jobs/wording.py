@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from npylens.progress import Status
 from npylens.wording import size_text
+from npylens_gui.dialogs.remedies import naming_buttons
 from npylens_gui.problems import explanation, naming_controls
 
 # Core's messages name the command line's options. These are the controls that do the same.
@@ -35,7 +36,7 @@ def in_window_words(text: str) -> str:
 
 def problem_text(error: Exception) -> tuple[str, Sequence[str]]:
     message, details = explanation(error)
-    return in_window_words(message), details
+    return in_window_words(naming_buttons(message, getattr(error, "remedy", ""))), details
 
 
 def progress_text(status: Status) -> str:
