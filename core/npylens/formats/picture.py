@@ -1,6 +1,7 @@
 """Reads TIFF, PNG, JPEG, BMP and WebP through Pillow, at their full depth."""
 
 import io
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +16,10 @@ from npylens.formats import limits
 
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
-_BITS_PER_SAMPLE, _ORIENTATION, _PLANAR, _SAMPLE_FORMAT = 258, 274, 284, 339
+_BITS_PER_SAMPLE, _DESCRIPTION, _ORIENTATION = 258, 270, 274
+_SAMPLES_PER_PIXEL, _PLANAR, _SAMPLE_FORMAT = 277, 284, 339
+# libtiff hands over values in this machine's byte order, and Pillow would swap these again.
+_NATIVE_MODES = {"I;16BS": "I;16NS", "I;32BS": "I;32NS", "F;32BF": "F;32NF"}
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -63,14 +67,18 @@ def opened(stream: IO[bytes]) -> Iterator[Any]:
     except (NpylensError, Cancelled, Unreadable):
         raise
     except UnidentifiedImageError as error:
-        raise Unreadable("it is not a picture that Pillow can read") from error
+        raise Unreadable("it is damaged, or of a kind that Pillow cannot read") from error
     except Exception as error:  # Each decoder has its own ways to fail on damaged bytes.
         raise Unreadable(str(error).rstrip(".") or "it is damaged") from error
 
 
 def form_of(image: Any) -> Form:
     """From the header alone."""
-    pages = image.n_frames if image.format == "TIFF" and image.is_animated else 1
+    # The further frames of a camera's JPEG (MPO) are previews.
+    pages = image.n_frames if image.format != "MPO" and getattr(image, "is_animated", 0) else 1
+    description = image.tag_v2.get(_DESCRIPTION) if image.format == "TIFF" else ""
+    if (stack := re.match(r"ImageJ=.*\nimages=(\d+)", str(description))) and int(stack[1]) > pages:
+        raise Unreadable("it is an ImageJ stack, of which Pillow can read only the first page")
     if image.width * image.height * pages > limits.PICTURE_PIXELS:
         raise Unreadable(f"it has more pixels than the limit of {limits.PICTURE_PIXELS:,}")
     return _page_form(image)._replace(pages=pages)
@@ -79,6 +87,8 @@ def form_of(image: Any) -> Form:
 def _page_form(image: Any) -> Form:
     mode, tags = image.mode, image.tag_v2 if image.format == "TIFF" else {}
     bits, signed = tags.get(_BITS_PER_SAMPLE, (8,))[0], tags.get(_SAMPLE_FORMAT, (1,))[0] == 2
+    if (samples := tags.get(_SAMPLES_PER_PIXEL, 1)) > len(image.getbands()):
+        raise Unreadable(f"it has {samples} channels, and Pillow would drop some of them")
     if mode == "F" or mode.startswith("I"):
         whole = f"{'int' if signed else 'uint'}{32 if bits == 32 else 16}"
         return Form(image.height, image.width, 1, "float32" if mode == "F" else whole)
@@ -97,6 +107,13 @@ def _page_form(image: Any) -> Form:
 def _raw_mode(image: Any) -> str:
     arguments = image.tile[0].args if image.tile else ""
     return str(arguments if isinstance(arguments, str) else arguments[0])
+
+
+def _read_as(image: Any, raw_mode: str) -> None:
+    image.tile = [
+        tile._replace(args=raw_mode if isinstance(tile.args, str) else (raw_mode, *tile.args[1:]))
+        for tile in image.tile
+    ]
 
 
 def header_bytes(image: Any, stream: IO[bytes]) -> int:
@@ -148,6 +165,8 @@ def _page(image: Any, data: bytes, form: Form, target: Form, smooth: bool) -> Ar
         if image.mode != _MODES[target.channels] and not (target.palette and form.palette):
             image = image.convert(_MODES[form.channels]).convert(_MODES[target.channels])
         return np.asarray(image if image.size == size else image.resize(size, resampling))
+    if image.tile and image.tile[0].codec_name == "libtiff":
+        _read_as(image, _NATIVE_MODES.get(_raw_mode(image), _raw_mode(image)))
     values = _deep_colour(image, data) if form.channels > 1 else np.asarray(image)[..., None]
     values = _with_channels(values.astype(form.dtype, copy=False), target.channels)
     if values.shape[1::-1] != size:
@@ -165,10 +184,7 @@ def _deep_colour(image: Any, data: bytes) -> Array:
     other = "RGBA" if bands == "LA" else f"{bands};16{'B' if little else 'L'}"
     with opened(io.BytesIO(data)) as again:
         again.seek(image.tell())
-        again.tile = [
-            tile._replace(args=other if isinstance(tile.args, str) else (other, *tile.args[1:]))
-            for tile in again.tile
-        ]
+        _read_as(again, other)
         low = np.asarray(again)
     if bands == "LA":
         return np.ascontiguousarray(low).view(">u2")

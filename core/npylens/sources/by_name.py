@@ -1,6 +1,7 @@
 """Lines up files that are one row each with tables and with each other, by name."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from npylens.sources.parts import closest
 from npylens.wording import counted, listed
 
 _SAMPLE_IDS = 2000
-_NUMBER_NAMES = ("id", "file", "name", "image", "img")
+_ID_NAME = re.compile(r"(?i:(?<![a-z])(ids?|name)(?![a-z])|file|image|img)|[a-z]I[dD]")
 
 
 @dataclass
@@ -125,15 +126,22 @@ def _keyed_table(
 
 
 def _evident_id(columns: dict[str, Found], sets: list[_Keyed]) -> str | None:
-    """The first column whose values are the names of files. Numbers must also be called ids."""
+    """The column whose values are the names of files.
+
+    Numbers match by chance, so they must be called ids, and be the only such column.
+    """
+    numbers = []
     for name, found in list(columns.items())[:20]:
-        if found.column.dtype.kind in "iu" and not any(w in name.lower() for w in _NUMBER_NAMES):
+        numeric = found.column.dtype.kind in "iu"
+        if numeric and not _ID_NAME.search(name):
             continue
         ids = _texts(found, _SAMPLE_IDS)
         distinct = len(set(ids)) > len(ids) / 2
         if distinct and any((match_ids(ids, each.keys) >= 0).mean() > 0.5 for each in sets):
-            return name
-    return None
+            if not numeric:
+                return name
+            numbers.append(name)
+    return numbers[0] if len(numbers) == 1 else None
 
 
 def _texts(found: Found, most: int) -> list[str]:

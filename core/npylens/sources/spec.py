@@ -65,6 +65,9 @@ class OpenOptions:
     salvage: bool = False
     """Use the whole rows of a cut-off file."""
     raw: str | None = None
-    """DTYPE:SHAPE of a row, for a file without a header or a TFRecord feature of raw bytes."""
+    """DTYPE:SHAPE of a row, for a file without a header or a TFRecord feature of raw bytes.
+
+    Features of different sizes take one each, with semicolons between.
+    """
     trust_pickle: bool = False
     """Never saved in a recipe or in the settings, and never taken from one."""

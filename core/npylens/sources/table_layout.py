@@ -10,13 +10,15 @@ from npylens.errors import NpylensError
 from npylens.files import File
 from npylens.formats import limits
 from npylens.sources.cells import MISSING, is_number
-from npylens.sources.names import LABEL_WORDS, SAMPLE_SUFFIXES
+from npylens.sources.names import SAMPLE_SUFFIXES
 from npylens.sources.table_text import ONE_A_LINE, BadQuotes, Dialect, Row, lines_of, rows_of
 
 _SAMPLE_CHARACTERS = 1 << 20
 _SAMPLE_ROWS = 500
 _MOST_TITLES = 50
-_HEADINGS = LABEL_WORDS | {"class", "classes", "category", "id", "name", "file", "filename", "path"}
+_HEADINGS = re.compile(
+    r"(?i)(\w+_)?(label|target|class(es)?|category|id|name|file(name)?|path|image)s?"
+)
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def _separator(lines: list[str], spreadsheet: bool) -> str:
         return plain if len(quoted) < 3 and separator == "\t" else quoted
 
     scores = {}
-    for rank, separator in enumerate("\t;|,"):
+    for rank, separator in enumerate("\t;,|"):
         rows = rows_with(separator)
         width, share = _usual_width(rows)
         if width > 1 and share > (0.5 if spreadsheet else 0.95):
@@ -133,19 +135,21 @@ def _top(rows: list[Row], width: int, spreadsheet: bool) -> tuple[int, bool, boo
     while titles < min(len(rows) - 1, first + _MOST_TITLES) and _is_title(rows, titles, width):
         titles += 1
     # Without a header below them, rows that looked like titles are data, or a header that is short.
-    for start in dict.fromkeys([titles, max(titles - 1, first), first]):
-        header, sure = _is_header(rows[start], rows[start + 1 :], spreadsheet)
-        if header and (start == titles or len(rows[start]) >= width - 1):
-            return start, True, sure
+    starts = [titles, *(n for n in (titles - 1, first) if n >= first and len(rows[n]) >= width - 1)]
+    readings = [
+        (start, *_is_header(rows[start], rows[start + 1 :], spreadsheet)) for start in starts
+    ]
+    if headers := [reading for reading in readings if reading[1]]:
+        return max(headers, key=lambda reading: reading[2])
     while comments < titles and len(rows[comments]) < width:
         comments += 1
-    return comments, False, sure
+    return comments, False, readings[0][2]
 
 
 def _is_title(rows: list[Row], place: int, width: int) -> bool:
     row, below = rows[place : place + 2]
     if width == 1:
-        above_heading = below[0].lower() in _HEADINGS and rows.count(below) == 1
+        above_heading = bool(_HEADINGS.fullmatch(below[0])) and rows.count(below) == 1
         return above_heading and rows.count(row) == 1 and " " in row[0]
     if len(row) != width:
         return len(row) < width or any(row[width:])
@@ -159,27 +163,25 @@ def _usual_filling(rows: list[Row]) -> int:
 
 def _is_header(row: Row, body: list[Row], spreadsheet: bool) -> tuple[bool, bool]:
     """Whether it is, and whether that is certain."""
+    if any(cell.lower().endswith(SAMPLE_SUFFIXES) for cell in row):
+        return False, True
     row = _aligned(row, body)
     columns = _columns([other for other in body if other != row], len(row))
-    numeric = list(map(_is_numeric, columns))
-    words = list(map(_is_word, row))
-    if any(word and number for word, number in zip(words, numeric, strict=True)):
+    if _words_over_numbers(row, columns):
         return True, True
     # What pandas writes for columns without names.
     if [cell for cell in row if cell] == [str(n) for n in range(len(row) - (not row[0]))]:
-        whole = all(cell.lstrip("-").isdigit() for cells in columns for cell in cells)
-        if not row[0] or len(row) > 3 or not (whole or (len(row) == 1 and numeric[0])):
+        unlike = any(cells and not any(map(str.isdigit, cells)) for cells in columns)
+        if not row[0] or len(row) > 3 or unlike:
             return True, not row[0]
-    recurs = len(row) == 1 and row in body
-    if recurs or any(cell in column for cell, column in zip(row, columns, strict=True)):
+    unique = [cell for cell, cells in zip(row, columns, strict=True) if cell not in cells]
+    if len(row) == 1 and row in body:
         return False, True
-    if any(cell.lower() in _HEADINGS for cell in row) and (spreadsheet or len(row) > 1):
-        return True, True
-    if any(cell.lower().endswith(SAMPLE_SUFFIXES) for cell in row):
-        return False, True
+    if any(map(_HEADINGS.fullmatch, unique)):
+        return True, spreadsheet or len(row) > 1
     if numbers := list(filter(is_number, row)):
-        return (True, False) if words[0] and _count_up(numbers) else (False, True)
-    return spreadsheet or len(row) > 1 or row[0].lower() in _HEADINGS, False
+        return (True, False) if _is_word(row[0]) and _count_up(numbers) else (False, True)
+    return spreadsheet and unique == row and row not in body, False
 
 
 def _is_second_heading(rows: list[Row]) -> bool:
@@ -188,9 +190,7 @@ def _is_second_heading(rows: list[Row]) -> bool:
         return False
     upper, row, *body = rows
     columns = _columns(body, len(row))
-    words = sum(
-        _is_word(cell) and _is_numeric(cells) for cell, cells in zip(row, columns, strict=True)
-    )
+    words = _words_over_numbers(row, columns)
     recurs = any(cell in cells for cell, cells in zip(row, columns, strict=True))
     gaps = not all(row) or not all(upper[1:]) or len(set(upper)) < len(upper)
     return set(row) <= {"", "-"} or (not recurs and words > (0 if gaps else 1))
@@ -202,8 +202,9 @@ def _columns(rows: list[Row], width: int) -> list[Row]:
     return [[cell for cell in column if cell.lower() not in MISSING] for column in cells]
 
 
-def _is_numeric(cells: Row) -> bool:
-    return bool(cells) and sum(map(is_number, cells)) >= 0.9 * len(cells)
+def _words_over_numbers(row: Row, columns: list[Row]) -> int:
+    below = (cells for cell, cells in zip(row, columns, strict=True) if cells and _is_word(cell))
+    return sum(sum(map(is_number, cells)) >= 0.9 * len(cells) for cells in below)
 
 
 def _is_word(cell: str) -> bool:

@@ -168,7 +168,11 @@ def _foreign(records: Records, survey: Survey, path: str, opening: Opening) -> l
         text = f"Not every record of {path} is a tf.train.Example, so each is shown whole."
         opening.notes.append(Note(text))
         features = {None: survey.whole}
-    raw = _raw_features(features, records.count, path, opening)
+    raw = {
+        key: text
+        for text in filter(None, (opening.options.raw or "").split(";"))
+        for key in _raw_features(features, records.count, path, text)
+    }
     arrays = []
     for key, facts in features.items():
         name = key[0] if key else "record"
@@ -178,7 +182,7 @@ def _foreign(records: Records, survey: Survey, path: str, opening: Opening) -> l
             text = f"{name} in {path} has different types in different records. Write it again."
             arrays.append(refused(name, path, NpylensError(text)))
         elif key in raw:
-            dtype, shape = parse_raw(opening.options.raw or "")
+            dtype, shape = parse_raw(raw[key])
             arrays.append(_found(name, FeatureColumn(records, key, RawBytes(dtype), shape, dtype)))
         else:
             arrays.append(_inferred(records, key, name, facts, opening))
@@ -186,12 +190,10 @@ def _foreign(records: Records, survey: Survey, path: str, opening: Opening) -> l
 
 
 def _raw_features(
-    features: dict[Key | None, Facts], rows: int, path: str, opening: Opening
+    features: dict[Key | None, Facts], rows: int, path: str, raw: str
 ) -> list[Key | None]:
-    """Those that --raw describes: one string a record, of just that size."""
-    if not opening.options.raw:
-        return []
-    dtype, shape = parse_raw(opening.options.raw)
+    """Those that `raw` describes: one string a record, of just that size."""
+    dtype, shape = parse_raw(raw)
     size = math.prod(shape) * dtype.itemsize
     strings = {
         key: facts
@@ -203,7 +205,7 @@ def _raw_features(
     if not fitting:
         sizes = [f"{k[0] if k else 'record'}: {f.string_bytes.most:,}" for k, f in strings.items()]
         raise NpylensError(
-            f"--raw {opening.options.raw} makes rows of {counted(size, 'byte')}, but no feature "
+            f"--raw {raw} makes rows of {counted(size, 'byte')}, but no feature "
             f"of {path} has that size ({listed(sizes) or 'none has a fixed one'}). Correct --raw.",
             "raw",
         )

@@ -20,12 +20,12 @@ IMAGES = pictures(34, 5, 5)
 
 def test_shards_join_in_natural_order_however_they_are_given():
     save_shards(np.split(IMAGES, range(3, 34, 3)), "parts/batch_{}.npy")
-    given = sorted(Path("parts").iterdir())
     for name in (".DS_Store", "._batch_0.npy", "batch_3.npy.partial", "load.py", "README.txt"):
         Path("parts", name).write_text("no data")
+    given = sorted(Path("parts").iterdir())
     for sources in (["parts"], ["parts/"], ["parts/*"], ["parts/batch_*.npy"], given):
         assert_same(opened(*sources)["batch"][:], IMAGES)
-    assert_same(only(*(f"{path}::0" for path in given)), IMAGES[..., 0])
+    assert_same(only(*(f"{path}::0" for path in Path("parts").glob("b*.npy"))), IMAGES[..., 0])
     data = opened("parts")
     assert data["batch"].locate(31) == (os.path.abspath("parts/batch_10.npy"), 1)
     assert data.entry("batch").storage.shards == len(data.files) == 12
@@ -154,3 +154,29 @@ def test_opening_can_be_cancelled():
     with pytest.raises(Cancelled):
         open_sources([Source("parts")], OpenOptions(), progress)
     assert progress.status().done < 600
+
+
+def test_stacked_arrays_join_a_table_by_id_and_never_by_order():
+    ids = ["c0ffee12ab", "0badf00d77", "deadbeef01"]
+    for number, name in enumerate(ids):
+        save(f"in/{name}.npy", IMAGES[number])
+    Path("a.csv").write_text("id,n\n" + "".join(f"{name},{n}\n" for n, name in enumerate(ids)))
+    data = opened("x=in", "a.csv", stack=True)
+    data.require_paired()
+    assert_same(data["x"][:], IMAGES[data["n"][:]])
+    save("y.npy", np.arange(3))
+    assert refusal("order of a folder", "x=in", "y.npy", stack=True).remedy == "id"
+
+
+def test_shards_line_up_even_if_only_one_column_names_its_split():
+    save_shards(np.ones((5, 2, 3)), "in/train_x_{}.npy")
+    save_shards(np.ones((5, 2)), "in/labels_{}.npy")
+    os.remove("in/train_x_1.npy")
+    os.remove("in/labels_2.npy")
+    refusal("do not line up", "in")
+
+
+def test_labels_in_a_folder_that_are_a_row_short_are_not_left_out():
+    save("in/x.npy", np.ones((4, 2)))
+    Path("in/labels.txt").write_text("a\nb\na\n")
+    refusal("differ in length", "in")

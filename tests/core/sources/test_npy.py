@@ -218,3 +218,25 @@ def test_pickled_pairs_records_and_ragged_rows():
     refusal("different shapes", "a.pkl::ragged", trust_pickle=True)
     cut("a.pkl", 30)
     refusal("could not be unpickled", "a.pkl", trust_pickle=True)
+
+
+def test_a_loop_that_saved_images_and_masks_of_one_shape_keeps_them_apart():
+    with open("a.npy", "wb") as file:
+        for dtype in ("u2", "u1") * 2:
+            np.save(file, np.ones((2, 3), dtype))
+    data = opened("a.npy")
+    assert [(data[name].shape, data[name].dtype) for name in data] == [
+        ((4, 3), "u2"),
+        ((4, 3), "u1"),
+    ]
+
+
+def test_a_dump_that_looks_like_text_is_read_as_it_is_told():
+    values = pictures(9, 4) // 4 + 64
+    values.tofile("a.dat")
+    assert_same(only("a.dat", raw="uint8:4"), values)
+
+
+def test_pickled_nested_lists_are_one_array():
+    Path("a.pkl").write_bytes(pickle.dumps(pictures(20, 8, 8).tolist()))
+    assert_same(only("a.pkl", trust_pickle=True), pictures(20, 8, 8).astype("i8"))

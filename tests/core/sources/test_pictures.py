@@ -49,22 +49,48 @@ def test_16_bit_colour_png_keeps_its_low_bytes(channels, colour_type):
     assert_same(only("a.png"), values[None])
 
 
+def write_tiff(values, order, compression, tags):
+    """5×4 pixels, in kinds that Pillow does not write."""
+    data = zlib.compress(values.tobytes()) if compression == 8 else values.tobytes()
+    tags |= {256: 4, 257: 5, 259: compression, 273: 200, 279: len(data)}
+    head = (b"II" if order == "<" else b"MM") + struct.pack(f"{order}HIH", 42, 8, len(tags))
+    head += b"".join(
+        struct.pack(f"{order}HHIHH", tag, 3, 1, n, 0) for tag, n in sorted(tags.items())
+    )
+    Path("a.tif").write_bytes(head.ljust(200, b"\0") + data)
+
+
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize("compression", [1, 8])
-def test_16_bit_colour_tiff_keeps_its_low_bytes(order, compression):
-    values = pictures(5, 4, 6).view(f"{order}u2")
-    data = zlib.compress(values.tobytes()) if compression == 8 else values.tobytes()
-    tags = {256: 4, 257: 5, 258: 16, 259: compression, 262: 2, 273: 200, 277: 3, 279: len(data)}
-    head = (b"II" if order == "<" else b"MM") + struct.pack(f"{order}HIH", 42, 8, len(tags))
-    head += b"".join(struct.pack(f"{order}HHIHH", tag, 3, 1, n, 0) for tag, n in tags.items())
-    Path("a.tif").write_bytes(head.ljust(200, b"\0") + data)
+@pytest.mark.parametrize(
+    ("dtype", "shape", "tags"),
+    [
+        ("u2", (5, 4, 3), {258: 16, 262: 2, 277: 3}),
+        ("i2", (5, 4), {258: 16, 262: 1, 339: 2}),
+        ("i4", (5, 4), {258: 32, 262: 1, 339: 2}),
+        ("f4", (5, 4), {258: 32, 262: 1, 339: 3}),
+    ],
+)
+def test_deep_tiff_keeps_every_byte(order, compression, dtype, shape, tags):
+    values = (
+        (pictures(*shape) * 201.0 - 9000 * (dtype != "u2")).clip(max=30000).astype(order + dtype)
+    )
+    write_tiff(values, order, compression, dict(tags))
     assert_same(only("a.tif"), values[None])
 
 
-def test_pages_of_a_tiff_are_all_read():
+def test_a_tiff_that_would_lose_channels_or_pages_is_refused():
+    write_tiff(pictures(5, 4, 4), "<", 1, {258: 8, 262: 2, 277: 4, 338: 0})
+    refusal("4 channels", "a.tif")
+    save_picture("a.tif", pictures(5, 4), description="ImageJ=1.53\nimages=9\n")
+    refusal("ImageJ stack", "a.tif")
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.png", "a.webp"])
+def test_pages_and_frames_are_all_read(name):
     first, *rest = map(Image.fromarray, IMAGES[:3])
-    first.save("a.tif", save_all=True, append_images=rest)
-    assert_same(only("a.tif"), IMAGES[None, :3])
+    first.save(name, save_all=True, append_images=rest, lossless=True)
+    assert_same(only(name)[..., :3], IMAGES[None, :3])
 
 
 def test_class_subfolders_and_splits():
@@ -164,3 +190,34 @@ def test_too_many_pixels(monkeypatch):
     folder("a")
     monkeypatch.setattr(limits, "PICTURE_PIXELS", 100)
     refusal("more pixels than the limit", "in")
+
+
+def test_a_palette_mask_keeps_its_class_numbers():
+    classes = IMAGES[0, ..., 0] % 3
+    mask = Image.fromarray(classes)
+    mask.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0])
+    mask.save("a.png")
+    assert_same(only("mask=a.png"), classes[None])
+    assert_same(only("b=a.png", role={"b": "mask"}), classes[None])
+    assert_same(only("a.png")[0], np.asarray(mask.convert("RGB")))
+
+
+def test_photos_of_face_masks_are_not_masks():
+    folder(["face_mask_data/with_mask/1", "face_mask_data/without_mask/1"])
+    data = opened("in")
+    assert data.entry("face_mask_data").role.kind == "image" and "label" in data
+
+
+@pytest.mark.parametrize(("name", "id"), [("test_{}", "train_{}"), ("test/{}", "train/{}.png")])
+def test_the_labels_of_one_split_do_not_join_the_pictures_of_another(name, id):
+    folder(map(name.format, "12"))
+    Path("a.csv").write_text(f"id,label\n{id.format(1)},a\n{id.format(2)},b\n")
+    refusal("No row is left", "in", "a.csv", id="id")
+
+
+def test_a_counter_is_not_taken_for_the_id():
+    folder("012")
+    Path("a.csv").write_text("id,file\n0,2.png\n1,0.png\n2,1.png\n")
+    assert_same(opened("in", "a.csv")["in"][:], IMAGES[[2, 0, 1]])
+    Path("a.csv").write_text("id,image_id\n0,2\n1,0\n2,1\n")
+    assert refusal("--id", "in", "a.csv").remedy == "id"

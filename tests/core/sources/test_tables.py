@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.sources.inputs import notes, only, opened, refusal
-from npylens.sources import cache, tables
+from npylens.sources import cache, table_text, tables
 from support import assert_same
 
 CLEAN = "id,label,score\n007,chat,0.5\n010,bête,1.25\n011,NA,-3\n"
@@ -43,6 +44,9 @@ def table(text, name="a.csv", encoding="utf-8", **options):
         "Export of Monday\n\n" + CLEAN,
         "Export,,\nMonday,2024,\n,,\n" + CLEAN,
         "# made by a script\n# " + CLEAN,
+        "Sample,,Result\n" + CLEAN,
+        CLEAN.replace("score\n", "score\n,,(points)\n"),
+        CLEAN.replace(",chat,", ', "chat" ,'),
     ],
 )
 def test_layouts_give_the_same_table(text):
@@ -54,8 +58,18 @@ def test_encodings_give_the_same_table(encoding):
     assert table(CLEAN, encoding=encoding) == VALUES
 
 
-def test_a_letter_far_down_decides_the_encoding():
-    assert table("label\n" + "cat\n" * 300_000 + "bête\n", encoding="cp1252")["label"][-1] == "bête"
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("кошка", "cp1251"), ("ねこ", "cp932"), ("Café", "cp1252"), ("°C", "utf-8"), ("猫", "utf-8")],
+)
+def test_short_repeated_labels_keep_their_letters(word, encoding):
+    text = "id,label\n" + "".join(f"{number},{word}\n" for number in range(50))
+    assert table(text, encoding=encoding)["label"] == [word] * 50
+
+
+def test_a_letter_far_down_decides_the_encoding(monkeypatch):
+    monkeypatch.setattr(table_text, "_SAMPLE_BYTES", 1000)
+    assert table("label\n" + "cat\n" * 3000 + "bête\n", encoding="cp1252")["label"][-1] == "bête"
 
 
 @pytest.mark.parametrize(
@@ -76,6 +90,17 @@ def test_a_letter_far_down_decides_the_encoding():
         ("a.csv", "n,n\n1,2\n", {"n": [1], "n_1": [2]}),
         ("a.csv", f"n\n{2**63 - 1}\n", {"n": [2**63 - 1]}),
         ("a.csv", f"n\n{2**64 + 1}\n", {"n": [str(2**64 + 1)]}),
+        ("a.csv", "3,4\n0,1\n", {"a_0": [3, 0], "a_1": [4, 1]}),
+        ("a.csv", "0\n0.5\n0.0\n", {"a_0": [0.5, 0]}),
+        ("a.csv", '"p","q"\n"7",5,"x"\n', {"index": [7], "p": [5], "q": ["x"]}),
+        ("a.csv", "label\nr1,cat\nr2,dog\n", {"index": ["r1", "r2"], "label": ["cat", "dog"]}),
+        ("a.csv", "name,2020\nab,1.5\n", {"name": ["ab"], "a_2020": [1.5]}),
+        ("a.csv", "file,label\nfile,night\n", {"file": ["file"], "label": ["night"]}),
+        ("a.csv", "x.png,\ny.png,cat\n", {"a_0": ["x.png", "y.png"], "a_1": ["", "cat"]}),
+        ("a.txt", "#f00\n#0f0\n#00f\n", {"a": ["#f00", "#0f0", "#00f"]}),
+        ("a.txt", "y\nn\nn\n", {"a": ["y", "n", "n"]}),
+        ("a.txt", '"So" he\n"open\nclose"\n', {"a": ['"So" he', '"open', 'close"']}),
+        ("a.tsv", 's\tn\n"Hi\t1\na "b"\t0\n', {"s": ['"Hi', 'a "b"'], "n": [1, 0]}),
         ("a.csv", "label\nNA\nNone\n", {"label": ["NA", "None"]}),
     ],
 )
@@ -91,12 +116,27 @@ def test_doubtful_numbers_are_explained():
 
 
 @pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('y\n1\n""\n0\n', "Empty rows .* line 3"),
+        ('id,tags\na,"1,2"\n', "decimal commas"),
+        ("animal,food\ncat,fish\n", "first row .* column names"),
+    ],
+)
+def test_a_guess_is_said(text, said):
+    table(text)
+    assert re.search(said, notes(opened("a.csv")))
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         (CLEAN + "012,a,b,1\n", "Line 5 .* 4 cells"),
         (CLEAN + "012,do", "Line 5 .*cut off"),
         (CLEAN + '012,"dog,1\n013,cat,2\n', "Line 5 .*quote"),
         (CLEAN + CLEAN, "Line 5 .*repeats the header"),
+        (CLEAN + '012,"dog,1\n013,"cat,2\n', "Line 5 .*quote"),
+        (CLEAN + "Total,,-1.25\n", "Line 5 .*totals"),
         ("\n\n", "empty"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import pickle
 import shutil
 from pathlib import Path
 
@@ -23,8 +24,9 @@ from core.sources.inputs import (
     shapes,
     write_records,
 )
+from npylens.errors import ChangedOnDisk
 from npylens.formats import limits
-from npylens.sources import records
+from npylens.sources import feature_survey, records
 from support import assert_same, cli, pictures
 
 
@@ -206,3 +208,25 @@ def test_damaged_and_unfinished_outputs():
     os.rename("out/npylens.json", "out/npylens.unfinished")
     refusal("unfinished", "out")
     refusal("unfinished", second)
+
+
+def test_raw_features_of_two_sizes_each_get_their_shape():
+    images, targets = pictures(30, 4, 5), np.arange(90.0).reshape(30, 3)
+    rows = zip(images, targets, strict=True)
+    write_records("a", [{"x": x.tobytes(), "y": y.tobytes()} for x, y in rows])
+    data = opened("a", raw="uint8:4,5; float64:3")
+    assert_same(data["x"][:], images)
+    assert_same(data["y"][:], targets)
+
+
+@pytest.mark.parametrize("most", [10, 1000])
+def test_labels_are_the_same_whether_or_not_they_are_kept_from_the_scan(monkeypatch, most):
+    monkeypatch.setattr(feature_survey, "_MOST_SCALARS", most)
+    labels = np.arange(400) * 37 % 300
+    write_records("a", [{"x": bytes(40), "y": label} for label in labels.tolist()])
+    column = opened("a")["y"]
+    assert_same(column[::-1], labels[::-1])
+    assert_same(pickle.loads(pickle.dumps(column))[:], labels)
+    cut("a", 1)
+    with pytest.raises(ChangedOnDisk):
+        column[0]
