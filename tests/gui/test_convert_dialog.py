@@ -184,6 +184,7 @@ def test_windows_from_slices_of_a_table(window, open_paths, planned, qtbot):
     table = planned().comparison.table
     shapes = [table.item(row, 3).text() for row in range(2)]
     assert shapes == ["4,905×96×10×10×17 float64", "4,905 float64"]
+    assert dict(convert.facts.lines)["Batch"] == "41.8 MB for 32 rows"
 
 
 def test_slides_are_balanced_shuffled_and_saved(window, open_paths, planned, settle):

@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QDialog, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QMenu, QPushButton, QSizePolicy, QWidget
 
 from npylens.drafts.naming import Naming
 from npylens.errors import NpylensError
@@ -114,9 +114,8 @@ class ConvertDialog(QDialog):
         self.steps.setFixedWidth(_STEPS_WIDTH)
         self.facts.setFixedWidth(_STEPS_WIDTH)
         remarks = scrolling(down(self.problem, self.notes, None, spacing=6))
-        remarks.setMinimumHeight(40)
+        remarks.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         plan = framed(across(self.facts, remarks, spacing=14))
-        plan.setFixedHeight(5 * (self.fontMetrics().height() + 4) + 20)
         right = down(self.comparison, down(label("PLAN", "heading"), plan, spacing=6), self.options)
         right.setStretchFactor(self.comparison, 1)
         load = button("Load recipe…", self._load, picture="open")
@@ -162,7 +161,7 @@ class ConvertDialog(QDialog):
         self.problem.setText(planner.problem)
         self.problem.setVisible(bool(planner.error))
         self.notes.setText("\n".join(planner.notes))
-        self.facts.show_plan(planner.plan)
+        self.facts.show_plan(planner.plan, self._workspace.batch_size)
         self.comparison.show_plan(planner.plan)
         for control in (self.save, self.copy):
             control.setEnabled(planner.plan is not None)

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout
 
 from npylens.plan import Plan
+from npylens.wording import counted, size_text
 from npylens_gui.controls import Elided, empty, label, styled
 
 _MOST_ARRAYS = 5
@@ -23,7 +24,7 @@ class PlanFacts(QFrame):
         styled(self, "card").setLayout(self._grid)
         self._show([("Plan", "…")], 0)
 
-    def show_plan(self, plan: Plan | None) -> None:
+    def show_plan(self, plan: Plan | None, batch_size: int = 0) -> None:
         if not plan:
             self._show([("Plan", "None yet")], 0)
             return
@@ -31,6 +32,9 @@ class PlanFacts(QFrame):
         arrays = lines[:count] if self._arrays else []
         if len(arrays) > _MOST_ARRAYS:
             arrays[_MOST_ARRAYS - 1 :] = [("…", f"and {count - _MOST_ARRAYS + 1:,} more arrays")]
+        if batch_size:
+            size = batch_size * sum(plan.data[name].row_bytes for name in plan.data)
+            lines.append(("Batch", f"{size_text(size)} for {counted(batch_size, 'row')}"))
         self._show([*arrays, *lines[count:]], len(arrays))
 
     def _show(self, lines: list[tuple[str, str]], arrays: int) -> None:
@@ -38,6 +42,8 @@ class PlanFacts(QFrame):
             return
         self.lines = lines
         empty(self._grid)
+        # Room for the usual five lines, so that nothing jumps while a step is being typed.
+        self.setMinimumHeight(max(5, len(lines)) * (self.fontMetrics().height() + 4) + 20)
         for place, (heading, text) in enumerate(lines):
             name = Elided(heading, "strong") if place < arrays else label(heading, "muted")
             name.setMaximumWidth(180)

@@ -57,6 +57,7 @@ class Ticks(QListWidget):
     ) -> None:
         super().__init__()
         self.setUniformItemSizes(True)
+        self.setSpacing(1)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         chosen = set(ticked)
@@ -68,7 +69,7 @@ class Ticks(QListWidget):
             )
         self.ensurePolished()
         lines = min(self.count(), _MOST_TICKS_SHOWN + 0.5)
-        self.setFixedHeight(int(lines * self.sizeHintForRow(0)) + 2 * self.frameWidth())
+        self.setFixedHeight(int(lines * (self.sizeHintForRow(0) + 2)) + 2 * self.frameWidth())
         self.itemChanged.connect(lambda: edit(quoted_list(self._ticked()), False))
 
     def _ticked(self) -> list[str]:

@@ -105,7 +105,10 @@ class QuickDialog(FormDialog):
         if not planner.busy:
             self.facts.show_plan(planner.plan)
             self.show_problem(planner.problem)
-        self.confirm.setEnabled(planner.busy or not planner.error)
+        allowed = planner.busy or not planner.error
+        if self.confirm.hasFocus() and not allowed:
+            self.output.path.setFocus()
+        self.confirm.setEnabled(allowed)
         if layout := self.layout():
             layout.activate()
             self.resize(self.width(), layout.totalHeightForWidth(self.width()))
