@@ -111,6 +111,7 @@ def page_down(window: Window) -> None:
 
 
 def first_picture(code: str, arguments: list[str]) -> tuple[float, int]:
+    """Seconds and resident bytes."""
     start = time.perf_counter()
     command = [sys.executable, "-c", code + ENDING, *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:

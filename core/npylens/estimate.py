@@ -10,7 +10,9 @@ from npylens.dataset import Dataset
 
 # The rest of a budget is left to Python, the framework and the model.
 USABLE_SHARE = 0.8
-_BATCHES_IN_FLIGHT = 4
+# Both are measured, by the tests too. A pipeline holds batches being read, waiting and in use.
+_BATCHES_IN_FLIGHT = 7
+_COPIES_IN_TENSOR_SLICES = 4
 _ORDER_BYTES_PER_ROW = 8
 
 
@@ -53,7 +55,7 @@ def loading_costs(dataset: Dataset, x: str, batch_size: int = 32) -> tuple[Cost,
     stored_row = sum(dataset[name].row_bytes for name in dataset)
     rows = min(batch_size, len(column))
     batch = rows * (stored_row - column.row_bytes + _float_row_bytes(column))
-    streaming = _BATCHES_IN_FLIGHT * (batch + rows * column.row_bytes)
+    streaming = _BATCHES_IN_FLIGHT * batch + 2 * rows * column.row_bytes
     costs = [Cost("np.load", stored, "Every array, as stored.")]
     if is_real(column):
         divided = _divided_dtype(column)
@@ -71,7 +73,11 @@ def loading_costs(dataset: Dataset, x: str, batch_size: int = 32) -> tuple[Cost,
         ]
     return (
         *costs,
-        Cost("from_tensor_slices", 2 * stored, "The arrays, and TensorFlow's own copy of them."),
+        Cost(
+            "from_tensor_slices",
+            _COPIES_IN_TENSOR_SLICES * stored,
+            "The arrays, and the three copies that TensorFlow makes before its first batch.",
+        ),
         Cost("one batch", batch, f"{rows:,} rows, with {x} as float32."),
         Cost(
             "streaming",

@@ -137,7 +137,8 @@ def button(
     widget = styled(QPushButton(literal(text)), kind)
     widget.setAutoDefault(False)
     if picture:
-        widget.setIcon(icon(picture, "#ffffff" if kind == "primary" else NEUTRAL))
+        widget.setIcon(icon(picture, "#ffffff" if kind == "primary" else NEUTRAL, gap=4))
+        widget.setIconSize(QSize(20, 16))
     widget.clicked.connect(lambda: pressed())
     return widget
 

@@ -75,7 +75,7 @@ class Theme(QObject):
         super().__init__()
         self.mode = "System"
         self.colours = LIGHT
-        self._applied = False
+        self._applied = self._dressed = False
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
 
     def choose(self, mode: str) -> None:
@@ -84,9 +84,14 @@ class Theme(QObject):
         QGuiApplication.styleHints().setColorScheme(Qt.ColorScheme(MODES.index(self.mode)))
         self._apply()
 
+    def dress(self) -> None:
+        """Call once the first widgets stand: under a style sheet, each takes twice as long."""
+        if not self._dressed:
+            self._dressed = True
+            self._set_style_sheet()
+
     def _apply(self) -> None:
-        app = QApplication.instance()
-        assert isinstance(app, QApplication)
+        app = _application()
         system_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
         wanted = DARK if self.mode == "Dark" or (self.mode == "System" and system_dark) else LIGHT
         if self._applied and wanted == self.colours:
@@ -95,12 +100,23 @@ class Theme(QObject):
             app.setStyle("Fusion")
         self.colours, self._applied = wanted, True
         app.setPalette(_palette(wanted))
+        if self._dressed:
+            self._set_style_sheet()
+        self.changed.emit()
+
+    def _set_style_sheet(self) -> None:
+        app, wanted = _application(), self.colours
         sheet = Template(Path(__file__).with_name("style.qss").read_text("utf-8"))
         size = app.font().pointSizeF()
         sizes = {"small": f"{size * 0.85:.1f}pt", "large": f"{size * 1.35:.1f}pt"}
         sizes["huge"] = f"{size * 2.3:.1f}pt"
         app.setStyleSheet(sheet.substitute(asdict(wanted), icons=ICONS.as_posix(), **sizes))
-        self.changed.emit()
+
+
+def _application() -> QApplication:
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    return app
 
 
 @cache

@@ -14,6 +14,7 @@ from npylens_gui.icons import icon
 from npylens_gui.menus import Menus
 from npylens_gui.opening import SAMPLE_OPTIONS, SAMPLE_SOURCES
 from npylens_gui.problems import ProblemDialog, explanation
+from npylens_gui.tab_order import next_in_tab_order
 from npylens_gui.theme import theme
 from npylens_gui.views.arrays import ArraysPanel
 from npylens_gui.views.row import RowPanel
@@ -124,6 +125,16 @@ class Window(QMainWindow):
 
     def save_png(self) -> None:
         (self.tabs.picture_panel if self.tabs.shows_one_picture else self.row_panel).save_png()
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        if stop := next_in_tab_order(self, self.panels, forwards):
+            reason = Qt.FocusReason
+            stop.setFocus(reason.TabFocusReason if forwards else reason.BacktabFocusReason)
+        return stop is not None
+
+    def setVisible(self, visible: bool) -> None:
+        theme().dress()
+        super().setVisible(visible)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._show_state()

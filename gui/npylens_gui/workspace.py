@@ -23,7 +23,7 @@ from npylens_gui.opening import Opened, Visit, open_visit, present, recent_visit
 from npylens_gui.settings import Settings
 from npylens_gui.workers import Newest, Task, Workers
 
-# Counting classes waits this long, so that the first page has the disk to itself.
+# Counting classes and saving the visit wait this long, so that the first page comes first.
 _COUNT_DELAY_MS = 150
 
 
@@ -58,6 +58,7 @@ class Workspace(QObject):
         self._presenting, self._counting = Newest(self.workers), Newest(self.workers)
         self._count_timer = QTimer(self, singleShot=True, interval=_COUNT_DELAY_MS)
         self._count_timer.timeout.connect(self._count_classes)
+        self._count_timer.timeout.connect(self.save_visit)
 
     @property
     def sources(self) -> tuple[Source, ...]:
@@ -225,13 +226,11 @@ class Workspace(QObject):
 
     def _show_presented(self, opened: Opened) -> None:
         self._show(opened, same_rows=len(opened.scene.dataset) == self.cursor.total)
-        self.save_visit()
 
     def _show_opened(self, opened: Opened) -> None:
         again = self.opened is not None and self.opened.visit.sources[0] == opened.visit.sources[0]
         self.opening = self.failure = self.stale = None
         self._show(opened, same_rows=False, keep_row=again)
-        self.save_visit()
         self.state_changed.emit()
 
     def _show(self, opened: Opened | None, same_rows: bool, keep_row: bool = False) -> None:

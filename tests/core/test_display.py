@@ -15,7 +15,7 @@ from npylens.display.cells import read_cells
 from npylens.display.colour import NAN_COLOUR, usual_levels
 from npylens.display.curves import read_lines
 from npylens.display.find import Filter, Query, find_rows, keys_of, parse_bound
-from npylens.display.page import Tiling, render_page
+from npylens.display.page import Tiling, render_page, thumbnails
 from npylens.display.pictures import Look
 from npylens.display.row import read_layers, read_row, save_png, visible_area
 from npylens.display.scene import Scene
@@ -148,6 +148,41 @@ def test_a_page_holds_each_rows_picture_and_labels(density):
         assert_same(
             page.atlas[int((top + 30) * density), int((left + 30) * density), :3], x[row, 0, 0]
         )
+
+
+@pytest.mark.parametrize("box", [(24, 24), (12, 99), (96, 96)])
+def test_thumbnails_agree_with_pillow(box):
+    rgba = pictures(2, 48, 48, 4)
+    rgba[..., 3] = 255
+    expected = Image.fromarray(rgba[1]).resize((box[0], box[0]), Image.Resampling.BOX)
+    assert np.abs(thumbnails(rgba, *box)[1].astype(int) - np.asarray(expected)).max() <= 2
+
+
+@given(st.integers(10, 149), st.integers(0, 149))
+def test_a_thumbnail_never_loses_a_thin_line(side, line):
+    rgba = np.zeros((1, 150, 150, 4), np.uint8)
+    rgba[0, line] = 255
+    assert thumbnails(rgba, side, side).any()
+
+
+def test_captions_lead_with_the_value_that_rows_are_sorted_by():
+    scene = scene_of(x=pictures(2, 8, 8), t=np.array([[1.5, 2.5], [3.5, 4.5]]), y=[7, 8])
+    page = render_page(scene, Look(), Tiling(2, 1, 8, 8, 9, 9), np.arange(2), Progress(), "t[:, 1]")
+    assert (page.captions, page.classes) == (["2.5 · 7", "4.5 · 8"], [7, 8])
+
+
+def test_channels_in_different_units_each_get_their_own_levels():
+    x = pictures(4, 16, 16)
+    scene = scene_of(x=np.stack([x / 255, x * 40.0 - 9000], axis=-1))
+    for channel in (0, 1):
+        assert np.abs(shown(scene, channel=channel)[..., 0].astype(int) - x[0]).max() <= 1
+
+
+def test_a_row_counts_what_is_not_finite():
+    x = np.full((1, 8, 8), 0.5)
+    x[0, 0, :3] = np.nan, np.inf, 1
+    figures = dict(read_row(scene_of(x=x), Look(), 0, Progress()).figures)
+    assert figures == {"min": "0.5", "max": "1", "mean": "0.5081", "NaN": "1", "inf": "1"}
 
 
 def test_a_thinned_signal_keeps_its_spikes():

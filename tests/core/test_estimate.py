@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -8,7 +10,28 @@ from npylens.column import InMemory
 from npylens.estimate import loading_costs, memory_costs
 from npylens.progress import Progress
 from npylens.sources import OpenOptions, Source, open_sources
-from support import pictures
+from support import all_batches, assert_same, pictures
+
+# Prints a peak. For streaming, mapped pages are not counted, since the system takes them back.
+MEASURE = """
+import sys
+import numpy as np, tensorflow as tf, npylens
+
+def status(field):
+    return next(int(line.split()[1]) * 1024 for line in open("/proc/self/status") if field in line)
+
+list(npylens.to_tf(npylens.open("y.npy"), shuffle=True))
+list(tf.data.Dataset.from_tensor_slices(np.zeros(4)).batch(2))
+before = status("VmRSS")
+if sys.argv[1] == "streaming":
+    before = status("RssAnon")
+    exec(sys.argv[2])
+    print(max(np.sort(x, axis=None).size and status("RssAnon") for x, y in batches) - before)
+else:
+    arrays = np.load("x.npy"), np.load("y.npy")
+    next(iter(tf.data.Dataset.from_tensor_slices(arrays).batch(32)))
+    print(status("VmHWM") - before)
+"""
 
 
 def opened(x, options=None, name="x"):
@@ -44,6 +67,39 @@ def test_peaks_match_what_numpy_allocates(label, convert):
     tracemalloc.stop()
     estimates = {cost.label: cost.bytes for cost in loading_costs(dataset, "x")}
     assert estimates[label] == pytest.approx(peak, rel=0.02)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(("way", "least"), [("from_tensor_slices", 0.7), ("streaming", 0.3)])
+def test_peaks_cover_what_tensorflow_takes(way, least):
+    np.lib.format.open_memmap("x.npy", "w+", np.uint8, (6000, 128, 128)).flush()
+    np.save("y.npy", np.arange(6000) % 3)
+    sources = [Source("x.npy").anchored(), Source("y.npy").anchored()]
+    dataset = open_sources(sources, OpenOptions(), Progress())
+    advice = advise(dataset, sources, OpenOptions(), "x", "y", 600, 10**6)
+    command = [sys.executable, "-c", MEASURE, way, advice.code]
+    measured = int(subprocess.run(command, capture_output=True, check=True).stdout)
+    estimate = next(cost.bytes for cost in advice.costs if cost.label == way)
+    assert least * estimate < measured < 1.2 * estimate
+
+
+def test_code_runs_for_one_split_of_an_archive_a_cut_off_file_and_fields():
+    x = pictures(40, 8, 8)
+    np.savez("d.npz", x_train=x, y_train=np.arange(40) % 2, x_test=x[:7])
+    np.save("fields.npy", np.array([(1, 0.5)] * 3, [("a", "i8"), ("b", "f4")]))
+    np.save("cut.npy", x)
+    with open("cut.npy", "r+b") as file:
+        file.truncate(128 + 64 * 30 + 1)
+
+    def streamed(path, *names):
+        whole = open_sources([Source(path)], OpenOptions(), Progress())
+        shown = whole.select([name for name in names if name])
+        exec(advise(shown, [Source(path)], OpenOptions(), *names, 4, 10).code, made := {})
+        return all_batches(made["batches"])
+
+    assert streamed("d.npz", "x_train", "y_train")[0].shape == (40, 8, 8)
+    assert streamed("cut.npy", "cut", None).shape == (30, 8, 8)
+    assert_same(streamed("fields.npy", "fields", None)["b"], np.full(3, 0.5, "f4"))
 
 
 def test_code_for_data_that_fits_loads_it_scaled():

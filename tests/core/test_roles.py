@@ -35,6 +35,8 @@ LANDSCAPE = np.kron(CLOTHES[0], np.ones((10, 12)))
         ("embeddings", RANDOM.normal(size=(300, 768)), "vector"),
         ("signals", np.sin(np.arange(1024) * RANDOM.random((300, 1)) / 20), "vector"),
         ("radio", RANDOM.normal(size=(30, 2, 128)), "vector"),
+        ("ecg", RANDOM.normal(size=(30, 1000, 12)), "vector"),
+        ("mfcc", RANDOM.normal(size=(30, 13, 100)), "image:hw"),
         ("points", RANDOM.normal(size=(100, 100, 3)), "vector"),
         ("groundtruth", (CLOTHES > 100) * np.uint8(255), "mask:hw"),
         ("y", np.arange(500) % 10, "class"),

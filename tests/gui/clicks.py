@@ -18,6 +18,7 @@ def press_button(parent, text):
 
 def press(keys):
     """To the widget that has the focus, as a keyboard does."""
+    assert QApplication.focusWidget(), "nothing has the focus"
     QTest.keySequence(QApplication.focusWidget(), QKeySequence(keys))
 
 
@@ -27,6 +28,11 @@ def choose(box, text):
     box.setCurrentIndex(place)
     box.activated.emit(place)
     box.textActivated.emit(text)
+
+
+def type_into(field, text):
+    field.selectAll()
+    QTest.keyClicks(field, text)
 
 
 def dialog():

@@ -231,7 +231,8 @@ def test_the_advice_follows_the_typed_memory(window, open_arrays):
     fit.memory.setValue(0.02)
     assert [bar.colour for bar in fit.bars.bars] == ["good", "bad", "bad", "bad", "good", "good"]
     press_button(fit, "Copy code")
-    assert "to_tf(data, x='x', y='y', batch_size=32" in QApplication.clipboard().text()
+    exec(QApplication.clipboard().text(), made := {})
+    assert [part.shape for part in next(iter(made["batches"]))] == [(32, 64, 64), (32,)]
 
 
 @pytest.mark.parametrize(

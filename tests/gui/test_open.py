@@ -146,6 +146,7 @@ def test_a_pickle_needs_trust_every_time(window, open_paths, settle):
     settle()
     assert_same(workspace.dataset[workspace.scene.main][:], x)
     assert window.tabs.gallery.page.captions == ["0", "1", "0"]
+    workspace.close()
     assert '"trust_pickle":true' not in workspace.settings.path.read_text()
     assert open_paths("pairs.npy").failure
 

@@ -17,7 +17,7 @@ from npylens.display.text import brief, captions
 from npylens.progress import Progress
 
 GAP = 10
-_PAINT_BYTES = 8 << 20
+_PAINT_BYTES = 4 << 20
 _MOST_LABELS = 4
 
 Box = tuple[int, int, int, int]
@@ -137,20 +137,37 @@ def _atlas(
             if pairing == "over":
                 layers = [colour.blend(layers[0], layers[1], look.opacity)]
         for side, layer in enumerate(layers):
-            for place, picture in enumerate(layer, part.start):
+            for place, tile in enumerate(thumbnails(layer, slot, height), part.start):
                 x, y, _, _ = (round(x * tiling.density) for x in tiling.box(place))
-                tile = thumbnail(picture, slot, height)
                 x += side * (slot + 2) + (slot - tile.shape[1]) // 2
                 y += (height - tile.shape[0]) // 2
                 atlas[y : y + tile.shape[0], x : x + tile.shape[1]] = tile
     return atlas
 
 
-def thumbnail(rgba: Array, width: int, height: int) -> Array:
-    """Fitted into a box in its own proportions: sharp when enlarged, averaged when reduced."""
-    from PIL import Image
+def thumbnails(rgba: Array, width: int, height: int) -> Array:
+    """Fitted into a box in their own proportions: sharp when enlarged, averaged when reduced.
 
-    scale = min(width / rgba.shape[1], height / rgba.shape[0])
-    size = max(1, round(rgba.shape[1] * scale)), max(1, round(rgba.shape[0] * scale))
-    method = Image.Resampling.NEAREST if scale >= 1 else Image.Resampling.BOX
-    return np.asarray(Image.fromarray(rgba).resize(size, method))
+    Pillow takes several times as long for a page, and importing it would delay the first one.
+    """
+    pixels = np.ascontiguousarray(rgba).view(np.uint32)[..., 0]
+    scale = min(width / pixels.shape[2], height / pixels.shape[1])
+    for axis in (2, 1) if scale >= 1 else (1, 2):
+        length = max(1, round(pixels.shape[axis] * scale))
+        # A power of two, and enough that every pixel counts.
+        taps = 1 << max(0, math.ceil(math.log2(pixels.shape[axis] / length)))
+        places = (np.arange(length * taps) * 2 + 1) * pixels.shape[axis] // (2 * length * taps)
+        picks = [pixels.take(places[tap::taps], axis) for tap in range(taps)]
+        while len(picks) > 1:
+            picks = list(map(_halfway, picks[::2], picks[1::2]))
+        pixels = picks[0]
+    return pixels[..., None].view(np.uint8)
+
+
+def _halfway(first: Array, second: Array) -> Array:
+    """The mean of each of the four bytes in two pixels."""
+    mean: Array = first ^ second
+    mean &= 0xFEFEFEFE
+    mean >>= 1
+    mean += first & second
+    return mean

@@ -17,7 +17,7 @@ from npylens_gui.workspace import Workspace
 _SWITCHES = {
     "salvage": "Use the whole rows",
     "stack": "Make each file a row",
-    "skip_bad": "Leave them out",
+    "skip_bad": "Skip them",
     "grey": "Make them grey",
 }
 _IMAGE_OPTIONS = {

@@ -84,10 +84,9 @@ class PictureControls(QWidget):
         self._grid.setSpacing(6)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setColumnStretch(1, 1)
-        workspace.changed.connect(self._rebuild)
-        self._rebuild()
+        workspace.changed.connect(self.rebuild)
 
-    def _rebuild(self) -> None:
+    def rebuild(self) -> None:
         empty(self._grid)
         self.sliders, self.lines = [], 0
         look, scene, adjust = self._workspace.look, self._workspace.scene, self._workspace.adjust

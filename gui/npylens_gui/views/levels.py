@@ -40,11 +40,10 @@ class Legend(QWidget):
         self.low, self.high = label(kind="small"), label(kind="small")
         named(self, "The values drawn darkest and brightest. Ctrl+D changes them.")
         self.setLayout(across(self.low, self._ramp, self.high, spacing=6))
-        workspace.changed.connect(self._refresh)
-        workspace.look_changed.connect(self._refresh)
-        self._refresh()
+        workspace.changed.connect(self.refresh)
+        workspace.look_changed.connect(self.refresh)
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         scene, look = self._workspace.scene, self._workspace.look
         if not (scene and (pictures := scene.pictures)):
             self.hide()

@@ -17,6 +17,8 @@ from npylens_gui.workspace import Workspace
 
 _MOST_NOTES = 2
 _LONGEST_NOTE = 420
+# Of a longer note that is no warning, the first sentence is shown.
+_LONGEST_REMARK = 200
 
 
 class Notices(QWidget):
@@ -81,15 +83,17 @@ class Notices(QWidget):
         for note in notes[:_MOST_NOTES]:
             controls: list[QWidget] = []
             text = self._without_folder(naming_buttons(note.text, note.remedy))
-            long = len(text) > _LONGEST_NOTE
-            if long or any(detail not in note.text for detail in note.details):
-                listing = partial(self._list, note.text, note.details)
+            short = text[:_LONGEST_NOTE] + "…" * (len(text) > _LONGEST_NOTE)
+            if note.level == "info" and len(text) > _LONGEST_REMARK and ". " in short:
+                short = short[: short.index(". ") + 1]
+            if short != text or any(detail not in note.text for detail in note.details):
+                listing = partial(self._list, text, note.details)
                 controls.append(button("Details", listing, "link"))
             sizes = [dataset[name].row_bytes for name in note.columns[:1]]
             controls += remedy_buttons(self, self._workspace, visit, note.remedy, (), sum(sizes))
             if note.level == "info":
                 controls.append(self._dismiss(note.text))
-            self._add(text[:_LONGEST_NOTE] + "…" * long, note.level != "info", *controls)
+            self._add(short, note.level != "info", *controls)
         if rest := [note.text for note in notes[_MOST_NOTES:]]:
             text = counted(len(rest), "more note")
             self._add(text, False, button("Read", partial(self._list, text, tuple(rest)), "link"))

@@ -100,7 +100,10 @@ class PictureView(pg.GraphicsView):  # type: ignore[misc]
         zooms = {Qt.Key.Key_Plus: 0.7, Qt.Key.Key_Equal: 0.7, Qt.Key.Key_Minus: 1 / 0.7}
         x = (key == Qt.Key.Key_Right) - (key == Qt.Key.Key_Left)
         y = (key == Qt.Key.Key_Down) - (key == Qt.Key.Key_Up)
-        if key in zooms:
+        event.accept()
+        if self.isHidden():
+            event.ignore()
+        elif key in zooms:
             self.box.scaleBy((zooms[key], zooms[key]))
         elif key == Qt.Key.Key_0:
             self.fit()

@@ -79,9 +79,9 @@ class RowPanel(QWidget):
         self._body.addStretch(1)
         top = down(head, self.origin, margins=(_MARGIN, 10, 8, 0), spacing=0)
         self.setLayout(down(top, scrolling(self._body)))
-        if alone:
-            self.enlarge.hide()
-            self.setFocusProxy(self.picture)
+        self.enlarge.setVisible(not alone)
+        self.legend.refresh()
+        self.controls.rebuild()
 
         self.enlarge.toggled.connect(self._fit_picture)
         self.picture.pointed.connect(self._show_pointed)
@@ -107,7 +107,7 @@ class RowPanel(QWidget):
             task.must_finish = True
 
     def _saved(self, path: str) -> None:
-        self.pointed.setText(f"Saved {path}")
+        (self.pointed if self.pointed.isVisible() else self.origin).setText(f"Saved {path}")
         self._workspace.settings.set_text("picture folder", os.path.dirname(path))
 
     def _show_pointed(self, text: str) -> None:
@@ -144,9 +144,9 @@ class RowPanel(QWidget):
         self.message.setText(message)
         self.message.setVisible(bool(message))
         layers = row.layers if row else []
-        self.picture.setVisible(bool(layers))
-        for widget in (self.pointed, self.save):
-            widget.setVisible(bool(row and (layers or row.series)))
+        for widget in (self.picture, self.pointed):
+            widget.setVisible(bool(layers))
+        self.save.setVisible(bool(row and (layers or row.series)))
         self.figures.setText(" · ".join(map(" ".join, row.figures)) if row else "")
         self.figures.setVisible(bool(row and row.figures))
         if self.pointed.text() != _HINT:
@@ -176,16 +176,20 @@ class RowPanel(QWidget):
         series = row.series[:_MOST_CHARTS] if row else []
         while len(self.charts) < len(series):
             self.charts.append((Elided(kind="heading"), Plot()))
-            self.charts[-1][1].pointed.connect(self._show_pointed)
+            self.charts[-1][1].pointed.connect(partial(self._head_chart, len(self.charts) - 1))
             for widget in self.charts[-1]:
                 self._charts.addWidget(widget)
         for place, (heading, plot) in enumerate(self.charts):
             heading.setVisible(place < len(series))
             plot.setVisible(place < len(series))
             if row and place < len(series):
-                heading.setText(series[place].name)
+                self._head_chart(place, "")
                 plot.setFixedHeight(self._chart_height(row))
                 plot.show_lines(series[place].lines, series[place].length)
+
+    def _head_chart(self, place: int, pointed: str) -> None:
+        if self.row and place < len(self.row.series):
+            self.charts[place][0].setText(self.row.series[place].name + pointed)
 
     def _chart_height(self, row: Row) -> int:
         return 104 if row.layers else self.height() // 2 if self.enlarge.isChecked() else 180
@@ -213,9 +217,9 @@ class RowPanel(QWidget):
             plot.setFixedHeight(self._chart_height(self.row))
         if layers := self.row.layers:
             aspect = max(layer.size[0] for layer in layers) / sum(layer.size[1] for layer in layers)
-            lines = 5 + (not self.legend.isHidden()) + 2 * self.controls.lines
+            lines = 4 + bool(self.row.figures) + self.legend.isVisible() + 2 * self.controls.lines
             lines += 3 * min(len(self.row.labels), 2)
-            below = 44 + lines * (self.fontMetrics().height() + 1)
+            below = 40 + lines * (self.fontMetrics().height() + 1)
             below += 230 * bool(self.row.series and not self.enlarge.isChecked())
             height = min((self.width() - 2 * _MARGIN) * aspect, self.height() - below)
             self.picture.setFixedHeight(max(120, int(height)))
@@ -227,6 +231,10 @@ class RowPanel(QWidget):
         self._fit_picture()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.picture.keyPressEvent(event)
+        if event.isAccepted():
+            return
+        event.accept()
         if step := (event.key() == Qt.Key.Key_Right) - (event.key() == Qt.Key.Key_Left):
             self._cursor.move_to(self._cursor.position + step)
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

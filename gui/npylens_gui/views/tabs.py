@@ -128,6 +128,9 @@ class Tabs(QFrame):
         self.find_bar.gallery_controls.setVisible(number == GALLERY)
         self.pager.setVisible(self.browsing and not self.shows_one_picture)
         view = self.picture_panel if self.shows_one_picture else self._built[number]
+        followed = self._stack.isAncestorOf(self.window().focusWidget() or self._stack)
         self._stack.setCurrentWidget(view)
         self.setFocusProxy(view)
+        if followed:
+            view.setFocus()
         self.switched.emit()

@@ -68,7 +68,7 @@ class TilePainter:
     def _draw_captions(
         self, painter: QPainter, rects: Sequence[QRect], rows: Indices, captions: list[str]
     ) -> None:
-        """Labels on the left and row numbers on the right, or below them."""
+        """The row number and then the labels, or the labels above the number."""
         metrics, muted, strong = self._metrics, QColor(colours().muted), QColor(colours().text)
         ascent, elide = metrics.ascent(), Qt.TextElideMode.ElideRight
         for rect, row, words in zip(rects, rows.tolist(), captions, strict=True):
@@ -78,14 +78,13 @@ class TilePainter:
                 # The last digits are the ones that tell neighbours apart.
                 number = metrics.elidedText(str(row), Qt.TextElideMode.ElideLeft, width + _SPILL)
             painter.setPen(muted)
-            if self._stacked:
-                painter.drawText(x, y + metrics.height(), number)
-            else:
-                painter.drawText(x + max(0, width - taken), y, number)
+            painter.drawText(x, y + metrics.height() * self._stacked, number)
             if words:
-                room = width + 2 if self._stacked else width - taken - 3
+                indent = 0 if self._stacked else taken + 5
                 painter.setPen(strong)
-                painter.drawText(x, y, metrics.elidedText(words, elide, room))
+                painter.drawText(
+                    x + indent, y, metrics.elidedText(words, elide, width + 3 - indent)
+                )
 
 
 def _label_letters(scene: Scene) -> int:
