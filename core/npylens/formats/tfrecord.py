@@ -20,20 +20,22 @@ _LENGTH = struct.Struct("<Q")
 _MASK_DELTA = 0xA282EAD8
 
 
-def compression_of(file: File, head: bytes) -> Compression | None:
-    """None unless the file begins like a TFRecord file."""
+def compression_of(head: bytes) -> Compression:
     if is_header(head):
         return ""
-    gzip = head.startswith(b"\x1f\x8b\x08")
-    if not gzip and not (
-        len(head) > 1 and head[0] & 0x8F == 8 and (head[0] << 8 | head[1]) % 31 == 0
-    ):
-        return None
+    if head.startswith(b"\x1f\x8b\x08"):
+        return "gzip"
+    zlib = len(head) > 1 and head[0] & 0x8F == 8 and (head[0] << 8 | head[1]) % 31 == 0
+    return "zlib" if zlib else ""
+
+
+def begins_with_record(file: File, head: bytes) -> bool:
+    if not compression_of(head):
+        return is_header(head)
     try:
-        start = zlib_ng.decompressobj(47).decompress(file.read(0, 4096), HEADER_BYTES)
+        return is_header(zlib_ng.decompressobj(47).decompress(file.read(0, 4096), HEADER_BYTES))
     except zlib_ng.error:  # type: ignore[misc]
-        return None
-    return ("gzip" if gzip else "zlib") if is_header(start) else None
+        return False
 
 
 def is_header(start: bytes | memoryview) -> bool:

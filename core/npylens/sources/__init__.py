@@ -82,10 +82,16 @@ def _column_notes(arrays: list[Found]) -> Iterator[Note]:
     """A note of one column goes when that column does; one of several always stays."""
     owners: dict[Note, list[str]] = {}
     for found in arrays:
-        for note in _shortened(found.notes):
+        for note in (*_shortened(found.notes), *_field_notes(found)):
             owners.setdefault(note, []).append(found.name)
     for note, names in owners.items():
         yield replace(note, columns=(names[0],)) if len(set(names)) == 1 else note
+
+
+def _field_notes(found: Found) -> Iterator[Note]:
+    if fields := found.column.dtype.names:
+        example = Source(found.path, parts=(*filter(None, [found.member]), fields[0]))
+        yield Note(f"{found.name} has the fields {listed(fields)}. To open one, write {example}")
 
 
 def _shortened(notes: Sequence[Note]) -> Iterator[Note]:

@@ -144,13 +144,16 @@ class RawBytes:
 class Pictures:
     form: Form
     smooth: bool
+    frames: int
+    """In each record."""
 
     def __call__(self, batch: Batch, feature: Feature, out: Array) -> None:
-        _require(batch, feature, (BYTES,), 1)
+        _require(batch, feature, (BYTES,), self.frames)
         files = feature.strings(batch.buffer)
 
-        def fill(row: int) -> None:
-            out[row] = decode(files[row], self.form, self.smooth)
+        def fill(number: int) -> None:
+            place = number if self.frames == 1 else divmod(number, self.frames)
+            out[place] = decode(files[number], self.form, self.smooth)
 
         for_each_picture(len(files), self.form, fill)
 

@@ -49,10 +49,11 @@ class Facts:
     characters: int | None = 0
     """Of the longest string; None once one was not text."""
     forms: Counter[Form] | None = field(default_factory=Counter)
-    """None once a string was not a picture."""
+    """None once most strings were not pictures."""
     tensor: TensorForm | None = None
     scalars: list[Array] | None = field(default_factory=list)
     """The values so far. None unless every record has had one number."""
+    _no_pictures: int = 0
     _header: tuple[bytes, Form] | None = None
 
     def add(self, batch: Batch, feature: Feature, progress: Progress) -> None:
@@ -102,8 +103,9 @@ class Facts:
             try:
                 self.forms[self._form(buffer[start:end].tobytes())] += 1
             except Unreadable:
-                # One broken picture is named when it is read. Other bytes are not pictures.
-                if not self.forms:
+                # A broken picture is named when it is read. Other bytes are not pictures.
+                self._no_pictures += 1
+                if self._no_pictures > self.forms.total() + 3:
                     self.forms = None
                     return
             progress.check()

@@ -4,7 +4,8 @@ import math
 import os
 import re
 from collections import Counter, defaultdict
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import groupby, pairwise
 
 from npylens.dataset import Note
 from npylens.formats.npy import read_header
@@ -16,7 +17,6 @@ from npylens.wording import counted, listed
 # Fewer files than this, with words for names, are more likely different arrays.
 _MANY = 8
 _LIKE_AN_ID = re.compile(r"[0-9a-f]{8}|\d[a-z]+\d|[a-z]\d+[a-z]", re.IGNORECASE)
-_OF_TOTAL = re.compile(r"(\d+)[-_]of[-_](\d+)")
 
 
 def group_files(probes: list[Probe], opening: Opening, named: bool, listed: bool) -> list[Group]:
@@ -32,7 +32,7 @@ def group_files(probes: list[Probe], opening: Opening, named: bool, listed: bool
         else:
             pieces = names.NUMBER.split(path[skip:])
             alike[tuple(pieces[::2])].append((pieces[1::2], found))
-    groups = [_numbered(words, members, root, opening) for words, members in alike.items()]
+    groups = [_numbered(words, members, root) for words, members in alike.items()]
     groups = _join_arbitrary(groups, root, 2 if named or opening.options.stack else _MANY)
     if listed:
         groups.sort(key=lambda group: names.natural_key(group.name))
@@ -49,15 +49,13 @@ def group_files(probes: list[Probe], opening: Opening, named: bool, listed: bool
     return groups
 
 
-def _numbered(
-    words: tuple[str, ...], members: list[tuple[list[str], Probe]], root: str, opening: Opening
-) -> Group:
+def _numbered(words: tuple[str, ...], members: list[tuple[list[str], Probe]], root: str) -> Group:
     """Files whose names differ only in their numbers."""
     first = members[0][1]
     spelled = list(zip(*(numbers for numbers, _ in members), strict=True))
     varies = [len(set(place)) > 1 for place in spelled]
     keys: list[tuple[int, ...]] = [()]
-    name = names.stem_of(first.file.path)
+    name = names.stem_of(names.OF_TOTAL.sub("", first.file.name) or first.file.name)
     if len(members) > 1:
         varying = (map(int, place) for place, vary in zip(spelled, varies, strict=True) if vary)
         keys = list(zip(*varying, strict=True))
@@ -72,31 +70,40 @@ def _numbered(
     kinds = (found.kind for found in probes if found.kind != "other")
     group = Group(name, next(kinds, "other"), probes, keys, names.split_of("".join(words)))
     if len(probes) > 1:
-        group.notes = _gaps(group, keys, opening)
+        group.notes = tuple(_numbering_notes(group, keys))
     return group
 
 
-def _gaps(group: Group, keys: list[tuple[int, ...]], opening: Opening) -> tuple[Note, ...]:
-    if len(keys[0]) != 1:
-        return ()
-    numbers = [key[0] for key in keys]
+def _numbering_notes(group: Group, keys: list[tuple[int, ...]]) -> Iterator[Note]:
+    first = group.probes[0].file
+    numbering = f"The numbering of the {group.name} shards in {os.path.dirname(first.path)}"
+    total = names.OF_TOTAL.search(first.name)
+    missing = [
+        "_".join(map(str, (*outer, number)))
+        for outer, run in groupby(keys, lambda key: key[:-1])
+        for number in _missing([key[-1] for key in run], int(total[2]) if total else 0, bool(outer))
+    ]
+    if missing:
+        text = f"{numbering} lacks {listed(missing)}. Check that no file is missing."
+        yield Note(text, details=tuple(missing))
+    if twice := [group.probes[n].file.name for n in range(1, len(keys)) if keys[n - 1] == keys[n]]:
+        yield Note(f"{numbering} repeats, at {listed(twice)}. Check that no file is a copy.")
+
+
+def _missing(numbers: list[int], total: int, inner: bool) -> list[int]:
+    """`total` is what the names promise, or 0. `inner` numbers follow others in the names."""
     step = math.gcd(*(after - before for before, after in pairwise(numbers))) or 1
     # Two or three numbers share a step by chance.
     step = step if len(numbers) > 3 or step % 10 == 0 else 1
     expected = range(numbers[0], numbers[-1] + 1, step)
-    if total := _OF_TOTAL.search(group.probes[0].file.name):
-        from_one = numbers[-1] == int(total[2])
-        expected = range(from_one, int(total[2]) + from_one)
+    if total and not inner:
+        from_one = numbers[-1] == total
+        expected = range(from_one, total + from_one)
     elif 1 < numbers[0] <= len(numbers) and step == 1:
         expected = range(1, numbers[-1] + 1)
-    if expected.stop - expected.start > (2 * len(numbers) + 1000) * expected.step:
-        return ()  # These are ids or dates, not a numbering.
-    missing = [str(number) for number in sorted(set(expected).difference(numbers))]
-    if not missing:
-        return ()
-    place = os.path.dirname(group.probes[0].file.path)
-    text = f"The numbering of the {group.name} shards in {place} lacks {listed(missing)}."
-    return (Note(f"{text} Check that no file is missing.", details=tuple(missing)),)
+    if expected.stop - expected.start > (2 * len(numbers) + (0 if inner else 1000)) * expected.step:
+        return []  # These are ids or dates, not a numbering.
+    return sorted(set(expected).difference(numbers))
 
 
 def _join_arbitrary(groups: list[Group], root: str, many: int) -> list[Group]:

@@ -75,9 +75,9 @@ def _kind(file: File, head: bytes) -> str:
         return "picture"
     if head.startswith((b"PK\3\4", b"PK\5\6")):
         return "npz"
-    from npylens.formats.tfrecord import compression_of
+    from npylens.formats.tfrecord import begins_with_record
 
-    if compression_of(file, head) is not None:
+    if begins_with_record(file, head):
         return "tfrecord"
     if _foreign(head):
         return "other"

@@ -10,7 +10,7 @@ from npylens.errors import NpylensError, explained
 from npylens.formats import limits
 from npylens.sources.found import Opening, Probe
 from npylens.sources.kinds import probe
-from npylens.sources.names import PICTURE_SUFFIXES, speaks_of_labels
+from npylens.sources.names import NUMBER, PICTURE_SUFFIXES, speaks_of_labels
 from npylens.wording import counted, listed
 
 ARRAY_KINDS = frozenset(["npy", "npz", "tfrecord", "other"])
@@ -70,13 +70,18 @@ def sift(probes: list[Probe], opening: Opening) -> tuple[list[Probe], list[str]]
     A file that is named like data stays, whatever it holds: dropping a broken shard or picture
     without a word would lose rows.
     """
-    kept, others = [], []
+    kept: list[Probe] = []
+    rest: list[Probe] = []
     for found in probes:
-        if found.kind == "npy" or _is_wanted(found := as_named(found), opening):
-            kept.append(found)
-        else:
-            others.append(found.file.path)
-    return kept, others
+        wanted = found.kind == "npy" or _is_wanted(found := as_named(found), opening)
+        (kept if wanted else rest).append(found)
+    shards = {_unnumbered(found) for found in kept if rest and found.kind == "tfrecord"}
+    kept += [found for found in rest if _unnumbered(found) in shards]
+    return kept, [found.file.path for found in rest if _unnumbered(found) not in shards]
+
+
+def _unnumbered(found: Probe) -> str:
+    return NUMBER.sub("0", found.file.path)
 
 
 def as_named(found: Probe) -> Probe:

@@ -4,6 +4,7 @@ import os
 import re
 
 NUMBER = re.compile(r"([0-9]+)")
+OF_TOTAL = re.compile(r"[-_]*(\d+)[-_]of[-_](\d+)")
 PICTURE_SUFFIXES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp", ".webp")
 SAMPLE_SUFFIXES = (*PICTURE_SUFFIXES, ".npy", ".npz")
 """Of the files that a table can name."""
@@ -19,7 +20,9 @@ LABEL_WORDS = frozenset(
 _COLUMN_WORDS = FEATURE_WORDS | LABEL_WORDS
 _TELLING = SPLIT_WORDS | _COLUMN_WORDS
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_FUSED = re.compile(rf"([xy])({'|'.join(SPLIT_WORDS)})|({'|'.join(SPLIT_WORDS)})([xy])")
+_SPLIT, _COLUMN = "|".join(SPLIT_WORDS), "|".join(_COLUMN_WORDS)
+# Such as trainlabels, testset and Xtr.
+_FUSED = re.compile(rf"({_COLUMN})({_SPLIT})|({_SPLIT})(?:({_COLUMN})|set|data)|([xy])(t[re])")
 _TOKEN = re.compile(r"[^\W_]+")
 _SUFFIX = re.compile(r"(\.tfrec(ords?)?)?(\.[a-z][a-z0-9]{0,8})?$", re.IGNORECASE)
 

@@ -29,7 +29,7 @@ BATCH_BYTES = 2 << 20
 
 
 def source_of(file: File) -> File | Inflated:
-    wrapper = compression_of(file, file.read(0, HEADER_BYTES))
+    wrapper = compression_of(file.read(0, HEADER_BYTES))
     return Inflated(file, 0, file.size, wrapper, file.path) if wrapper else file
 
 

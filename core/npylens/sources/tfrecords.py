@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -24,7 +23,7 @@ from npylens.sources.feature_columns import FeatureColumn, Pictures, RawBytes, R
 from npylens.sources.feature_survey import Facts, Survey
 from npylens.sources.found import Found, Group, Opening, refused
 from npylens.sources.kinds import foreign_refusal
-from npylens.sources.names import common_folder
+from npylens.sources.names import OF_TOTAL, common_folder
 from npylens.sources.outputs import described, written_with
 from npylens.sources.picture_sets import common_form, holds_masks
 from npylens.sources.raw import parse_raw
@@ -39,7 +38,12 @@ def read_tfrecords(group: Group, opening: Opening) -> list[Found]:
     paths = [probe.file.path for probe in group.probes]
     written = written_with(paths[0])
     if written and written[0].to == "tfrecord" and all(path in written[1] for path in paths):
-        arrays, notes = _own(sources, written[0], [written[1][path] for path in paths], opening)
+        manifest, shards = written[0], [written[1][path] for path in paths]
+        records, notes = _own_records(sources, manifest, shards, opening)
+        arrays = [
+            described(_found(name, _own_column(records, name, facts)), facts)
+            for name, facts in manifest.columns.items()
+        ]
     else:
         survey = Survey(opening.progress)
         records, notes = _indexed(sources, survey, opening)
@@ -50,9 +54,9 @@ def read_tfrecords(group: Group, opening: Opening) -> list[Found]:
                 else f"{paths[0]} is empty: it holds no records. Write it again."
             )
         arrays = _foreign(records, survey, paths[0], opening)
-    total = re.search(r"-\d+-of-(\d+)", os.path.basename(paths[0]))
-    if total and 1 == len(paths) < int(total[1]):
-        notes.append(Note(f"{paths[0]} is one shard of {int(total[1]):,}. Its folder opens all."))
+    total = OF_TOTAL.search(os.path.basename(paths[0]))
+    if total and 1 == len(paths) < int(total[2]):
+        notes.append(Note(f"{paths[0]} is one shard of {int(total[2]):,}. Its folder opens all."))
     place = paths[0] if len(paths) == 1 else common_folder(paths)
     size = sum(probe.file.size for probe in group.probes)
     weights = [1 + found.column.row_bytes for found in arrays]
@@ -63,19 +67,17 @@ def read_tfrecords(group: Group, opening: Opening) -> list[Found]:
             size=size * weight // sum(weights),
             notes=(*notes, *found.notes),
             shard_count=len(paths),
+            shard_rows=np.diff(records.first_rows).tolist(),
         )
         for found, weight in zip(arrays, weights, strict=True)
     ]
 
 
 def _source(file: File, kind: str) -> File | Inflated:
-    source = source_of(file)
-    # A shard without records is empty, or an empty gzip stream.
+    # A shard without records is empty, or an empty compressed stream.
     if kind != "tfrecord" and file.size > 32 and (refusal := foreign_refusal(file)):
         raise refusal
-    if kind != "tfrecord" and file.read(0, 2) == b"\x1f\x8b":
-        return Inflated(file, 0, file.size, "gzip", file.path)
-    return source
+    return source_of(file)
 
 
 def _indexed(
@@ -101,9 +103,9 @@ def _indexed(
     return Records(sources, counts, np.concatenate(sizes), checked=True), notes
 
 
-def _own(
+def _own_records(
     sources: list[File | Inflated], manifest: Manifest, shards: list[OutputFile], opening: Opening
-) -> tuple[list[Found], list[Note]]:
+) -> tuple[Records, list[Note]]:
     records, notes = _unscanned(sources, manifest, shards, opening), list[Note]()
     if records is None:
         records, notes = _indexed(sources, None, opening)
@@ -112,11 +114,7 @@ def _own(
             if rows != shard.rows and not any(path in note.text for note in notes):
                 text = f"{path} has {counted(rows, 'record')}, but was written with {shard.rows:,}."
                 notes.append(opening.loss(text, _SALVAGE))
-    arrays = [
-        described(_found(name, _own_column(records, name, facts)), facts)
-        for name, facts in manifest.columns.items()
-    ]
-    return arrays, notes
+    return records, notes
 
 
 def _unscanned(
@@ -227,7 +225,7 @@ def _inferred(
     if fixed and facts.kind != BYTES:
         numbers = column(decoders.numbers, shape, "f4" if facts.kind == FLOAT else "i8")
         return _found(name, Remembered(numbers, facts.scalars) if facts.scalars else numbers)
-    if fixed and count == 1 and facts.forms:
+    if fixed and facts.forms:
         return _pictures(records, key, name, facts, opening)
     if fixed and facts.characters is not None and facts.characters <= limits.TEXT_CHARACTERS:
         return _found(name, column(decoders.texts, shape, f"U{max(facts.characters, 1)}"))
@@ -254,10 +252,13 @@ def _pictures(
     options = replace(opening.options, skip_bad=False)
     masks = holds_masks([name], options)
     form = common_form(facts.forms, options, masks)
+    frames = facts.values.most
+    shape = form.shape if frames == 1 else (frames, *form.shape)
     column = FeatureColumn(
-        records, key, Pictures(form, not masks), form.shape, np.dtype(form.dtype)
+        records, key, Pictures(form, not masks, frames), shape, np.dtype(form.dtype)
     )
-    found = replace(_found(name, column), role=f"{'mask' if masks else 'image'}:{form.layout}")
+    layout = form.layout if frames == 1 else f"t{form.layout}"
+    found = replace(_found(name, column), role=f"{'mask' if masks else 'image'}:{layout}")
     if not options.resize and len({each.size for each in facts.forms}) > 1:
         text = (
             f"The pictures of {name} differ in size, and are shown at {form.height}×{form.width}. "

@@ -180,3 +180,17 @@ def test_labels_in_a_folder_that_are_a_row_short_are_not_left_out():
     save("in/x.npy", np.ones((4, 2)))
     Path("in/labels.txt").write_text("a\nb\na\n")
     refusal("differ in length", "in")
+
+
+def test_gaps_in_an_inner_number_and_repeated_numbers():
+    for name in ("0_0", "0_1", "0_2", "1_0", "1_2", "01_2"):
+        save(f"in/{name}.npy", np.ones(2))
+    said = notes(opened("in"))
+    assert "lacks 1_1" in said and "repeats, at 1_2.npy" in said
+
+
+@pytest.mark.parametrize("pair", ["trainset testset", "Xtr Xte", "trainimages trainlabels"])
+def test_words_that_are_run_together_still_keep_files_apart(pair):
+    for name in pair.split():
+        save(f"in/{name}.npy", np.ones((2, 3)))
+    assert len(opened("x=in").entries) == 2

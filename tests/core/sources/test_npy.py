@@ -240,3 +240,8 @@ def test_a_dump_that_looks_like_text_is_read_as_it_is_told():
 def test_pickled_nested_lists_are_one_array():
     Path("a.pkl").write_bytes(pickle.dumps(pictures(20, 8, 8).tolist()))
     assert_same(only("a.pkl", trust_pickle=True), pictures(20, 8, 8).astype("i8"))
+
+
+def test_a_structured_array_says_how_to_open_a_field():
+    save("a.npy", np.zeros(3, [("image", "u1", (8, 8)), ("label", "i2")]))
+    assert only(notes(opened("a.npy")).partition("write ")[2]).shape == (3, 8, 8)

@@ -230,3 +230,28 @@ def test_labels_are_the_same_whether_or_not_they_are_kept_from_the_scan(monkeypa
     cut("a", 1)
     with pytest.raises(ChangedOnDisk):
         column[0]
+
+
+@pytest.mark.parametrize("compression", ["", "GZIP", "ZLIB"])
+def test_a_shard_may_be_empty_but_not_broken(compression):
+    for number, rows in enumerate([[], [{"n": 1}], [{"n": 2}]]):
+        write_records(f"in/part{number}", rows, compression)
+    assert only("in").tolist() == [1, 2]
+    Path("in/part2").write_bytes(bytes(40))
+    refusal("Record 0 of .*part2 is damaged", "in")
+
+
+def test_two_sets_of_shards_must_line_up():
+    for name in ("x-0", "x-2", "y-0", "y-1"):
+        write_records(f"in/{name}.tfrecord", [{name[0]: 1}] * 2)
+    refusal("x has no shard 1", "in")
+
+
+def test_frames_of_a_video_and_a_broken_first_picture():
+    videos = pictures(2, 3, 8, 8, 3)
+    frames = [[tf.io.encode_png(frame).numpy() for frame in video] for video in videos]
+    write_records("a", [{"x": video} for video in frames])
+    assert_same(only("a"), videos)
+    write_records("b", [{"x": frame} for frame in [b"", *frames[0]]])
+    assert_same(opened("b")["x"][1:], videos[0])
+    refusal("x of record 0 of", "b")
