@@ -20,7 +20,7 @@ from npylens.recipe import Output, Recipe
 from npylens.run import run_plan
 from npylens.sources.spec import Source
 from npylens.writers import npy
-from support import cli, contents, pictures, refusal, saved
+from support import assert_same, cli, contents, pictures, refusal, saved
 
 STEPS = (
     npylens.Split({"train": 0.8, "val": 0.2}),
@@ -68,6 +68,21 @@ def test_npy_output_is_that_of_a_local_run(client):
     after = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert sum(after.values()) - sum(before.values()) > 10
     assert contents("remote") == contents("local")
+
+
+def test_health_findings_are_dropped_as_in_a_local_run(client):
+    saved(x=pictures(1000, 20, 20, 3).repeat(2, axis=0))
+    cli(
+        "convert",
+        "x.npy",
+        "--drop",
+        "duplicate",
+        "-o",
+        "a.npy",
+        "--scheduler",
+        client.scheduler.address,
+    )
+    assert_same(np.load("a.npy"), np.load("x.npy")[::2])
 
 
 def test_a_cancelled_job_resumes(client):

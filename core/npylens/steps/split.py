@@ -2,21 +2,23 @@
 
 import math
 import re
-import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Any
 
 import numpy as np
 
 from npylens.classes import class_codes, label_text
-from npylens.column import Array, Column, Concatenated, Counting, InMemory, Rows, chunks
+from npylens.column import Array, Column, Concatenated, Counting, InMemory, chunks
 from npylens.dataset import Dataset
 from npylens.errors import NpylensError
 from npylens.permutation import Permutation
+from npylens.progress import Progress
 from npylens.steps.base import Context, Step, joined, training_split
 from npylens.wording import counted
+
+# A preview of more rows has the right ones in each split, but is spared putting them in order.
+_MOST_PREVIEW_SORTED = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -37,18 +39,14 @@ class Split(Step):
                     "cannot be stratified. Leave out --stratify."
                 )
             return data.take(Counting(range(len(data))), splits)
-        order = Permutation(range(len(data)), context.seed, "split")
-        if not self.stratify:
-            return data.take(_SortedWithin(order, list(splits.values())), splits)
-        _, codes = class_codes(self.stratify, data[self.stratify], context.work.progress)
-        shuffled = order[:]
-        by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
-        # Dealing the rows out class by class, in evenly spaced turns, keeps both the proportions
-        # of every class and the size of every split.
-        times = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
-        dealt = np.empty_like(by_class)
-        dealt[np.argsort(times, kind="stable")] = by_class
-        return data.take(_SortedWithin(InMemory(dealt), list(splits.values())), splits)
+        order: Column = Permutation(range(len(data)), context.seed, "split")
+        progress = context.work.progress
+        if self.stratify:
+            _, codes = class_codes(self.stratify, data[self.stratify], progress)
+            order = _dealt_by_class(order[:], codes, sizes)
+        if not context.preview or len(data) <= _MOST_PREVIEW_SORTED:
+            order = _sorted_within(order, list(splits.values()), progress)
+        return data.take(order, splits)
 
     def _sizes(self, rows: int) -> list[int]:
         shares = list(self.fractions.values())
@@ -83,33 +81,33 @@ class Split(Step):
         return ["--split", self._text(), *(["--stratify", self.stratify] if self.stratify else [])]
 
 
-class _SortedWithin(Column):
-    """`order`, sorted within each range. Made at the first read, so that planning stays instant."""
+def _dealt_by_class(shuffled: Array, codes: Array, sizes: Sequence[int]) -> Column:
+    """Dealing in evenly spaced turns keeps each class's proportions and each split's size."""
+    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    times = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
+    dealt = np.empty_like(by_class)
+    dealt[np.argsort(times, kind="stable")] = by_class
+    return InMemory(dealt)
 
-    def __init__(self, order: Column, ranges: list[range]) -> None:
-        self.order, self.ranges = order, ranges
-        self.shape, self.dtype = order.shape, order.dtype
-        self._lock = threading.Lock()
-        self._sorted: Array | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _SortedWithin, (self.order, self.ranges)
-
-    def read(self, rows: Rows) -> Array:
-        with self._lock:
-            if self._sorted is None:
-                self._sorted = self._sort()
-        return self._sorted[rows].copy()
-
-    def _sort(self) -> Array:
-        owners = np.empty(len(self), np.min_scalar_type(len(self.ranges)))
-        largest = max(range(len(self.ranges)), key=lambda place: len(self.ranges[place]))
-        owners[:] = largest
-        for owner, rows in enumerate(self.ranges):
+def _sorted_within(order: Column, ranges: Sequence[range], progress: Progress) -> Column:
+    """`order`, which holds every row once, sorted within each range."""
+    progress.begin("Splitting", 2 * len(order), "rows")
+    largest = max(range(len(ranges)), key=lambda place: len(ranges[place]))
+    owners = np.full(len(order), largest, np.min_scalar_type(len(ranges)))
+    for owner, rows in enumerate(ranges):
+        for part in chunks(rows, order.chunk_rows):
             if owner != largest:
-                for part in chunks(rows, self.order.chunk_rows):
-                    owners[self.order.read(part)] = owner
-        return np.argsort(owners, kind="stable")
+                owners[order.read(part)] = owner
+            progress.advance(part.stop - part.start)
+    result, filled = np.empty(len(order), np.int64), [rows.start for rows in ranges]
+    for part in chunks(range(len(order)), order.chunk_rows):
+        for owner, start in enumerate(filled):
+            found = np.flatnonzero(owners[part] == owner) + part.start
+            filled[owner] += len(found)
+            result[start : filled[owner]] = found
+        progress.advance(part.stop - part.start)
+    return InMemory(result)
 
 
 @dataclass(frozen=True)
