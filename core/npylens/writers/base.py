@@ -1,16 +1,15 @@
 """What the planner and the runner need from an output format."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from npylens.column import Column
 from npylens.formats.manifest import ColumnFacts, OutputFile
 from npylens.progress import Progress
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
+# Named tuples are quick to make, and a plan can have 100,000 shards.
+class Piece(NamedTuple):
     """One task: these rows, at this offset of this file. Running it twice changes nothing."""
 
     name: str
@@ -21,8 +20,7 @@ class Piece:
     column: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Target:
+class Target(NamedTuple):
     """One file of rows."""
 
     name: str

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -112,11 +113,11 @@ class TfRecordWriter:
         for split, rows in self.data.splits.items():
             wanted = self.shards or min(round(len(rows) * typical / SHARD_BYTES), MOST_SHARDS)
             count = max(1, min(wanted, len(rows)))
-            for shard in range(count):
-                part = rows[len(rows) * shard // count : len(rows) * (shard + 1) // count]
-                name = f"data-{split}.tfrecord-{shard:05}-of-{count:05}"
-                piece = Piece(name, 0, part, len(part) * size)
-                targets.append(Target(name, split, len(part), (piece,)))
+            bounds = [rows.start + len(rows) * shard // count for shard in range(count + 1)]
+            pattern = f"data-{split}.tfrecord-%05d-of-{count:05}"
+            for shard, (start, stop) in enumerate(pairwise(bounds)):
+                piece = Piece(pattern % shard, 0, range(start, stop), (stop - start) * size)
+                targets.append(Target(piece.name, split, stop - start, (piece,)))
         return targets
 
     def shrinkage(self) -> float | None:
