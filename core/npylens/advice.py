@@ -25,7 +25,7 @@ class Advice:
 
 
 def advise(
-    dataset: Dataset,
+    opened: Dataset,
     sources: Sequence[Source],
     options: OpenOptions,
     x: str,
@@ -33,7 +33,8 @@ def advise(
     batch_size: int,
     budget: int,
 ) -> Advice:
-    """How to train on `dataset` within `budget` bytes. `sources` may open further columns."""
+    """How to train on `x` and the columns as long as it, within `budget` bytes."""
+    dataset = opened.select(opened.groups()[len(opened[x])])
     costs = loading_costs(dataset, x, batch_size)
     peak = {cost.label: cost.bytes for cost in costs}
     stored, streaming = peak["np.load"], peak["streaming"]
@@ -56,7 +57,7 @@ def advise(
         fault = "It is too big to load" if stored > budget else "Loading it leaves no room to train"
         problem = f"{fault}: as stored it takes {size_text(stored)}"
     sentence = f"{problem}, and there is {size_text(budget)} of memory. {way_out}"
-    return Advice(costs, sentence, _streaming_code(recipe, dataset, x, y, batch_size))
+    return Advice(costs, sentence, _streaming_code(recipe, opened, x, y, batch_size))
 
 
 def _as_shown(dataset: Dataset, options: OpenOptions) -> OpenOptions:
@@ -88,7 +89,7 @@ def _streaming_code(
     recipe: Recipe, dataset: Dataset, x: str, y: str | None, batch_size: int
 ) -> str:
     named = {key: name for key, name in (("x", x), ("y", y)) if name}
-    steps: list[Step] = [Select(list(named.values()))]
+    steps: list[Step] = [] if set(dataset) == {*named.values()} else [Select(list(named.values()))]
     steps += [Normalise(x)] if _is_scaled(dataset, x) else []
     # Fields become columns of their own, so their batches are dicts.
     fielded = any(dataset[name].dtype.names for name in named.values())

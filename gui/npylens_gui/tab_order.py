@@ -1,18 +1,20 @@
 """Tab follows the screen. Qt's own order is that of construction, and views are built late."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QWidget
+from collections.abc import Sequence
 
-_LINE_PIXELS = 12
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QWidget
+
+_LINE_PIXELS = 16
 
 
-def next_in_tab_order(window: QWidget, panels: QSplitter, forwards: bool) -> QWidget | None:
+def next_in_tab_order(window: QWidget, panels: Sequence[QWidget], forwards: bool) -> QWidget | None:
     """Panel by panel, then down and across."""
 
     def place(widget: QWidget) -> tuple[int, int, int]:
-        holders = (at for at in range(panels.count()) if panels.widget(at).isAncestorOf(widget))
-        middle = widget.mapTo(window, widget.rect().center())
-        return next(holders, panels.count()), middle.y() // _LINE_PIXELS, middle.x()
+        holders = (at for at, panel in enumerate(panels) if panel.isAncestorOf(widget))
+        start = widget.mapTo(window, QPoint(0, min(widget.height() // 2, _LINE_PIXELS)))
+        return next(holders, len(panels)), start.y() // _LINE_PIXELS, start.x()
 
     current = window.focusWidget()
     stops = [

@@ -127,7 +127,7 @@ class Window(QMainWindow):
         (self.tabs.picture_panel if self.tabs.shows_one_picture else self.row_panel).save_png()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        if stop := next_in_tab_order(self, self.panels, forwards):
+        if stop := next_in_tab_order(self, (self.arrays, self.tabs, self.row_panel), forwards):
             reason = Qt.FocusReason
             stop.setFocus(reason.TabFocusReason if forwards else reason.BacktabFocusReason)
         return stop is not None

@@ -192,6 +192,21 @@ def test_a_thinned_signal_keeps_its_spikes():
     assert lines.shape[1] <= 100 and (lines.max(), lines.min()) == (9, -4)
 
 
+@pytest.mark.parametrize("leads", [(), (2,)])
+def test_a_very_long_signal_is_shown_in_little_memory(leads):
+    stored = np.lib.format.open_memmap("x.npy", "w+", np.int16, (2, 30_000_000, *leads))
+    stored[1, [3, 29_999_999]] = np.reshape([9, -4], (2, *[1] * len(leads)))
+    stored.flush()
+    scene = Scene.of(open_sources([Source("x.npy")], OpenOptions(), Progress()), None, Progress())
+    tracemalloc.start()
+    row = read_row(scene, Look(), 1, Progress())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    lines = row.series[0].lines
+    assert (lines[-1, :2].tolist(), lines[-1, -2:].tolist()) == ([0, 9], [-4, 0])
+    assert row.values[3 * len(lines)][1] == "9" and peak < 30e6
+
+
 def test_cells_read_back_exactly_and_copy_as_inert_text():
     records = np.zeros(2, [("big", "u8"), ("at", [("xy", ">f4", 2)]), ("note", "U20")])
     records[1] = 2**64 - 1, ([0.1, -1e-30],), '=1+1\t"x"'

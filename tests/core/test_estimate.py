@@ -93,8 +93,7 @@ def test_code_runs_for_one_split_of_an_archive_a_cut_off_file_and_fields():
 
     def streamed(path, *names):
         whole = open_sources([Source(path)], OpenOptions(), Progress())
-        shown = whole.select([name for name in names if name])
-        exec(advise(shown, [Source(path)], OpenOptions(), *names, 4, 10).code, made := {})
+        exec(advise(whole, [Source(path)], OpenOptions(), *names, 4, 10).code, made := {})
         return all_batches(made["batches"])
 
     assert streamed("d.npz", "x_train", "y_train")[0].shape == (40, 8, 8)

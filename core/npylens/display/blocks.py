@@ -12,14 +12,16 @@ from npylens.wording import size_text
 
 _SMALL_ROW_BYTES = 1 << 20
 _READ_BYTES = 8 << 20
+_MOST_SINGLE_VALUES = 1 << 14
 LARGEST_WHOLE_ROW = 1 << 30
 
 
 def read_block(column: Column, rows: Indices, picks: Sequence[range], progress: Progress) -> Array:
     """`column[rows]`, with one range picked from each further axis."""
     shape = (len(rows), *map(len, picks))
-    while column.row_bytes > _SMALL_ROW_BYTES and len(picks) > 1:
-        if (unfolded := column.unfolded()) is None:
+    while column.row_bytes > _SMALL_ROW_BYTES and picks:
+        many_values = len(picks) == 1 and len(rows) * len(picks[0]) > _MOST_SINGLE_VALUES
+        if many_values or (unfolded := column.unfolded()) is None:
             break
         rows = (rows[:, None] * column.shape[1] + np.asarray(picks[0], np.int64)).ravel()
         column, picks = unfolded, picks[1:]

@@ -18,6 +18,7 @@ from npylens_gui.controls import (
     button,
     down,
     empty,
+    framed,
     icon_button,
     label,
     scrolling,
@@ -61,7 +62,9 @@ class ArrayCard(QFrame):
         dtype = counted(len(names), "field") if (names := column.dtype.names) else str(column.dtype)
         self.shape = Elided(f"{shape_text(column.shape)} · {dtype}")
         head = across(Elided(name, "strong"), None, self.more)
-        self.setLayout(down(head, self.shape, self.facts, 3, self.role, margins=9, spacing=2))
+        self.setLayout(
+            down(head, self.shape, self.facts, 3, self.role, margins=(9, 6, 9, 8), spacing=2)
+        )
         self.setToolTip(tip(f"{storage.path}\n{column.dtype}"))
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -150,9 +153,9 @@ class ArraysPanel(QWidget):
         self._cards = down(spacing=7)
         self.memory = MemoryFacts(workspace)
         self.foot = down(margins=(12, 0, 12, 12))
-        listing = scrolling(down(self._cards, None, margins=(12, 0, 12, 0)))
-        memory = down(self.memory, margins=(12, 4, 12, 0))
-        self.setLayout(down(listing, memory, self.foot, spacing=10))
+        listing = scrolling(down(self._cards, None, margins=(12, 0, 12, 10)))
+        memory = framed(down(self.memory, margins=(12, 10, 12, 10)), "ruled")
+        self.setLayout(down(listing, memory, self.foot, spacing=0))
         workspace.changed.connect(self._list)
 
     def _list(self, most: int = _CARDS_AT_ONCE) -> None:

@@ -80,7 +80,7 @@ class FitView(QWidget):
 
     def _advise(self) -> None:
         workspace, scene = self._workspace, self._workspace.scene
-        if not (scene and self.isVisible()):
+        if not (scene and workspace.whole and self.isVisible()):
             return
         budget = int(self.memory.value() * 1e9)
         if self.machine.currentIndex() == 0:
@@ -89,7 +89,7 @@ class FitView(QWidget):
             self.memory.setValue(budget / 1e9)
             self.memory.blockSignals(False)
         target = scene.partner.name if scene.partner else next(iter(scene.labels), None)
-        opened = scene.dataset, workspace.sources, workspace.options
+        opened = workspace.whole, workspace.sources, workspace.options
         advice = advise(*opened, scene.main, target, self.batch.value(), budget)
         width = min(max(budget * 1.1, *(cost.bytes for cost in advice.costs)), budget * _WIDEST)
         bars = []

@@ -220,7 +220,7 @@ class RowPanel(QWidget):
             lines = 4 + bool(self.row.figures) + self.legend.isVisible() + 2 * self.controls.lines
             lines += 3 * min(len(self.row.labels), 2)
             below = 40 + lines * (self.fontMetrics().height() + 1)
-            below += 230 * bool(self.row.series and not self.enlarge.isChecked())
+            below += (110 if self.enlarge.isChecked() else 230) * bool(self.row.series)
             height = min((self.width() - 2 * _MARGIN) * aspect, self.height() - below)
             self.picture.setFixedHeight(max(120, int(height)))
 
