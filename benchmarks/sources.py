@@ -98,12 +98,14 @@ def sprites() -> None:
             report(f"dSprites, slowest of 200 pages {way}", max(turns), " ms", 50, detail)
 
 
-def write_slides(folder: Path, count: int) -> list[str]:
+def write_slides(folder: Path, count: int, compression: str) -> list[str]:
     (folder / "train").mkdir(parents=True)
     images = noise(100, 96, 96, 3)
     ids = [np.random.default_rng(row).bytes(20).hex() for row in range(count)]
     for row, name in enumerate(ids):
-        Image.fromarray(images[row % len(images)]).save(folder / "train" / f"{name}.tif")
+        Image.fromarray(images[row % len(images)]).save(
+            folder / "train" / f"{name}.tif", compression=compression
+        )
     lines = (f"{name},{row % 2}\n" for row, name in enumerate(ids))
     (folder / "labels.csv").write_text("id,label\n" + "".join(lines))
     return [f"image={folder / 'train'}", f"{folder / 'labels.csv'}::label"]
@@ -123,10 +125,10 @@ def pillow_loop(folder: Path) -> None:
 
 def pictures() -> None:
     peaks = []
-    for count in 2000, 20_000:
+    for count, compression in (2000, "raw"), (20_000, "raw"), (20_000, "tiff_lzw"):
         with scratch() as folder:
             os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
-            sources, out = write_slides(folder, count), folder / "out"
+            sources, out = write_slides(folder, count, compression), folder / "out"
             command = [sys.executable, "-m", "npylens", "convert", *sources, "--id", "id"]
             peaks.append(peak_resident([*command, "-o", str(out)]))
             if count == 20_000:
@@ -134,9 +136,11 @@ def pictures() -> None:
                 seconds = alternate({"": ours, "a Pillow loop": partial(pillow_loop, folder)})
                 packed = np.load(out / "image.npy", mmap_mode="r")
                 assert np.array_equal(packed, np.load(folder / "loop.npy", mmap_mode="r"))
-                compare("Pack 20,000 .tif files", seconds, 1)
+                # Compressed files take the same decoder on both sides.
+                most = 1 if compression == "raw" else None
+                compare(f"Pack 20,000 .tif files ({compression})", seconds, most)
     detail = f"{peaks[0] / 1e6:.0f} MB for 2,000"
-    report("Pack 20,000 .tif files, memory", peaks[1] / 1e6, " MB", 200, detail)
+    report("Pack 20,000 .tif files, memory", max(peaks) / 1e6, " MB", 200, detail)
 
 
 def write_examples(folder: Path, images: np.ndarray) -> list[str]:

@@ -72,11 +72,11 @@ def whole_frames(buffer: Array) -> Indices:
         lengths = buffer[: count * step].reshape(count, step)[:, :8]
         if (lengths == lengths[0]).all():
             return np.arange(count + 1) * step
-    bounds, end = [0], 0
-    while end + HEADER_BYTES <= size:
-        end += _LENGTH.unpack_from(memory, end)[0] + FRAME_BYTES
-        if end > size:
-            break
+    bounds, end, last, length_at = [], 0, size - HEADER_BYTES, _LENGTH.unpack_from
+    while end <= last:
+        bounds.append(end)
+        end += length_at(memory, end)[0] + FRAME_BYTES
+    if end <= size:
         bounds.append(end)
     return np.array(bounds, np.int64)
 

@@ -19,6 +19,7 @@ from npylens.formats.picture import (
     plain_span,
 )
 from npylens.formats.stream import stream_of
+from npylens.formats.tiff import deciding_tags
 from npylens.sources.kinds import foreign_refusal
 from npylens.sources.picture_sets import for_each_picture
 
@@ -37,9 +38,13 @@ class Template(NamedTuple):
     tail: bytes = b""
     size: int = 0
     """Of the file, if the pixels lie between head and tail as a plain array."""
+    tags: tuple[bytes, ...] = ()
+    """Of a compressed TIFF, whose header has no fixed bytes."""
 
     def fits(self, file: File, pixels: memoryview | None = None) -> bool:
         """Also reads the plain pixels into `pixels`, if given."""
+        if self.tags:
+            return deciding_tags(file) == self.tags
         if not self.head or (file.size != self.size if self.size else file.size < len(self.head)):
             return False
         head, tail = bytearray(len(self.head)), bytearray(len(self.tail))
@@ -70,7 +75,9 @@ def template_of(file: File) -> Template:
         raise Unreadable("it is cut off")
     if span and span.start + file.size - span.stop <= _LONGEST_HEADER:
         return Template(form, file.read(0, span.start), file.read(span.stop, file.size), file.size)
-    return Template(form, file.read(0, header) if 0 < header <= _LONGEST_HEADER else b"")
+    if 0 < header <= _LONGEST_HEADER:
+        return Template(form, file.read(0, header))
+    return Template(form, b"", tags=deciding_tags(file))
 
 
 class PictureFiles(Column):

@@ -12,7 +12,7 @@ from npylens.sources.names import speaks_of_labels
 from npylens.sources.spec import OpenOptions
 
 # Pillow parses headers in Python, so threads gain only where there are many pixels to decode.
-_PARALLEL_PIXELS = 64 * 64
+_PARALLEL_PIXELS = 200 * 200
 _PICTURES_A_TASK = 4
 
 

@@ -25,7 +25,7 @@ from npylens.formats.tfrecord import (
 from npylens.progress import Progress
 from npylens.sources.unpacking import Unpacking
 
-BATCH_BYTES = 2 << 20
+BATCH_BYTES = 4 << 20
 
 
 def source_of(file: File) -> File | Inflated:

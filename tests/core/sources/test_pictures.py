@@ -186,6 +186,19 @@ def test_grey_resize_and_mixed_channels():
     refusal("cannot be resized", "in", resize=(0, 5))
 
 
+def test_an_odd_one_among_compressed_tiffs_is_found():
+    for number, image in enumerate([IMAGES[0], IMAGES[1], IMAGES[2, :9], IMAGES[3]]):
+        save_picture(f"in/{number}.tif", image, compression="tiff_lzw")
+    refusal("2.tif is 9×66", "in")
+    assert_same(only("in", skip_bad=True), IMAGES[[0, 1, 3]])
+
+
+def test_large_pictures_keep_their_order_when_decoded_side_by_side():
+    images = np.repeat(pictures(12, 1, 210), 210, axis=1)
+    folder(range(12), images=images)
+    assert_same(only("in"), images)
+
+
 def test_too_many_pixels(monkeypatch):
     folder("a")
     monkeypatch.setattr(limits, "PICTURE_PIXELS", 100)
