@@ -155,10 +155,10 @@ def held_key() -> None:
         stale = shown = threads = 0
         for _ in range(150):
             page_down(window)
+            threads = max(threads, threading.active_count() - 1)
             run_for(KEY_REPEAT_SECONDS)
             shown += gallery.page is not None
             stale += bool(gallery.page and gallery.page.rows[0] != cursor.page * cursor.page_size)
-            threads = max(threads, threading.active_count() - 1)
         page_down(window)
         start = time.perf_counter()
         run_until(lambda: gallery.page)

@@ -87,11 +87,14 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
             return
         side, count = tile_side(self._workspace), self._cursor.count
         aspect = scene.aspect(self._workspace.look)
-        self._painter = tiles.TilePainter(self.font(), scene, side * aspect**0.5)
         space = self.width() - 2 * _MARGIN, self.height() - _MARGIN - 4
-        self.tiling = tiling = Tiling.filling(
-            space, side, aspect, count, self._painter.caption_height, self.devicePixelRatioF()
-        )
+        width, density = side * aspect**0.5, self.devicePixelRatioF()
+        # Tiles can come out narrower than asked, and their captions then need a second line.
+        for _ in range(2):
+            self._painter = tiles.TilePainter(self.font(), scene, width)
+            caption = self._painter.caption_height
+            self.tiling = tiling = Tiling.filling(space, side, aspect, count, caption, density)
+            width = min(width, tiling.width)
         used = (tiling.across - 1) * tiling.step_x + tiling.width
         self._origin = QPoint((self.width() - used) // 2, _MARGIN)
         self._rects = [QRect(*tiling.box(at)).translated(self._origin) for at in range(tiling.size)]

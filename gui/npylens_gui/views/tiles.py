@@ -94,7 +94,8 @@ def _label_letters(scene: Scene) -> int:
         entry.role.kind == "class" and entry.column.dtype.kind in "biuf" and not entry.class_names
         for entry in entries
     )
-    return 2 * len(entries) if short else _LABEL_LETTERS
+    digits = (2 if entry.column.dtype.itemsize == 1 else 3 for entry in entries)
+    return sum(digits) + 2 * (len(entries) - 1) if short else _LABEL_LETTERS
 
 
 def draw_message(painter: QPainter, area: QRect, text: str) -> None:
