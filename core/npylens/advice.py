@@ -9,7 +9,7 @@ import numpy as np
 from npylens.dataset import Dataset
 from npylens.estimate import USABLE_SHARE, Cost, is_real, loading_costs
 from npylens.recipe import Output, Recipe
-from npylens.recipe_text import loader_code
+from npylens.recipe_text import dataset_lines, loader_code
 from npylens.sources.spec import OpenOptions, Source
 from npylens.steps.base import Step
 from npylens.steps.rows import Select
@@ -71,14 +71,9 @@ def _is_scaled(dataset: Dataset, x: str) -> bool:
     return dataset.entry(x).role.kind == "image" and dataset[x].dtype in (np.uint8, np.uint16)
 
 
-def _preparing_lines(recipe: Recipe) -> list[str]:
-    """The loader's code without its last line, which makes the batches."""
-    return loader_code(recipe, None, None).splitlines()[:-1]
-
-
 def _loading_code(recipe: Recipe, dataset: Dataset, x: str, y: str | None) -> str:
     cast = ".astype('float32', copy=False)" if is_real(dataset[x]) else ""
-    lines = [*_preparing_lines(recipe), f"x = data[{x!r}][:]{cast}"]
+    lines = [*dataset_lines(recipe), f"x = data[{x!r}][:]{cast}"]
     if _is_scaled(dataset, x):
         lines.append(f"x /= {np.iinfo(dataset[x].dtype).max}  # in place, so nothing is copied")
     lines += [f"y = data[{y!r}][:]"] if y else []
@@ -88,15 +83,11 @@ def _loading_code(recipe: Recipe, dataset: Dataset, x: str, y: str | None) -> st
 def _streaming_code(
     recipe: Recipe, dataset: Dataset, x: str, y: str | None, batch_size: int
 ) -> str:
-    named = {key: name for key, name in (("x", x), ("y", y)) if name}
-    steps: list[Step] = [] if set(dataset) == {*named.values()} else [Select(list(named.values()))]
+    named = [name for name in (x, y) if name]
+    steps: list[Step] = [] if set(dataset) == set(named) else [Select(named)]
     steps += [Normalise(x)] if _is_scaled(dataset, x) else []
     # Fields become columns of their own, so their batches are dicts.
-    fielded = any(dataset[name].dtype.names for name in named.values())
-    picked = "" if fielded else "".join(f", {key}={name!r}" for key, name in named.items())
-    lines = [
-        *_preparing_lines(replace(recipe, steps=tuple(steps))),
-        f"batches = npylens.to_tf(data{picked}, batch_size={batch_size}, shuffle=True)",
-        "# model.fit(batches, epochs=10)",
-    ]
-    return "\n".join(lines) + "\n"
+    fielded = any(dataset[name].dtype.names for name in named)
+    first, second = (None, None) if fielded else (x, y)
+    code = loader_code(replace(recipe, steps=tuple(steps)), first, second, batch_size)
+    return code + "# model.fit(batches, epochs=10)\n"

@@ -13,7 +13,7 @@ from npylens.dataset import Dataset
 from npylens.errors import NpylensError, explained
 from npylens.formats.manifest import Manifest, manifest_path
 from npylens.progress import Progress
-from npylens.recipe_text import shell_line
+from npylens.recipe_text import pair_arguments, shell_line
 
 Pair = tuple[str | None, str | None]
 _TARGET_WORDS = {"y", "label", "labels", "target", "targets", "class"}
@@ -50,7 +50,7 @@ def loading_code(output: Path, manifest: Manifest) -> str:
     folder = manifest_path(output).parent
     split = "train" if "train" in manifest.splits else next(iter(manifest.splits))
     x, y = _pair({name: (c.role.split(":")[0], c.shape) for name, c in manifest.columns.items()})
-    picked = "".join(f", {key}={name!r}" for key, name in (("x", x), ("y", y)) if name is not None)
+    picked = pair_arguments(x, y)
     others = [name for name in manifest.splits if name != split]
     if manifest.to == "tfrecord":
         lines = [

@@ -82,8 +82,8 @@ def as_python(recipe: Recipe) -> str:
     )
 
 
-def loader_code(recipe: Recipe, x: str | None, y: str | None) -> str:
-    """Python that trains from the sources through the recipe's steps, with no copy written."""
+def dataset_lines(recipe: Recipe) -> list[str]:
+    """Python that opens the sources as `data`, and applies the recipe's steps."""
     recipe = recipe.anchored()
     opened = [repr(str(source)) for source in recipe.sources]
     opened += [f"{name}={value!r}" for name, value in _given(recipe.options).items()]
@@ -91,9 +91,17 @@ def loader_code(recipe: Recipe, x: str | None, y: str | None) -> str:
     if recipe.steps:
         lines += ["steps = [", *(f"    {step_code(step)}," for step in recipe.steps), "]"]
         lines.append(f"data = npylens.apply(data, steps, seed={recipe.seed})")
-    picked = "".join(f", {key}={name!r}" for key, name in (("x", x), ("y", y)) if name is not None)
-    lines.append(f"batches = npylens.to_tf(data{picked}, batch_size=32, shuffle=True)")
-    return "\n".join(lines) + "\n"
+    return lines
+
+
+def pair_arguments(x: str | None, y: str | None) -> str:
+    return "".join(f", {key}={name!r}" for key, name in (("x", x), ("y", y)) if name is not None)
+
+
+def loader_code(recipe: Recipe, x: str | None, y: str | None, batch_size: int = 32) -> str:
+    """Python that trains from the sources through the recipe's steps, with no copy written."""
+    batches = f"npylens.to_tf(data{pair_arguments(x, y)}, batch_size={batch_size}, shuffle=True)"
+    return "\n".join([*dataset_lines(recipe), f"batches = {batches}", ""])
 
 
 def step_code(step: Step) -> str:

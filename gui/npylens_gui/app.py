@@ -1,6 +1,7 @@
 """The `npylens-gui` command."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -31,6 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def launch(arguments: Sequence[str] | None = None) -> "Window":
     """Shows the window and starts opening, short of running the event loop."""
+    # Importing makes no garbage worth the time. Later, the main thread collects by a timer.
+    gc.disable()
     parser = argparse.ArgumentParser(
         "npylens-gui", description="Inspect and convert datasets that are too big for RAM."
     )
