@@ -6,8 +6,7 @@ import numpy as np
 
 from npylens.column import Array, Indices
 from npylens.formats.example import Feature, Key, parse
-from npylens.formats.tfrecord import HEADER_BYTES
-from npylens.formats.wire import places_in
+from npylens.formats.tfrecord import HEADER_BYTES, spans_of
 
 # Each width of a label's varint gives another size of record. Pictures give one size each.
 _MOST_SIZES = 8
@@ -15,16 +14,15 @@ _MOST_KEPT = 64
 
 
 class _Template(NamedTuple):
-    places: Indices
-    """Of the bytes of a record that are not values."""
-    structure: Array
-    """Those bytes."""
+    structure: list[tuple[int, Array]]
+    """Each run of bytes that are not values, with its place in the frame."""
     kinds: dict[Key, int]
     spans: Indices
     """The start and the end of each feature's values, in the order of `kinds`."""
 
     def fits(self, buffer: Array, starts: Indices) -> bool:
-        return bool((buffer.take(starts[:, None] + self.places) == self.structure).all())
+        runs = self.structure
+        return all((spans_of(buffer, starts + at, len(run)) == run).all() for at, run in runs)
 
 
 class Parser:
@@ -75,6 +73,7 @@ def _template_of(frame: Array) -> _Template | None:
     if not features or not all(simple):
         return None
     spans = np.array([(feature.starts[0], feature.ends[0]) for feature in features.values()])
-    starts, ends = np.sort(spans, axis=0).T
-    places = places_in(np.append(HEADER_BYTES, ends), np.append(starts, len(frame) - 4))
-    return _Template(places, frame[places], {key: f.kind for key, f in features.items()}, spans)
+    edges = [HEADER_BYTES, *sorted(spans.ravel().tolist()), len(frame) - 4]
+    runs = zip(edges[::2], edges[1::2], strict=True)
+    structure = [(start, frame[start:end].copy()) for start, end in runs if start < end]
+    return _Template(structure, {key: f.kind for key, f in features.items()}, spans)

@@ -112,10 +112,10 @@ def joined(buffer: Array, starts: Indices, ends: Indices) -> Array:
     if sizes.mean() > 64:
         pairs = zip(starts.tolist(), ends.tolist(), strict=True)
         return np.concatenate([buffer[start:end] for start, end in pairs])
-    return buffer[places_in(starts, ends)]
+    return buffer[_places_in(starts, ends)]
 
 
-def places_in(starts: Indices, ends: Indices) -> Indices:
+def _places_in(starts: Indices, ends: Indices) -> Indices:
     """Every place of every span."""
     sizes = ends - starts
     places: Indices = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from npylens.column import Array, Column, Rows, row_count, row_numbers
+from npylens.column import Array, Column, Rows, chunks, row_count, row_numbers
 from npylens.errors import BadValue
 from npylens.formats.example import ABSENT, BYTES, FLOAT, INT64, NONE, Feature, Key, whole_records
 from npylens.formats.picture import Form, Unreadable, decode
@@ -15,6 +15,9 @@ from npylens.formats.tfrecord import spans_of
 from npylens.formats.wire import Malformed
 from npylens.sources.picture_sets import for_each_picture
 from npylens.sources.records import BATCH_BYTES, Batch, Records
+
+# Gathered values pass through a copy, which at this size stays in the processor's cache.
+_COPY_BYTES = 1 << 18
 
 
 class Decoder(Protocol):
@@ -135,9 +138,10 @@ class RawBytes:
         size = math.prod(out.shape[1:]) * self.dtype.itemsize // self.strings
         if (feature.ends - feature.starts != self.skip + size).any():
             raise Malformed
-        if size:
-            data = spans_of(batch.buffer, feature.starts + self.skip, size)
-            out[...] = data.view(self.dtype).reshape(out.shape)
+        starts = (feature.starts + self.skip).reshape(-1, self.strings)
+        for rows in chunks(range(len(out) if size else 0), max(1, _COPY_BYTES // max(size, 1))):
+            data = spans_of(batch.buffer, starts[rows].ravel(), size)
+            out[rows] = data.view(self.dtype).reshape(out[rows].shape)
 
 
 @dataclass(frozen=True)
