@@ -5,7 +5,6 @@ Set QT_QPA_PLATFORM=offscreen to do without a display.
 
 import csv
 import os
-import shutil
 import statistics
 import sys
 import time
@@ -17,7 +16,7 @@ import numpy as np
 from PIL import Image
 
 import npylens
-from harness import alternate, finish, peak_resident, report, scratch
+from harness import alternate, emptying, finish, peak_resident, report, scratch
 from window import OURS, first_picture
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -158,8 +157,8 @@ def write_examples(folder: Path, images: np.ndarray) -> list[str]:
     return paths
 
 
-def tf_data_pass(paths: list[str]) -> None:
-    """Parses and decodes whole batches in parallel, and keeps nothing."""
+def tf_data_pass(paths: list[str], output: Path | None = None) -> None:
+    """Parses and decodes whole batches in parallel. Without `output`, it keeps nothing."""
     import tensorflow as tf
 
     features = {"x": tf.io.FixedLenFeature((), tf.string), "y": tf.io.FixedLenFeature((), tf.int64)}
@@ -169,8 +168,13 @@ def tf_data_pass(paths: list[str]) -> None:
         return tf.io.decode_raw(parsed["x"], tf.uint8), parsed["y"]
 
     batches = tf.data.TFRecordDataset(paths).batch(256).map(parse, tf.data.AUTOTUNE)
-    for _ in batches.prefetch(tf.data.AUTOTUNE).as_numpy_iterator():
-        pass
+    with open(output or os.devnull, "wb") as file:
+        for images, _ in batches.prefetch(tf.data.AUTOTUNE).as_numpy_iterator():
+            if output:
+                file.write(images)
+        if output:
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def tfrecords() -> None:
@@ -179,11 +183,16 @@ def tfrecords() -> None:
             images, out = noise(rows, side, side), folder / "out"
             paths = write_examples(folder / "in", images)
             ours = partial(npylens.convert, folder / "in", out, raw=f"uint8:{side},{side}")
-            sides = {"tf.data": partial(tf_data_pass, paths), "": ours}
-            seconds = alternate(sides, 5, partial(shutil.rmtree, out, ignore_errors=True))
+            sides = {
+                "tf.data reading": partial(tf_data_pass, paths),
+                "tf.data reading and saving": partial(tf_data_pass, paths, out / "x.bin"),
+                "": ours,
+            }
+            seconds = alternate(sides, 5, emptying(out))
             assert np.array_equal(np.load(out / "x.npy", mmap_mode="r"), images)
             work = f"{rows:,} TensorFlow records of {side}×{side} to .npy"
-            compare(work, dict(reversed(seconds.items())), 1)
+            for other in list(sides)[:2]:
+                compare(work, {"": seconds[""], other: seconds[other]}, 1)
 
 
 if __name__ == "__main__":

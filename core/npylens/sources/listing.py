@@ -16,14 +16,15 @@ from npylens.wording import counted, listed
 ARRAY_KINDS = frozenset(["npy", "npz", "tfrecord", "other"])
 _NEVER_DATA = (".partial", ".unfinished", ".lock", ".json", ".py", ".pyc")
 # Excel marks an open file with a twin whose name begins with ~$.
-_HIDDEN = (".", "~$", "README", "LICENSE")
-_SYSTEM_NAMES = frozenset(["Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__"])
+_HIDDEN = (".", "~$")
+_IGNORED = frozenset(["Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__"]) | {
+    name + suffix for name in ("README", "LICENSE") for suffix in ("", ".md", ".txt")
+}
 _BATCH = 256
 
 
 def is_data_name(name: str) -> bool:
-    system = name in _SYSTEM_NAMES or name.startswith(_HIDDEN)
-    return not (system or name.endswith(_NEVER_DATA))
+    return not (name in _IGNORED or name.startswith(_HIDDEN) or name.endswith(_NEVER_DATA))
 
 
 def probe_all(paths: Sequence[str], opening: Opening) -> list[Probe]:
