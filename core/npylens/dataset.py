@@ -100,7 +100,7 @@ class Dataset:
     def entry(self, name: str) -> Entry:
         if name not in self.entries:
             raise NpylensError(
-                f"There is no column named {name!r}. The columns are: {listed(list(self), 20)}. "
+                f"There is no column named {name!r}. The columns are: {listed(list(self.entries), 20)}. "
                 "To name one yourself, open it as NAME=PATH."
             )
         return self.entries[name]

@@ -1,4 +1,4 @@
-"""The five jobs, from their files to a Keras model that learns, exactly as the manual gives them."""
+"""The five jobs, from their files to a Keras model that learns, as the manual gives them."""
 
 from pathlib import Path
 

@@ -12,14 +12,13 @@ from npylens.errors import NpylensError
 from npylens.files import File
 from npylens.formats import limits
 from npylens.formats.stream import stream_of
-from npylens.progress import Progress
 
 ONE_A_LINE = "\x1f"
 """As a separator, it leaves each line whole."""
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-# Labels are too short to tell apart code pages of one script, so there is one for each.
-_WINDOWS = ["cp1252", "cp1251", "cp932", "gb18030", "cp949"]
-_SAMPLE_BYTES = 1 << 20
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+# Labels are too short to tell 1250 from 1252, which is far more common.
+_WINDOWS = ["cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949"]
+_SAMPLE_BYTES = 32 << 20
 
 Row = list[str]
 
@@ -34,24 +33,10 @@ class BadQuotes(NpylensError):
     """A line breaks the rules for quoted cells."""
 
 
-def encoding_of(file: File, progress: Progress) -> str:
-    sample = _telling_bytes(file, progress)
-    encoding = chardet.detect(sample, include_encodings=_UNICODE + _WINDOWS)["encoding"]
-    if encoding is None:
-        raise _not_text(file, "bytes of no known encoding")
-    return encoding
-
-
-def _telling_bytes(file: File, progress: Progress) -> bytes:
-    """The first words that are not plain ASCII. Digits and repeats would drown them."""
-    for offset in range(0, file.size, _SAMPLE_BYTES):
-        progress.check()
-        if b"\0" in (block := file.read(offset, _SAMPLE_BYTES)):
-            return block  # Wide characters, which cannot be cut into words byte by byte.
-        if not block.isascii():
-            words = re.split(rb"[\s,;]+", file.read(offset, 2 * _SAMPLE_BYTES))
-            return b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
-    return b""
+def encoding_of(file: File) -> str:
+    start = file.read(0, _SAMPLE_BYTES)
+    found = chardet.detect(start, max_bytes=_SAMPLE_BYTES, include_encodings=_UNICODE + _WINDOWS)
+    return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
 
 
 def lines_of(file: File, encoding: str) -> Iterator[str]:

@@ -177,7 +177,7 @@ class _Body:
 
 
 def _build(file: File, entry: str, progress: Progress) -> None:
-    encoding = encoding_of(file, progress)
+    encoding = encoding_of(file)
     try:
         _write_table(file, layout_of(file, encoding, quotes=True), entry, progress)
     except BadQuotes:

@@ -25,7 +25,7 @@ class Select(Step):
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         if not self.columns:
-            raise NpylensError(f"No column is selected. Choose from: {listed(list(data))}.")
+            raise NpylensError(f"No column is selected. Choose from: {listed(list(data.entries))}.")
         return data.select(self.columns)
 
     def arguments(self) -> list[str]:

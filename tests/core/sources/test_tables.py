@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.sources.inputs import notes, only, opened, refusal
+from npylens import NpylensError
 from npylens.sources import cache, table_text, tables
 from support import assert_same
 
@@ -59,17 +60,34 @@ def test_encodings_give_the_same_table(encoding):
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"),
-    [("кошка", "cp1251"), ("ねこ", "cp932"), ("Café", "cp1252"), ("°C", "utf-8"), ("猫", "utf-8")],
+    ("words", "encoding"),
+    [
+        ("кошка собака", "cp1251"),
+        ("猫 犬 ねこ", "cp932"),
+        ("γάτα σκύλος", "cp1253"),
+        ("Café thé", "cp1252"),
+        ("naïve cat", "cp1252"),
+        ("°C K", "utf-8"),
+        ("猫 犬", "utf-8"),
+    ],
 )
-def test_short_repeated_labels_keep_their_letters(word, encoding):
-    text = "id,label\n" + "".join(f"{number},{word}\n" for number in range(50))
-    assert table(text, encoding=encoding)["label"] == [word] * 50
+def test_short_repeated_labels_keep_their_letters(words, encoding):
+    labels = words.split() * 25
+    text = "id,label\n" + "".join(f"{number},{word}\n" for number, word in enumerate(labels))
+    assert table(text, encoding=encoding)["label"] == labels
+    assert ("If letters look wrong" in str(opened("a.csv").notes)) == (encoding != "utf-8")
 
 
-def test_a_letter_far_down_decides_the_encoding(monkeypatch):
+def test_a_letter_far_down_decides_the_encoding():
+    assert table("label\n" + "cat\n" * 80_000 + "bête\n", encoding="cp1252")["label"][-1] == "bête"
+
+
+def test_a_letter_past_the_sample_is_read_as_utf_8_or_refused(monkeypatch):
     monkeypatch.setattr(table_text, "_SAMPLE_BYTES", 1000)
-    assert table("label\n" + "cat\n" * 3000 + "bête\n", encoding="cp1252")["label"][-1] == "bête"
+    text = "label\n" + "cat\n" * 3000 + "bête\n"
+    assert table(text)["label"][-1] == "bête"
+    with pytest.raises(NpylensError, match="not utf-8"):
+        table(text, encoding="cp1252")
 
 
 @pytest.mark.parametrize(
