@@ -32,9 +32,12 @@ def advise(
     y: str | None,
     batch_size: int,
     budget: int,
+    faint: bool = False,
 ) -> Advice:
-    """How to train on `x` and the columns as long as it, within `budget` bytes."""
-    dataset = opened.select(opened.groups()[len(opened[x])])
+    """How to train on `x` and its family within `budget` bytes. `faint` pictures are not scaled."""
+    dataset = opened.family_of(x)
+    is_image = dataset.entry(x).role.kind == "image"
+    scaled = is_image and dataset[x].dtype in (np.uint8, np.uint16) and not faint
     costs = loading_costs(dataset, x, batch_size)
     peak = {cost.label: cost.bytes for cost in costs}
     stored, streaming = peak["np.load"], peak["streaming"]
@@ -44,7 +47,7 @@ def advise(
         sentence = f"It fits: loading it all peaks at {size_text(whole)} of {size_text(budget)}."
         if (divided := peak.get("X/255.0", 0)) > usable:
             sentence += f" Make it float32 as below, since X/255.0 takes {size_text(divided)}."
-        return Advice(costs, sentence, _loading_code(recipe, dataset, x, y))
+        return Advice(costs, sentence, _loading_code(recipe, dataset, x, y, scaled))
     way_out = f"Stream it from disk, which takes about {size_text(streaming)}."
     if streaming > usable:
         smaller = max(1, int(min(batch_size, len(dataset)) * usable / streaming))
@@ -57,7 +60,7 @@ def advise(
         fault = "It is too big to load" if stored > budget else "Loading it leaves no room to train"
         problem = f"{fault}: as stored it takes {size_text(stored)}"
     sentence = f"{problem}, and there is {size_text(budget)} of memory. {way_out}"
-    return Advice(costs, sentence, _streaming_code(recipe, opened, x, y, batch_size))
+    return Advice(costs, sentence, _streaming_code(recipe, opened, x, y, scaled, batch_size))
 
 
 def _as_shown(dataset: Dataset, options: OpenOptions) -> OpenOptions:
@@ -67,25 +70,21 @@ def _as_shown(dataset: Dataset, options: OpenOptions) -> OpenOptions:
     return replace(options, classes={}, **switches)
 
 
-def _is_scaled(dataset: Dataset, x: str) -> bool:
-    return dataset.entry(x).role.kind == "image" and dataset[x].dtype in (np.uint8, np.uint16)
-
-
-def _loading_code(recipe: Recipe, dataset: Dataset, x: str, y: str | None) -> str:
+def _loading_code(recipe: Recipe, dataset: Dataset, x: str, y: str | None, scaled: bool) -> str:
     cast = ".astype('float32', copy=False)" if is_real(dataset[x]) else ""
     lines = [*dataset_lines(recipe), f"x = data[{x!r}][:]{cast}"]
-    if _is_scaled(dataset, x):
+    if scaled:
         lines.append(f"x /= {np.iinfo(dataset[x].dtype).max}  # in place, so nothing is copied")
     lines += [f"y = data[{y!r}][:]"] if y else []
     return "\n".join(lines) + "\n"
 
 
 def _streaming_code(
-    recipe: Recipe, dataset: Dataset, x: str, y: str | None, batch_size: int
+    recipe: Recipe, dataset: Dataset, x: str, y: str | None, scaled: bool, batch_size: int
 ) -> str:
     named = [name for name in (x, y) if name]
     steps: list[Step] = [] if set(dataset) == set(named) else [Select(named)]
-    steps += [Normalise(x)] if _is_scaled(dataset, x) else []
+    steps += [Normalise(x)] if scaled else []
     # Fields become columns of their own, so their batches are dicts.
     fielded = any(dataset[name].dtype.names for name in named)
     first, second = (None, None) if fielded else (x, y)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from npylens.column import Column, Counting, Gathered, sliced
 from npylens.errors import NpylensError
 from npylens.files import File
+from npylens.progress import Progress
 from npylens.roles import Role
 from npylens.wording import counted, listed
 
@@ -54,6 +55,8 @@ class Entry:
     storage: Storage
     class_names: tuple[str, ...] = ()
     """The names of classes 0, 1, 2 and so on."""
+    source_split: str = ""
+    """The split that its name or its manifest says it is of."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,8 +103,8 @@ class Dataset:
     def entry(self, name: str) -> Entry:
         if name not in self.entries:
             raise NpylensError(
-                f"There is no column named {name!r}. The columns are: {listed(list(self.entries), 20)}. "
-                "To name one yourself, open it as NAME=PATH."
+                f"There is no column named {name!r}. The columns are: "
+                f"{listed(list(self.entries), 20)}. To name one yourself, open it as NAME=PATH."
             )
         return self.entries[name]
 
@@ -111,6 +114,19 @@ class Dataset:
         for name, entry in self.entries.items():
             groups.setdefault(len(entry.column), []).append(name)
         return groups
+
+    def families(self) -> list[list[str]]:
+        """The columns that belong together. A test and a validation set can be of one length."""
+        families: dict[tuple[int, str], list[str]] = {}
+        for rows, names in self.groups().items():
+            splits = [self.entries[name].source_split for name in names]
+            apart = len(set(splits) - {""}) > 1
+            for name, split in zip(names, splits, strict=True):
+                families.setdefault((rows, split * apart), []).append(name)
+        return list(families.values())
+
+    def family_of(self, name: str) -> "Dataset":
+        return self.select(next(names for names in self.families() if name in names))
 
     @property
     def splits(self) -> Mapping[str, range]:
@@ -154,6 +170,11 @@ class Dataset:
 
     def noting(self, text: str) -> "Dataset":
         return replace(self, notes=(*self.notes, Note(text)))
+
+    def require_unchanged(self, progress: Progress) -> None:
+        for file in self.files:
+            file.check_unchanged()
+            progress.check()
 
     def require_undamaged(self) -> None:
         for note in self.notes:

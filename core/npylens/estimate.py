@@ -21,9 +21,11 @@ class Cost:
     label: str
     bytes: int
     meaning: str = ""
+    beside: int = 0
+    """What must be in memory too, such as the array that this is a copy of."""
 
     def fits(self, budget: int) -> bool:
-        return self.bytes <= budget
+        return self.bytes + self.beside <= budget
 
 
 def free_memory() -> int:
@@ -39,11 +41,15 @@ def memory_costs(column: Column, batch_size: int = 32) -> list[Cost]:
     rows = min(batch_size, len(column))
     if not is_real(column):
         return [*costs, Cost(f"batch of {batch_size:,}", rows * column.row_bytes, "One batch.")]
-    divided = _divided_dtype(column)
+    divided, values = _divided_dtype(column), _values(column)
+    original = column.nbytes * (column.dtype != np.float32)
+    also = "It has to fit beside X."
     return [
         *costs,
-        Cost("as float32", _values(column) * 4, 'The result of X.astype("float32").'),
-        Cost("X/255.0", _values(column) * divided.itemsize, f"The result of X/255.0 is {divided}."),
+        Cost("as float32", values * 4, f'The result of X.astype("float32"). {also}', original),
+        Cost(
+            "X/255.0", values * divided.itemsize, f"The result is {divided}. {also}", column.nbytes
+        ),
         Cost(f"batch of {batch_size:,}", rows * _float_row_bytes(column), "One batch as float32."),
     ]
 

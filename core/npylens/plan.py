@@ -114,6 +114,8 @@ def make_plan(
     recipe = recipe.anchored()
     if not recipe.sources:
         raise NpylensError("The recipe has no sources. Name at least one file.")
+    if opened:
+        opened.require_unchanged(work.progress)
     source = opened or open_sources(recipe.sources, recipe.options, work.progress)
     output = Path(recipe.output.path)
     work.workers.require_access(source.files, Destination(output).nearest_folder())
@@ -258,7 +260,8 @@ def _require_room(plan: Plan, journal: Journal | None) -> None:
         raise NpylensError(
             f"There is too little disk space for {plan.destination.path}: it needs "
             f"{size_text(needed)}, and {size_text(plan.free_disk)} is free. Free some space, "
-            "choose another disk, or train without a copy through the loader, npylens.to_tf."
+            "choose another disk, write a part with --rows, or train without a copy through the "
+            "loader, npylens.to_tf."
         )
     available = psutil.virtual_memory().available
     if plan.peak_memory - _PROGRAM_BYTES > available:

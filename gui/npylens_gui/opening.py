@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from npylens.dataset import Dataset
@@ -50,6 +51,18 @@ class Opened:
     scene: Scene
     companion: Source | None = None
     """Labels that were found beside the source."""
+
+    def has_same_rows(self, later: "Opened", rows: Iterable[int]) -> bool:
+        """Whether these row numbers still mean the same rows of the same files."""
+        name, files = self.scene.main, {file.path: file for file in self.whole.files}
+        old, new = self.scene.dataset[name], later.scene.dataset.entries.get(name)
+        return (
+            new is not None
+            and len(old) == len(new.column)
+            and new.storage.path == self.whole.entry(name).storage.path
+            and all(files.get(file.path, file) == file for file in later.whole.files)
+            and all(old.locate(row) == new.column.locate(row) for row in rows)
+        )
 
 
 def open_visit(visit: Visit, progress: Progress) -> Opened:

@@ -3,9 +3,17 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
-from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QToolBar, QWidget
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QMainWindow,
+    QMenu,
+    QPushButton,
+    QSplitter,
+    QStackedWidget,
+    QToolBar,
+    QWidget,
+)
 
 from npylens.errors import NpylensError
 from npylens.sources.spec import Source
@@ -24,6 +32,8 @@ from npylens_gui.views.welcome import WelcomePage
 from npylens_gui.workspace import Workspace
 
 _PANEL_WIDTHS = 264, 716, 300
+# Room for the border and the title bar, which are not known before the window is shown.
+_FRAME = QSize(8, 40)
 # An opening that is quicker than this shows no progress page, which would only flash.
 _PATIENCE_MS = 250
 
@@ -139,6 +149,22 @@ class Window(QMainWindow):
     def showEvent(self, event: QShowEvent) -> None:
         self._show_state()
 
+    def changeEvent(self, event: QEvent) -> None:
+        # People come back to the window from the notebook in which they ran np.save.
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.workspace.look_for_changes()
+        super().changeEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Qt lets Enter press a button only in dialogs."""
+        focused = self.focusWidget()
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(
+            focused, QPushButton
+        ):
+            focused.click()
+        else:
+            super().keyPressEvent(event)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.setDropAction(Qt.DropAction.CopyAction)
@@ -164,7 +190,7 @@ class Window(QMainWindow):
         event.accept()
 
     def _restore_geometry(self) -> None:
-        self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize()))
+        self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize() - _FRAME))
         texts = self.workspace.settings.items("geometry", 1, str)
         for restore, text in zip((self.restoreGeometry, self.panels.restoreState), texts):  # noqa: B905
             restore(QByteArray.fromBase64(text.encode()))

@@ -53,9 +53,12 @@ class Workspace(QObject):
         self.stale: ChangedOnDisk | None = None
         self.marked_rows: frozenset[int] = frozenset()
         """Source rows of the shown dataset that the user wants left out."""
+        self.lost_marks = 0
+        """How many were dropped by the last change, since their numbers now mean other rows."""
         self.class_counts: dict[str, dict[Label, int]] | None = None
         self.batch_size = max(1, next(iter(self.settings.items("batch size", 1, int)), 32))
         self._presenting, self._counting = Newest(self.workers), Newest(self.workers)
+        self._watching = Newest(self.workers)
         self._count_timer = QTimer(self, singleShot=True, interval=_COUNT_DELAY_MS)
         self._count_timer.timeout.connect(self._count_classes)
         self._count_timer.timeout.connect(self.save_visit)
@@ -79,7 +82,7 @@ class Workspace(QObject):
 
     @property
     def dataset(self) -> Dataset | None:
-        """The shown columns, which have one length."""
+        """The shown columns, which belong together."""
         return self.opened.scene.dataset if self.opened else None
 
     @property
@@ -122,6 +125,10 @@ class Workspace(QObject):
             options = replace(self.options, trust_pickle=False)
             self.open_visit(replace(self.opened.visit, options=options))
 
+    def look_for_changes(self) -> None:
+        if self.whole and not self.stale and not self.opening:
+            self._watching.request(self.whole.require_unchanged, lambda _: None, self.notice_change)
+
     def cancel_opening(self) -> None:
         """Also leaves the page of a failed opening, back to what was open before."""
         if self.opening:
@@ -141,7 +148,7 @@ class Workspace(QObject):
             remember(self.settings, self.opened.visit)
 
     def show_column(self, name: str) -> None:
-        """Draws this column, with the others of its length."""
+        """Draws this column, with those that go with it."""
         if self.scene and name != self.scene.main:
             self._present(main=name, look=Look())
 
@@ -225,7 +232,7 @@ class Workspace(QObject):
             self._presenting.request(work, self._show_presented)
 
     def _show_presented(self, opened: Opened) -> None:
-        self._show(opened, same_rows=len(opened.scene.dataset) == self.cursor.total)
+        self._show(opened, same_rows=opened.scene.main in (self.dataset or ()))
 
     def _show_opened(self, opened: Opened) -> None:
         again = self.opened is not None and self.opened.visit.sources[0] == opened.visit.sources[0]
@@ -236,9 +243,12 @@ class Workspace(QObject):
     def _show(self, opened: Opened | None, same_rows: bool, keep_row: bool = False) -> None:
         self._presenting.cancel()
         self._counting.cancel()
-        self.opened, self.class_counts = opened, None
-        if not same_rows:
-            self.marked_rows = frozenset()
+        self._watching.cancel()
+        before, self.opened, self.class_counts = self.opened, opened, None
+        self.lost_marks = 0
+        if not (before and opened and before.has_same_rows(opened, self.marked_rows)):
+            again = before and opened and before.visit.sources[0] == opened.visit.sources[0]
+            self.lost_marks, self.marked_rows = len(self.marked_rows) if again else 0, frozenset()
         self.cursor.blockSignals(True)
         self.cursor.reset(self.dataset or Dataset({}), same_rows or keep_row)
         self.cursor.blockSignals(False)

@@ -115,6 +115,8 @@ def _captions(scene: Scene, key: str | None, rows: Indices, progress: Progress) 
     if key and key not in dataset:
         labels.append(list(map(brief, read_block(keys_of(dataset)[key], rows, [], progress))))
         names = [name for name in names if not is_series(dataset.entry(name))]
+    elif names and is_series(dataset.entry(names[0])):
+        names = names[:1]  # It fills the line.
     labels += [captions(name, dataset.entry(name), rows, progress) for name in names[:_MOST_LABELS]]
     return [" · ".join(label[place] for label in labels) for place in range(len(rows))]
 

@@ -61,6 +61,12 @@ class Pictures:
         levels = colour.usual_levels(sample)
         return replace(pictures, levels=levels, classes=classes, channel_levels=each)
 
+    @property
+    def faint(self) -> bool:
+        """Whole numbers far below their dtype's maximum, such as 0 and 1 in uint8."""
+        dtype = self.column.dtype
+        return dtype.kind == "u" and self.levels[1] < np.iinfo(dtype.name).max
+
     def levels_for(self, look: Look) -> colour.Levels:
         return look.levels or self.automatic_levels(look)
 

@@ -24,10 +24,10 @@ class Scene:
 
     @staticmethod
     def of(whole: Dataset, main: str | None, progress: Progress) -> "Scene":
-        """Of the columns as long as `main`, which defaults to the one with most to see."""
+        """Of the columns that go with `main`, which defaults to the one with most to see."""
         ranked = sorted(whole.entries, key=lambda name: _interest(whole.entry(name)), reverse=True)
         main = main if main is not None and main in whole else ranked[0]
-        dataset = whole.select(whole.groups()[len(whole[main])])
+        dataset = whole.family_of(main)
         entry = dataset.entry(main)
         if not _drawable(entry):
             return Scene(dataset, main)
@@ -55,6 +55,10 @@ class Scene:
     def single(self) -> bool:
         """The whole array is one picture."""
         return bool(self.pictures and self.pictures.role.single)
+
+    @property
+    def faint(self) -> bool:
+        return bool(self.pictures and self.pictures.faint)
 
     @property
     def tabular(self) -> bool:

@@ -63,7 +63,7 @@ class Draft:
     def recipe(self, subject: Subject) -> Recipe:
         """With the marked rows left out. Raises while a field cannot be read."""
         draft = self
-        if subject.several_lengths and not subject.mismatched:
+        if subject.several_families and not subject.mismatched:
             draft = draft.adding(Form.of(Select(tuple(subject.shown))))[0]
         if subject.left_out:
             draft = draft.adding(Form.of(LeaveOut(tuple(sorted(subject.left_out)))))[0]

@@ -30,24 +30,27 @@ class Subject:
     main: str
     """The column that is shown."""
     left_out: Collection[int] = field(default_factory=frozenset)
+    faint: bool = False
+    """Dividing `main` by its dtype's maximum would leave it almost black."""
 
     @property
     def shown(self) -> Dataset:
-        """The columns that are as long as `main`."""
-        return self.whole.select(self.whole.groups()[len(self.whole[self.main])])
+        """The columns that go with `main`."""
+        return self.whole.family_of(self.main)
 
     @property
-    def several_lengths(self) -> bool:
-        return len(self.whole.groups()) > 1
+    def several_families(self) -> bool:
+        return len(self.whole.families()) > 1
 
     @property
     def mismatched(self) -> bool:
         """A column has no partner of its length, unlike in an archive of training and test sets."""
-        return self.several_lengths and min(map(len, self.whole.groups().values())) == 1
+        groups = self.whole.groups().values()
+        return len(groups) > 1 and min(map(len, groups)) == 1
 
     def recipe(self, output: Output, steps: Sequence[Step] = (), pick: bool = False) -> Recipe:
-        """With `pick`, columns of other lengths are left behind rather than refused."""
-        picked = [Select(tuple(self.shown))] if pick and self.several_lengths else []
+        """With `pick`, columns of other families are left behind rather than refused."""
+        picked = [Select(tuple(self.shown))] if pick and self.several_families else []
         marked = [LeaveOut(tuple(sorted(self.left_out)))] if self.left_out else []
         return Recipe(self.sources, output, (*picked, *marked, *steps), self.options)
 
@@ -70,7 +73,7 @@ def one_click(
         return subject.recipe(Output(output.path, "tfrecord", overwrite=output.overwrite), (), pick)
     steps: list[Step] = []
     if action == "normalise":
-        steps = [scaling or Normalise(subject.main, usual_method(subject.whole, subject.main))]
+        steps = [scaling or Normalise(subject.main, usual_method(subject, subject.main))]
     if not is_single_file(Path(output.path)) or len(subject.whole.entries) == 1:
         return subject.recipe(output, steps, pick)
     alone = subject.recipe(output, steps)
@@ -82,10 +85,11 @@ def has_known_range(data: Dataset, name: str) -> bool:
     return data[name].dtype in (np.uint8, np.uint16)
 
 
-def usual_method(data: Dataset, name: str) -> Method:
-    if not data.entry(name).role.pictorial:
+def usual_method(subject: Subject, name: str) -> Method:
+    if not subject.whole.entry(name).role.pictorial:
         return "standard"
-    return "unit" if has_known_range(data, name) else "minmax"
+    faint = subject.faint and name == subject.main
+    return "unit" if has_known_range(subject.whole, name) and not faint else "minmax"
 
 
 def suggest(subject: Subject, free_memory: int) -> Suggestion:
@@ -106,6 +110,6 @@ def suggest(subject: Subject, free_memory: int) -> Suggestion:
         return Suggestion("export", "Too big for RAM. TFRecords stream from disk.")
     if (as_float := peak.get('astype("float32")', 0)) > usable:
         return Suggestion("export", f"Making it float32 peaks at {size_text(as_float)}. Stream it.")
-    if entry.role.kind == "image" and has_known_range(data, subject.main):
+    if entry.role.kind == "image" and usual_method(subject, subject.main) == "unit":
         return Suggestion("normalise", "It fits in RAM. Scale it to 0…1 for training.")
     return Suggestion("export", "It fits in RAM. TFRecords come with a loader for Keras.")

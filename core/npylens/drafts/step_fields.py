@@ -246,7 +246,7 @@ KINDS: dict[type[Step], Kind] = {
             Field(
                 "method",
                 "Method",
-                usual=lambda subject: usual_method(subject.whole, subject.main),
+                usual=lambda subject: usual_method(subject, subject.main),
                 control="one",
                 options=get_args(Method),
             ),

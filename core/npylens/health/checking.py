@@ -20,14 +20,14 @@ from npylens.wording import counted, listed
 
 
 def check(data: Dataset, work: Work, against: Dataset | None = None) -> list[Finding]:
-    """Every finding, gravest first. Columns of different lengths are checked apart."""
+    """Every finding, gravest first. Families of columns are checked apart."""
     tables = tables_of(data)
     findings = list(_findings(tables, set(KINDS), work, against))
     for table in tables:
         for part in table.parts:
             if part.role.kind == "class":
                 findings += label_findings(part, part in table.labels, work.progress)
-    if len(data.groups()) > 1:
+    if len(data.families()) > 1:
         findings += _unequal_length(data)
         # Rows can be dropped or moved only in all columns alike.
         findings = [found if found.saved_bytes else replace(found, fix=None) for found in findings]
@@ -99,7 +99,7 @@ def _unequal_length(data: Dataset) -> Iterator[Finding]:
     """An archive of x_train, y_train, x_test and y_test leaves no column without a partner."""
     groups = data.groups()
     alone = [names[0] for names in groups.values() if len(names) == 1]
-    if alone:
+    if alone and len(groups) > 1:
         name = min(alone, key=lambda name: len(data[name]))
         lengths = [f"{listed(names, 4)}: {counted(rows, 'row')}" for rows, names in groups.items()]
         message = (

@@ -4,11 +4,10 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
 
 import numpy as np
 
-from npylens.column import Array, Column, Mapped
+from npylens.column import Array, Column, field_of
 from npylens.dataset import Dataset
 from npylens.guess import guess_role
 from npylens.roles import Role
@@ -59,7 +58,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of one length."""
+    """Columns that belong together."""
 
     length: int
     parts: list[Part]
@@ -70,8 +69,8 @@ class Table:
 
 def tables_of(data: Dataset) -> list[Table]:
     tables = []
-    for length, names in data.groups().items():
-        parts: list[Part] = []
+    for names in data.families():
+        length, parts = len(data[names[0]]), list[Part]()
         for name in names:
             entry = data.entry(name)
             parts += _fields(Part(name, entry.column, entry.role, entry.class_names))
@@ -92,9 +91,7 @@ def _fields(part: Part) -> Iterator[Part]:
     if column.row_bytes and column.dtype.names is None:
         yield part
     for field in column.dtype.names or ():
-        name, dtype = f"{part.name}::{field}", column.dtype[field]
-        shape = column.sample_shape + dtype.shape
-        values = Mapped(column, itemgetter(field), shape, dtype.base)
+        name, values = f"{part.name}::{field}", field_of(column, field)
         yield from _fields(Part(name, values, guess_role(field, values), whole=part, field=field))
 
 

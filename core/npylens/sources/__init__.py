@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from npylens.column import sliced
 from npylens.dataset import Dataset, Entry, Note
 from npylens.errors import NpylensError
 from npylens.guess import guess_role
@@ -14,10 +15,11 @@ from npylens.sources.by_name import join_by_name
 from npylens.sources.companions import companion_labels
 from npylens.sources.found import Found, Opening
 from npylens.sources.gathering import Gathering
+from npylens.sources.names import split_of
 from npylens.sources.raw import raw_suggestions
 from npylens.sources.shards import unpaired_shards
 from npylens.sources.spec import OpenOptions, Source
-from npylens.wording import listed
+from npylens.wording import counted, listed
 
 __all__ = ["OpenOptions", "Source", "companion_labels", "open_sources", "raw_suggestions"]
 
@@ -33,6 +35,7 @@ def open_sources(sources: Sequence[Source], options: OpenOptions, progress: Prog
     gathering = Gathering(opening)
     arrays = _uniquely_named(gathering.arrays_of(sources))
     arrays = join_by_name(arrays, opening)
+    arrays = _cut_alike(arrays, opening) if options.salvage else arrays
     names = [found.name for found in arrays]
     for flag, given in (("--role", options.role), ("--classes", options.classes)):
         if unknown := [name for name in given if name not in names]:
@@ -44,7 +47,8 @@ def open_sources(sources: Sequence[Source], options: OpenOptions, progress: Prog
     for found in arrays:
         progress.check()
         class_names = tuple(options.classes.get(found.name, found.class_names))
-        entries[found.name] = Entry(found.column, _role(found, options), found.storage, class_names)
+        role, split = _role(found, options), _split(found)
+        entries[found.name] = Entry(found.column, role, found.storage, class_names, split)
     notes = (*_column_notes(arrays), *dict.fromkeys(opening.notes), *unpaired_shards(arrays))
     return Dataset(entries, list(gathering.files.values()), notes)
 
@@ -69,6 +73,24 @@ def _uniquely_named(arrays: list[Found]) -> list[Found]:
     return arrays
 
 
+def _cut_alike(arrays: list[Found], opening: Opening) -> list[Found]:
+    """Labels that were as long as a cut-off file end where it does."""
+    ends: dict[int, Found] = {}
+    for found in sorted(arrays, key=lambda found: -len(found.column)):
+        if found.promised_rows:
+            ends[found.promised_rows] = found
+    kept = []
+    for found in arrays:
+        cut = ends.get(found.promised_rows or len(found.column))
+        if cut and cut is not found and _split(found) in ("", _split(cut) or _split(found)):
+            rows = len(cut.column)
+            text = f"Only the first {counted(rows, 'row')} of {found.name} are used, to match"
+            opening.notes.append(Note(f"{text} the cut-off {cut.name}."))
+            found = replace(found, column=sliced(found.column, range(rows)))
+        kept.append(found)
+    return kept
+
+
 def _role(found: Found, options: OpenOptions) -> Role:
     if text := options.role.get(found.name):
         return parse_role(text, found.name, found.column)
@@ -76,6 +98,15 @@ def _role(found: Found, options: OpenOptions) -> Role:
         with suppress(NpylensError):
             return parse_role(found.role, found.name, found.column)
     return guess_role(found.name, found.column)
+
+
+def _split(found: Found) -> str:
+    """A table's headings, such as `train_loss`, say nothing of its rows."""
+    group = found.group
+    of_files = group.split if group and not group.given_name else ""
+    if found.format == "CSV" or (group and group.prefixed):
+        return of_files
+    return split_of(found.name) or of_files
 
 
 def _column_notes(arrays: list[Found]) -> Iterator[Note]:

@@ -79,6 +79,8 @@ class Found:
     group: Group | None = None
     shard_rows: Sequence[int] = ()
     shard_count: int = 1
+    promised_rows: int = 0
+    """Of a cut-off file, the rows that its header counts."""
     refusal: NpylensError | None = None
     """Why this member cannot be read. The others of its file still can."""
 
@@ -107,5 +109,5 @@ class Opening:
     def loss(self, text: str, way_out: str, details: Sequence[str] = ()) -> Note:
         """Says that rows are missing, which holds up the work unless the user has accepted it."""
         if self.options.salvage:
-            return Note(f"{text} The rest is used.", details=tuple(details))
+            return Note(f"{text} Only what is sound is used.", details=tuple(details))
         return Note(f"{text} {way_out}", "damaged", "salvage", tuple(details))

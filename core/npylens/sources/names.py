@@ -66,7 +66,8 @@ def sample_name(name: str) -> str:
 
 
 def split_of(name: str) -> str:
-    return next((word for word in telling_words(name) if word in SPLIT_WORDS), "")
+    word = next((word for word in telling_words(name) if word in SPLIT_WORDS), "")
+    return "val" if word.startswith("val") else word.removesuffix("ing")
 
 
 def speaks_of_labels(name: str) -> bool:

@@ -52,6 +52,7 @@ def _arrays_in(file: File, header: Header, opening: Opening) -> tuple[list[Found
         arrays.append(stored_array(file, start, header, "npy", file.path, size))
         if offset > file.size:
             arrays[-1].column = whole = _whole_rows(file, start, header)
+            arrays[-1].promised_rows = (header.shape or (1,))[0]
             rows = sum(len(array.column) for array in arrays[:-1])
             promised = counted(rows + (header.shape or (1,))[0], "row")
             text = (

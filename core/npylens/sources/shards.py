@@ -79,6 +79,7 @@ def join(shards: Sequence[Found], stack: bool) -> Found:
         size=sum(shard.size for shard in shards),
         notes=tuple(notes),
         scalar=False,
+        promised_rows=0,
         shard_rows=[column.shape[0] for column in columns],
         shard_count=len(set(paths)),
     )

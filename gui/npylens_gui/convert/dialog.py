@@ -68,7 +68,7 @@ class ConvertDialog(QDialog):
         self._naming, self._start = naming, start
         self._loading: Task | None = None
         self._open = True
-        self.planner = Planner(self, workspace, self._describe)
+        self.planner = Planner(self, workspace, self._describe, in_convert=True)
         self.steps = StepEditor(workspace, drafting, self.planner.refresh)
         self.comparison, self.facts = Comparison(workspace), PlanFacts(arrays=False)
         self.options = OutputOptions(self.planner)
@@ -132,7 +132,7 @@ class ConvertDialog(QDialog):
     def _show_draft(self) -> None:
         if opened := self._workspace.opened:
             arrays = listed(list(opened.scene.dataset), 4)
-            several = self._drafting.subject.several_lengths
+            several = self._drafting.subject.several_families
             self._sources.setText(opened.visit.title + f": {arrays}" * several)
             self.steps.show_draft()
             self.options.show_draft(self._drafting.draft)

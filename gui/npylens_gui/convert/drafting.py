@@ -42,7 +42,8 @@ class Drafting(QObject):
     def subject(self) -> Subject:
         now = self._workspace
         assert now.whole and now.scene
-        return Subject(now.sources, now.options, now.whole, now.scene.main, now.marked_rows)
+        main, faint = now.scene.main, now.scene.faint
+        return Subject(now.sources, now.options, now.whole, main, now.marked_rows, faint)
 
     def keep(self, draft: "Draft | None") -> None:
         self._draft = draft

@@ -33,10 +33,14 @@ class Planner(QObject):
     """The recipe to run."""
 
     def __init__(
-        self, parent: QObject, workspace: Workspace, describe: Callable[[], tuple[Naming, Recipe]]
+        self,
+        parent: QObject,
+        workspace: Workspace,
+        describe: Callable[[], tuple[Naming, Recipe]],
+        in_convert: bool = False,
     ) -> None:
         super().__init__(parent)
-        self._workspace, self._describe = workspace, describe
+        self._workspace, self._describe, self._in_convert = workspace, describe, in_convert
         self._requests, self._previewer = Newest(workspace.workers), Previewer()
         self.plan: Plan | None = None
         """The last one made. While `busy`, it is out of date."""
@@ -51,11 +55,12 @@ class Planner(QObject):
 
     @property
     def problem(self) -> str:
-        return problem_text(self.error)[0] if self.error else ""
+        return problem_text(self.error, self._in_convert)[0] if self.error else ""
 
     @property
     def notes(self) -> list[str]:
-        return [in_window_words(note) for note in self.plan.notes] if self.plan else []
+        notes = self.plan.notes if self.plan else ()
+        return [in_window_words(note, self._in_convert) for note in notes]
 
     @property
     def needs_overwrite(self) -> bool:

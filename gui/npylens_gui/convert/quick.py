@@ -61,7 +61,7 @@ class QuickDialog(FormDialog):
         self.pick = QCheckBox(literal(f"Only those with {rows}: {listed(list(subject.shown), 3)}"))
         self.pick.setChecked(not subject.mismatched)
         self.pick.clicked.connect(lambda: self.planner.refresh())
-        if subject.several_lengths:
+        if subject.several_families:
             self.form.addRow("Arrays", self.pick)
         self.form.addRow("Save as", self.output)
         self.body.addWidget(self.facts)
@@ -118,7 +118,8 @@ class Scaling:
     """The lines of the form that say what Normalise does."""
 
     def __init__(self, dialog: QuickDialog, naming: Naming) -> None:
-        self._data, self._planner = naming.subject.shown, dialog.planner
+        self._subject, self._planner = naming.subject, dialog.planner
+        self._data = naming.subject.shown
         self.column, self.method, self.dtype = Choice("Array"), Choice("Method"), Choice("Result")
         self.divisor = named(QLineEdit("255"), "Divisor")
         self.divisor.setMaximumWidth(110)
@@ -147,7 +148,7 @@ class Scaling:
         for method, text in _METHODS.items():
             if method not in ("unit", "symmetric") or has_known_range(self._data, name):
                 self.method.addItem(text, method)
-        self.method.setCurrentIndex(self.method.findData(usual_method(self._data, name)))
+        self.method.setCurrentIndex(self.method.findData(usual_method(self._subject, name)))
         self.divisor.hide()
 
     def _changed(self) -> None:

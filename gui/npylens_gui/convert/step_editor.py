@@ -91,7 +91,8 @@ class StepEditor(QWidget):
         drafting.keep(draft)
         self.show_draft(place)
         if first := next(iter(self.controls.values()), None):
-            first.setFocus()
+            # As with Tab, which selects the usual value so that typing replaces it.
+            first.setFocus(Qt.FocusReason.TabFocusReason)
         self._edited(False)
 
     def _remove(self) -> None:

@@ -67,6 +67,7 @@ class PreviewDialog(FormDialog):
         self.details.setFixedHeight(84)
         for widget in (self.strip, self.outcome, self.details):
             self.body.addWidget(widget)
+        self.body.addStretch(1)
         self.details.hide()
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._pause.timeout.connect(self._preview)
@@ -116,7 +117,7 @@ class PreviewDialog(FormDialog):
         rows = f"{counted(len(column), 'row')} of {shape_text(column.sample_shape)} {column.dtype}."
         remarks = [note for note in notes if note.level == "info" and not note.remedy]
         self.outcome.setText(" ".join([rows, *(n.text for n in remarks[:2])]))
-        problem = " ".join(note.text for note in notes if note.level != "info")
+        problem = "\n\n".join(note.text for note in notes if note.level != "info")
         self._report(problem, [detail for note in notes for detail in note.details])
 
     def _report(self, problem: str, details: Sequence[str]) -> None:

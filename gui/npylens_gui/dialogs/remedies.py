@@ -33,7 +33,8 @@ def naming_buttons(message: str, remedy: str) -> str:
     """The message, pointing to the buttons of `remedy_buttons` and not to command-line options."""
     names = {remedy: name} if (name := (_DIALOGS | _SWITCHES).get(remedy)) else {}
     if remedy in _IMAGE_OPTIONS:
-        names = dict.fromkeys(_IMAGE_OPTIONS, _IMAGE_OPTIONS[remedy]) | names
+        way = _IMAGE_OPTIONS[remedy].rstrip("…")
+        names = {key: f"{way} ▸ {name}" for key, name in ImagesDialog.controls.items()} | names
     return naming_controls(message, names)
 
 

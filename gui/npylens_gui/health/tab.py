@@ -117,7 +117,7 @@ class HealthTab(QWidget):
         subject = self._drafting.subject
         beside = os.path.dirname(subject.sources[0].path)
         menu.clear()
-        others = [names for names in subject.whole.groups().values() if subject.main not in names]
+        others = [names for names in subject.whole.families() if subject.main not in names]
         for names in others[:_MOST_GROUPS]:
             choose = partial(self.choose_test_set, sources_of(subject, names))
             menu.addAction(action(menu, literal(listed(names, 3)), choose))

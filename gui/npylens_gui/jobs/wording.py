@@ -10,9 +10,8 @@ from npylens.wording import size_text
 from npylens_gui.dialogs.remedies import naming_buttons
 from npylens_gui.problems import explanation, naming_controls
 
-# Core's messages name the command line's options. These are the controls that do the same.
+# Core's messages name the command line's options. These controls of Convert… do the same.
 _CONTROLS = {
-    "overwrite": "Overwrite",
     "columns": "Pick arrays",
     "rows": "Range of rows",
     "drop": "Drop findings",
@@ -28,15 +27,18 @@ _CONTROLS = {
     "shards": "Shards",
     "workers": "Workers",
 }
+_EVERYWHERE = {"overwrite": "Overwrite", "trust_pickle": "I trust this file"}
 
 
-def in_window_words(text: str) -> str:
-    return naming_controls(text, _CONTROLS)
+def in_window_words(text: str, in_convert: bool = False) -> str:
+    way = "" if in_convert else "Convert… ▸ "
+    return naming_controls(text, {k: way + name for k, name in _CONTROLS.items()} | _EVERYWHERE)
 
 
-def problem_text(error: Exception) -> tuple[str, Sequence[str]]:
+def problem_text(error: Exception, in_convert: bool = False) -> tuple[str, Sequence[str]]:
     message, details = explanation(error)
-    return in_window_words(naming_buttons(message, getattr(error, "remedy", ""))), details
+    message = naming_buttons(message, getattr(error, "remedy", ""))
+    return in_window_words(message, in_convert), details
 
 
 def progress_text(status: Status) -> str:

@@ -35,7 +35,7 @@ _FREE_MEMORY_MS = 3000
 
 
 class ArrayCard(QFrame):
-    """A click draws this array, and brings up the others of its length."""
+    """A click draws this array, and brings up those that go with it."""
 
     def __init__(self, workspace: Workspace, name: str, entry: Entry) -> None:
         super().__init__()
@@ -153,18 +153,30 @@ class ArraysPanel(QWidget):
         self._cards = down(spacing=7)
         self.memory = MemoryFacts(workspace)
         self.foot = down(margins=(12, 0, 12, 12))
-        listing = scrolling(down(self._cards, None, margins=(12, 0, 12, 10)))
+        self._most, self._names = _CARDS_AT_ONCE, list[str]()
+        self.listing = scrolling(down(self._cards, None, margins=(12, 0, 12, 10)))
         memory = framed(down(self.memory, margins=(12, 10, 12, 10)), "ruled")
-        self.setLayout(down(listing, memory, self.foot, spacing=0))
+        self.setLayout(down(self.listing, memory, self.foot, spacing=0))
         workspace.changed.connect(self._list)
 
-    def _list(self, most: int = _CARDS_AT_ONCE) -> None:
+    def _show_more(self) -> None:
+        self._most *= 2
+        self._list()
+
+    def _list(self) -> None:
+        whole, bar = self._workspace.whole, self.listing.verticalScrollBar()
+        before, self._names = self._names, list(whole.entries) if whole else []
+        if before == self._names:
+            QTimer.singleShot(0, self, partial(bar.setValue, bar.value()))
+        else:
+            self._most = _CARDS_AT_ONCE
         empty(self._cards)
-        self.cards = []
-        if not (whole := self._workspace.whole):
+        self.cards, most = [], self._most
+        if not whole:
             return
-        groups = whole.groups()
-        for rows, names in groups.items():
+        groups = whole.families()
+        for names in groups:
+            rows = len(whole[names[0]])
             if len(self.cards) >= most:
                 break
             title = "ARRAYS" if len(groups) == 1 else counted(rows, "row").upper()
@@ -176,5 +188,5 @@ class ArraysPanel(QWidget):
                 self.cards.append(ArrayCard(self._workspace, name, whole.entry(name)))
                 self._cards.addWidget(self.cards[-1])
         if hidden := len(whole.entries) - len(self.cards):
-            more = partial(self._list, 2 * most)
-            self._cards.addWidget(button(f"Show more of the other {hidden:,}", more, "link"))
+            text = f"Show more of the other {hidden:,}"
+            self._cards.addWidget(button(text, self._show_more, "link"))

@@ -74,6 +74,10 @@ class Notices(QWidget):
             links = button(*show, "link"), button(*keep, "link")
             text = f"{counted(len(marked), 'row')} will be left out of conversions."
             self._add(text, False, *links, sign="leave-out")
+        elif lost := workspace.lost_marks:
+            text = f"Other rows are shown now, so the marks on {counted(lost, 'row')} are gone."
+            if self._shows(text):
+                self._add(text, True, self._dismiss(text))
         self.setVisible(self._lines.count() > 0)
 
     def _add_notes(self, notes: list[Note]) -> None:

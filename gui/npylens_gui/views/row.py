@@ -1,6 +1,7 @@
 """The current row, large, with its labels."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -36,6 +37,8 @@ _MARGIN = 14
 _MOST_LABELS = 8
 _MOST_CHARTS = 2
 _LONGEST_LARGE_LABEL = 20
+# A label cannot wrap a word as long as a hash, which the table below it shortens instead.
+_UNBREAKABLE = re.compile(r"\S{28}")
 _HINT = "Scroll to zoom, drag to pan"
 
 
@@ -154,9 +157,13 @@ class RowPanel(QWidget):
         self.mark.setVisible(bool(row) and not single)
         self.picture.show_layers(layers)
         self._fit_picture()
-        self._show_labels(row.labels[:_MOST_LABELS] if row else [])
+        labels = row.labels if row else []
+        large = [line for line in labels if not _UNBREAKABLE.search(line[1])][:_MOST_LABELS]
+        self._show_labels(large)
         self._show_charts(row)
-        self._show_values(row.labels[_MOST_LABELS:] + row.values if row else [])
+        self._show_values(
+            [line for line in labels if line not in large] + row.values if row else []
+        )
         self._show_mark()
 
     def _show_labels(self, labels: list[tuple[str, str]]) -> None:

@@ -63,7 +63,7 @@ def test_encodings_give_the_same_table(encoding):
     ("words", "encoding"),
     [
         ("кошка собака", "cp1251"),
-        ("猫 犬 ねこ", "cp932"),
+        ("猫 狗 飞机", "gbk"),
         ("γάτα σκύλος", "cp1253"),
         ("Café thé", "cp1252"),
         ("naïve cat", "cp1252"),
