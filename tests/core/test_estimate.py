@@ -127,3 +127,9 @@ def test_a_batch_that_is_too_big_gets_a_size_that_fits():
     smaller = int(sentence.rstrip(".").rsplit(maxsplit=1)[1])
     assert "Even streaming" in sentence
     assert "Stream it" in advise(*arguments, smaller, 10**6).sentence
+
+
+def test_a_copy_fits_only_beside_its_original():
+    costs = {cost.label: cost for cost in memory_costs(InMemory(pictures(100, 10)))}
+    assert costs["X/255.0"].bytes == 8000
+    assert costs["X/255.0"].fits(9000) and not costs["X/255.0"].fits(8999)

@@ -219,3 +219,11 @@ def test_the_scheduler_is_empty_and_reaches_the_job(window, convert, planned, se
         click(planned().confirm)
         settle()
     assert "has no workers" in job_lines(window)[0].status.text()
+
+
+def test_typing_replaces_the_usual_value_of_a_new_step(convert, planned):
+    convert.activateWindow()
+    planned()
+    add_step(convert, "Window")
+    QTest.keyClicks(convert.steps.controls["size"], "7")
+    assert planned().planner.plan.data["x"].shape[1] == 7

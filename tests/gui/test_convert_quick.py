@@ -183,3 +183,19 @@ def test_the_sample_is_converted_into_the_documents_folder(window, settle):
     output = Path(platformdirs.user_documents_dir(), "sample_normalised")
     assert_same(np.load(output / "image.npy"), np.load(SAMPLE / "images.npy") / np.float32(255))
     assert (contents(SAMPLE), sorted(os.listdir(SAMPLE.parent))) == before
+
+
+def test_pictures_of_zeros_and_ones_are_not_divided_by_255(window, open_arrays, planned, settle):
+    open_arrays(x=IMAGES % 2)
+    assert window.findChild(NextBox).button.text() == "Export TFRecords"
+    use_tool(window, "Normalise")
+    click(planned().confirm)
+    settle()
+    assert_same(np.load("x_normalised.npy"), (IMAGES % 2).astype(np.float32))
+
+
+def test_a_saved_over_file_is_refused_before_the_job_starts(window, open_arrays, planned):
+    open_arrays(x=IMAGES)
+    np.save("x.npy", IMAGES[:5])
+    use_tool(window, "Export TFRecords")
+    assert "changed on disk" in planned().problem.text()

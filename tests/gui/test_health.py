@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gui.clicks import click, dialog, press_button
+from gui.clicks import click, dialog, press, press_button
 from gui.converting import pick_from
 from npylens_gui.health import tab as health_tab
 from support import assert_same, pictures
@@ -135,3 +135,11 @@ def test_cancel(health, open_arrays, settle, monkeypatch):
     settle()
     assert health().report is None
     assert not health().bar.isVisible()
+
+
+def test_enter_runs_the_check(health, open_arrays, settle):
+    open_arrays(x=faulty()[0])
+    press("Ctrl+5")
+    press("Return")
+    settle()
+    assert health().report.findings

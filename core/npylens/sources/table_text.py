@@ -17,7 +17,7 @@ ONE_A_LINE = "\x1f"
 """As a separator, it leaves each line whole."""
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # With 1250, 1255 or 1256 on offer, short labels in the far more common 1252 are taken for those.
-_WINDOWS = ["cp1251", "cp1252", "cp1253", "cp1254", "cp932", "gb18030", "cp949"]
+_WINDOWS = ["cp1251", "cp1252", "cp1253", "cp1254", "cp1258", "cp932", "gb18030", "cp949"]
 _SAMPLE_BYTES = 32 << 20
 
 Row = list[str]

@@ -245,3 +245,15 @@ def test_pickled_nested_lists_are_one_array():
 def test_a_structured_array_says_how_to_open_a_field():
     save("a.npy", np.zeros(3, [("image", "u1", (8, 8)), ("label", "i2")]))
     assert only(notes(opened("a.npy")).partition("write ")[2]).shape == (3, 8, 8)
+
+
+def test_salvage_ends_the_labels_with_the_cut_off_array():
+    images = pictures(100, 4, 4)
+    for name, array in {"x": images, "y": np.arange(100), "other": np.arange(99)}.items():
+        np.save(f"{name}.npy", array)
+    os.truncate("x.npy", 128 + 63 * 16 + 5)
+    data = opened("x.npy", "y.npy", "other.npy", salvage=True)
+    assert_same(data["x"][:], images[:63])
+    assert_same(data["y"][:], np.arange(63))
+    assert len(data["other"]) == 99
+    assert "first 63 rows of y" in str(data.notes)

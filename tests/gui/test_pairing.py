@@ -1,0 +1,79 @@
+"""Rows stay with their own labels and marks, whatever else is opened or shown."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtWidgets import QPushButton
+
+import npylens
+from gui.clicks import click, press
+from gui.converting import clipboard
+from npylens.sources import Source
+from support import assert_same, pictures, saved
+
+IMAGES, LABELS = pictures(40, 8, 8), np.arange(40) % 4
+
+
+def show(window, settle, name):
+    click(next(card for card in window.arrays.cards if card.name == name))
+    settle()
+    return window.workspace
+
+
+@pytest.mark.parametrize("to", ["npy", "tfrecord"])
+def test_splits_of_one_length_are_not_paired(window, open_paths, settle, to):
+    steps = [npylens.Split({"train": 0.5, "b": 0.25, "c": 0.25})]
+    npylens.convert(saved(x_train=IMAGES, y=LABELS), "out", steps=steps, to=to)
+    open_paths("out")
+    assert list(show(window, settle, "c_x_train").dataset) == ["c_x_train", "c_y"]
+    window.workspace.set_marked([1])
+    assert not show(window, settle, "b_x_train").marked_rows
+    assert "marks on 1 row are gone" in window.tabs.notices.texts[-1]
+
+
+def test_the_code_for_a_test_set_takes_its_own_labels(window, open_paths, settle):
+    np.savez("a.npz", x_val=IMAGES, y_valid=LABELS, x_test=IMAGES[::-1], y_test=LABELS[::-1])
+    assert list(open_paths("a.npz").dataset) == ["x_val", "y_valid"]
+    show(window, settle, "x_test")
+    press("Ctrl+4")
+    [copy] = (b for b in window.findChildren(QPushButton) if b.text() == "Copy code")
+    click(copy)
+    exec(clipboard(), made := {})
+    assert_same(made["y"], LABELS[::-1])
+
+
+def test_marks_outlive_a_reload_and_new_labels_but_not_a_new_file(open_arrays, settle):
+    workspace = open_arrays(x=IMAGES)
+    workspace.set_marked([3, 5])
+    press("F5")
+    settle()
+    workspace.add_sources([Source(*saved(labels=LABELS))])
+    settle()
+    assert (len(workspace.dataset.entries), workspace.marked_rows) == (2, {3, 5})
+    saved(x=IMAGES[::-1].astype(np.uint16))
+    press("F5")
+    settle()
+    assert (workspace.marked_rows, workspace.lost_marks) == (set(), 2)
+
+
+def test_marks_go_when_a_table_puts_the_pictures_in_another_order(open_paths, settle, tmp_path):
+    (tmp_path / "tiles").mkdir()
+    for name, image in zip("abc", IMAGES, strict=False):
+        Image.fromarray(image).save(f"tiles/{name}.png")
+    (tmp_path / "t.csv").write_text("id,label\nc,1\nb,0\na,1\n")
+    workspace = open_paths("tiles")
+    workspace.set_marked([0])
+    workspace.add_sources([Source("t.csv")])
+    settle()
+    assert_same(workspace.dataset["tiles"][0], IMAGES[2])
+    assert (workspace.marked_rows, workspace.lost_marks) == (set(), 1)
+
+
+def test_coming_back_to_the_window_notices_a_saved_over_file(
+    window, new_window, open_arrays, qtbot
+):
+    workspace = open_arrays(x=IMAGES)
+    new_window()
+    saved(x=IMAGES[:9])
+    window.activateWindow()
+    qtbot.waitUntil(lambda: workspace.stale is not None)
