@@ -32,6 +32,9 @@ $(BIN)/pip: | system
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
+# uv unpacks these 4 GB five times as fast. pip goes first, since only it reads the settings that
+# may point to a CPU build of PyTorch.
 .venv/installed-dev: pyproject.toml requirements-dev.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable .
+	$(BIN)/pip install --quiet --no-compile --no-deps --constraint requirements-dev.txt uv torch
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirement requirements-dev.txt --editable .
 	@touch $@ .venv/installed
