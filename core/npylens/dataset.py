@@ -1,6 +1,6 @@
 """Named columns, with what is known about them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -57,6 +57,8 @@ class Entry:
     """The names of classes 0, 1, 2 and so on."""
     source_split: str = ""
     """The split that its name or its manifest says it is of."""
+    checks: tuple[Callable[[Progress], None], ...] = ()
+    """Each raises if a checksum of the whole source is wrong, which scattered reads cannot tell."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -87,6 +89,7 @@ class Dataset:
         groups = self.groups()
         if len(groups) > 1:
             counts = [f"{listed(names)}: {counted(rows, 'row')}" for rows, names in groups.items()]
+            self.require_one_source_split()
             raise NpylensError(
                 f"The columns differ in length ({'; '.join(counts)}), so their rows cannot be "
                 "paired. Check that they belong together, or pick some with --columns."
@@ -128,6 +131,22 @@ class Dataset:
     def family_of(self, name: str) -> "Dataset":
         return self.select(next(names for names in self.families() if name in names))
 
+    def source_splits(self) -> dict[str, list[str]]:
+        """Column names by the split that they were saved as."""
+        splits: dict[str, list[str]] = {}
+        for name, entry in self.entries.items():
+            if entry.source_split:
+                splits.setdefault(entry.source_split, []).append(name)
+        return splits
+
+    def source_split(self, split: str) -> "Dataset":
+        """The columns that were saved as one split, with `val_x` and `x_val` as `x`."""
+        saved = self.source_splits()
+        data = self.select(saved[_known_split(split, saved)])
+        names = [name.removeprefix(f"{split}_").removesuffix(f"_{split}") for name in data]
+        names = names if len(set(names)) == len(names) else list(data)
+        return replace(data, entries=dict(zip(names, data.entries.values(), strict=True)))
+
     @property
     def splits(self) -> Mapping[str, range]:
         """The rows of each split. A dataset that was not split is all `train`."""
@@ -139,11 +158,7 @@ class Dataset:
 
     def split(self, name: str) -> "Dataset":
         """The rows of one split."""
-        if name not in self.splits:
-            raise NpylensError(
-                f"There is no split named {name!r}. The splits are: {listed(list(self.splits))}."
-            )
-        rows = self.splits[name]
+        rows = self.splits[_known_split(name, self.splits)]
         entries = {
             key: replace(entry, column=sliced(entry.column, rows))
             for key, entry in self.entries.items()
@@ -181,9 +196,27 @@ class Dataset:
             if note.level == "damaged":
                 raise note.refusal()
 
+    def require_one_source_split(self) -> None:
+        splits = self.source_splits()
+        if len(splits) > 1:
+            rows = [f"{split}: {counted(len(self[n[0]]), 'row')}" for split, n in splits.items()]
+            first = ",".join(next(iter(splits.values())))
+            raise NpylensError(
+                f"The columns are of different splits ({'; '.join(rows)}), so their rows cannot be "
+                f"paired. Take one at a time, as with --columns {first}."
+            )
+
     def require_paired(self) -> None:
         """Raises unless row n of every column belongs to the same sample."""
         for note in self.notes:
             if note.level != "info":
                 raise note.refusal()
         len(self)
+
+
+def _known_split(name: str, splits: Mapping[str, object]) -> str:
+    if name not in splits:
+        raise NpylensError(
+            f"There is no split named {name!r}. The splits are: {listed(list(splits))}."
+        )
+    return name

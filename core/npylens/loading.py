@@ -14,6 +14,7 @@ from npylens.errors import NpylensError, explained
 from npylens.formats.manifest import Manifest, manifest_path
 from npylens.progress import Progress
 from npylens.recipe_text import pair_arguments, shell_line
+from npylens.steps.base import training_split
 
 Pair = tuple[str | None, str | None]
 _TARGET_WORDS = {"y", "label", "labels", "target", "targets", "class"}
@@ -48,7 +49,7 @@ def _pair(columns: Mapping[str, tuple[str, tuple[int, ...]]]) -> Pair:
 def loading_code(output: Path, manifest: Manifest) -> str:
     """Python that runs as it is, from any folder."""
     folder = manifest_path(output).parent
-    split = "train" if "train" in manifest.splits else next(iter(manifest.splits))
+    split = training_split(manifest.splits)
     x, y = _pair({name: (c.role.split(":")[0], c.shape) for name, c in manifest.columns.items()})
     picked = pair_arguments(x, y)
     others = [name for name in manifest.splits if name != split]

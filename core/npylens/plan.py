@@ -32,6 +32,7 @@ _BYTES_PER_FILE = 2048
 # The index arrays that filtering, stratifying or balancing hold at one time.
 _BYTES_PER_ROW = 64
 _SPARE_DISK = 1 << 20
+_UNWRITTEN_SUFFIXES = ".npz", ".csv", ".tsv", ".h5", ".hdf5", ".parquet", ".pt", ".pkl", ".zip"
 
 
 @dataclass(frozen=True)
@@ -176,6 +177,11 @@ def _writer(recipe: Recipe, data: Dataset) -> tuple[Dataset, Writer]:
                 f"The rows of {name} ({data.entry(name).storage.path}) differ in length, so they "
                 "do not make an array. Pick the other columns with --columns."
             )
+    if path.suffix.lower() in _UNWRITTEN_SUFFIXES:
+        raise NpylensError(
+            f"npylens does not write {path.suffix} files. Name a folder, such as "
+            f"{path.with_suffix('')}, or an .npy file for one column."
+        )
     if output.to == "tfrecord":
         if is_single_file(path):
             raise NpylensError(

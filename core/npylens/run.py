@@ -152,6 +152,9 @@ class _Run:
     def finish(self) -> Manifest:
         plan = self.plan
         self._write_rows()
+        for entry in plan.data.entries.values():
+            for check in entry.checks:
+                check(self.work.progress)
         files = [self._described(target) for target in plan.targets]
         for name, content in plan.writer.companions(files).items():
             self.place.remove([name + ".partial"])

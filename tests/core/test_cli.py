@@ -187,3 +187,12 @@ def test_a_refusal_leaves_everything_as_it_was(arguments, message):
     before = contents(".")
     assert message in refusal("convert", *arguments.split())
     assert contents(".") == before
+
+
+def test_an_output_named_for_another_format_is_refused():
+    assert "does not write .npz" in refusal("convert", *saved(x=np.arange(3)), "-o", "a.npz")
+
+
+def test_a_recipe_can_be_saved_in_a_new_folder():
+    cli("convert", *saved(x=np.arange(3)), "-o", "out", "--save-recipe", "new/r.json")
+    assert load_recipe(Path("new/r.json")).output.path.endswith("out")

@@ -12,11 +12,13 @@ from zlib_ng import zlib_ng
 
 from npylens.errors import BadValue
 from npylens.files import File, Piece
+from npylens.progress import Progress
 
 _WINDOW_BITS = {"zip": -15, "gzip": 31, "zlib": 15}
 # A saved place holds about 40 kB of state, and up to one step of input.
 _INPUT_STEP = 1 << 15
 _OUTPUT_STEP = 1 << 18
+_CANCEL_STEP = 1 << 24
 _MOST_CHECKPOINTS = 640
 _MOST_RECENT = 32
 
@@ -140,6 +142,18 @@ class Inflated:
         buffer = bytearray(count if self.size is None else max(0, min(count, self.size - offset)))
         self.read_pieces([(offset, memoryview(buffer))])
         return bytes(buffer)
+
+    def finish(self, progress: Progress) -> None:
+        """Goes on from the furthest place that has been read to the checksum at the end."""
+        assert self.size
+        furthest = _places.before(self, self.size - 1)
+        stops = range(furthest.position if furthest else 0, self.size, _CANCEL_STEP)
+        if len(stops) > 1:
+            progress.begin(f"Checking {self.label}", len(stops) * stops.step)
+        for offset in stops[1:]:
+            self.read(offset, 1)
+            progress.advance(stops.step)
+        self.read(self.size - 1, 1)
 
     def fill(self, offset: int, buffer: memoryview) -> tuple[int, str]:
         """How many bytes there were, and what is wrong if the stream is broken after them."""

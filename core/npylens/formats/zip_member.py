@@ -9,8 +9,10 @@ from zipfile import ZipInfo
 
 from zlib_ng import zlib_ng
 
+from npylens.column import CHUNK_BYTES, chunks
 from npylens.errors import BadValue
 from npylens.files import File, Piece
+from npylens.progress import Progress
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _SHORTEST_RUN = 1 << 14
@@ -72,6 +74,17 @@ class Checked:
             raise BadValue(
                 f"{self.label} is damaged: its checksum is wrong. Download or save it again."
             )
+
+    def finish(self, progress: Progress) -> None:
+        """Reads the member through, unless earlier reads have already covered all of it."""
+        if self._sound:
+            return
+        (body,) = self._first
+        buffer = memoryview(bytearray(CHUNK_BYTES))
+        progress.begin(f"Checking {self.label}", self.stop - body)
+        for part in chunks(range(body, self.stop), CHUNK_BYTES):
+            self.read_pieces([(part.start, buffer[: part.stop - part.start])])
+            progress.advance(part.stop - part.start)
 
     def _agrees(self, start: int, end: int, crc: int) -> bool:
         with self._lock:

@@ -151,7 +151,8 @@ def _measure(lines: Array) -> tuple[Array, Array]:
     """Each row's marks and extent."""
     if lines.dtype.kind == "c":
         marks, extents = _measure(np.abs(lines))
-        marks[(marks == FLAT) & (lines != lines[:, :1]).any(axis=1)] = 0
+        with np.errstate(invalid="ignore"):
+            marks[(marks == FLAT) & (lines != lines[:, :1]).any(axis=1)] = 0
         return marks, extents
     if lines.dtype == np.float16:
         lines = lines.astype(np.float32)

@@ -23,9 +23,13 @@ class Feed:
     def of(data: Dataset, x: str | None, y: str | None, split: str | None) -> "Feed":
         named = tuple(name for name in (x, y) if name is not None)
         data = with_fields_as_columns(data)
+        saved = data.source_splits()
+        bare = any(name not in data for name in named) if named else split is not None
+        if bare and len(saved) > 1:
+            data, split = data.source_split(split or training_split(saved)), None
         data = data.select(named) if named else data
         data.require_paired()
-        data = data.split(training_split(data) if split is None else split)
+        data = data.split(training_split(data.splits) if split is None else split)
         for name in data:
             require_tensorflow_dtype(name, data[name])
         return Feed({name: data[name] for name in data}, named)

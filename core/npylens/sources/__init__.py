@@ -13,6 +13,7 @@ from npylens.progress import Progress
 from npylens.roles import Role, parse_role
 from npylens.sources.by_name import join_by_name
 from npylens.sources.companions import companion_labels
+from npylens.sources.folder_classes import numbered_alike
 from npylens.sources.found import Found, Opening
 from npylens.sources.gathering import Gathering
 from npylens.sources.names import split_of
@@ -34,7 +35,7 @@ def open_sources(sources: Sequence[Source], options: OpenOptions, progress: Prog
     opening = Opening(options, progress)
     gathering = Gathering(opening)
     arrays = _uniquely_named(gathering.arrays_of(sources))
-    arrays = join_by_name(arrays, opening)
+    arrays = numbered_alike(join_by_name(arrays, opening), options)
     arrays = _cut_alike(arrays, opening) if options.salvage else arrays
     names = [found.name for found in arrays]
     for flag, given in (("--role", options.role), ("--classes", options.classes)):
@@ -48,7 +49,9 @@ def open_sources(sources: Sequence[Source], options: OpenOptions, progress: Prog
         progress.check()
         class_names = tuple(options.classes.get(found.name, found.class_names))
         role, split = _role(found, options), _split(found)
-        entries[found.name] = Entry(found.column, role, found.storage, class_names, split)
+        entries[found.name] = Entry(
+            found.column, role, found.storage, class_names, split, found.checks
+        )
     notes = (*_column_notes(arrays), *dict.fromkeys(opening.notes), *unpaired_shards(arrays))
     return Dataset(entries, list(gathering.files.values()), notes)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from npylens.classes import label_text
 from npylens.column import Array, Gathered, Indices, InMemory, chunks
 from npylens.dataset import Note
 from npylens.errors import NpylensError
@@ -56,8 +57,8 @@ def join_by_name(arrays: list[Found], opening: Opening) -> list[Found]:
     if opening.options.id and not tables:
         names = [found.member or group.name for group in others for found in group.arrays or ()]
         raise NpylensError(
-            f"--id names {opening.options.id}, but no table has such a column of text or whole "
-            "numbers. " + (f"There are: {listed(names, 20)}." if names else "Open the table too."),
+            f"--id names {opening.options.id}, but no table has such a column. "
+            + (f"There are: {listed(names, 20)}." if names else "Open the table too."),
             "id",
             names,
         )
@@ -104,10 +105,13 @@ def _keyed_table(
     """The id column need not be among those that were picked."""
     named = {found.member or group.name: found for found in group.arrays or ()}
     named |= {found.name: found for found in arrays if found.group is group}
+    # pandas writes the id 7 as 7.0 once the column has had a gap.
     usable = {
         name: found
         for name, found in named.items()
-        if found.column.dtype.kind in "iuSU" and not found.column.sample_shape and len(found.column)
+        if found.column.dtype.kind in "iufSU"
+        and not found.column.sample_shape
+        and len(found.column)
     }
     if opening.options.id:
         name = closest(opening.options.id, list(usable))
@@ -132,7 +136,7 @@ def _evident_id(columns: dict[str, Found], sets: list[_Keyed]) -> str | None:
     """
     numbers = []
     for name, found in list(columns.items())[:20]:
-        numeric = found.column.dtype.kind in "iu"
+        numeric = found.column.dtype.kind in "iuf"
         if numeric and not _ID_NAME.search(name):
             continue
         ids = _texts(found, _SAMPLE_IDS)
@@ -148,7 +152,9 @@ def _texts(found: Found, most: int) -> list[str]:
     column = found.column
     parts = chunks(range(min(len(column), most)), column.chunk_rows)
     values = (value for rows in parts for value in column.read(rows).tolist())
-    return [os.fsdecode(value) if isinstance(value, bytes) else str(value) for value in values]
+    return [
+        os.fsdecode(value) if isinstance(value, bytes) else label_text(value) for value in values
+    ]
 
 
 def _partners(lead: _Keyed, others: list[_Keyed], only: bool) -> list[tuple[_Keyed, Indices]]:

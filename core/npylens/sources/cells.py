@@ -48,6 +48,7 @@ _STYLES = {
 }
 _ANY_NUMBER = re.compile(rf"[-+−]?(?:[.,]?\d[\d.,{_SPACES}]*(?:e[-+]?\d+)?|inf)%?", re.IGNORECASE)
 _A_MISSING_CELL = re.compile(rf"\0(?:{_MISSING})(?=\0)", re.IGNORECASE)
+_GROUPED = re.compile(rf"\d[.,{_SPACES}]\d")
 _LONG_WHOLE = re.compile(r"\0[-+]?(\d{16,})(?=\0)")
 
 
@@ -63,6 +64,8 @@ class Tally:
         self.rows = self.missing = self.width = self.text_bytes = self.largest = 0
         self.marked = ""
         """A cell with a comma or a point in it."""
+        self.grouped = ""
+        """A cell with any mark between its digits."""
         self.odd: tuple[int, str] | None = None
         """The line and text of a cell that is no number, though most around it are."""
 
@@ -79,6 +82,7 @@ class Tally:
         if not _STYLES["whole"].column.fullmatch(text):
             self.styles = [name for name in before if _STYLES[name].column.fullmatch(text)]
             self.marked = self.marked or next((c for c in cells if "," in c or "." in c), "")
+            self.grouped = self.grouped or next(filter(_GROUPED.search, cells), "")
         if not self.styles:
             end = max(m.end() for name in before if (m := _STYLES[name].column.match(text)))
             place = text.count("\0", 0, end)
@@ -112,7 +116,8 @@ class Tally:
         if self.marked and not self.decimal_mark:
             # 1,234 or 1.234: the other columns may tell which, and else the separator.
             likely = marks or ({"."} if "." in self.marked and separator != ";" else set())
-            if len(likely) != 1:
+            # Between commas, a quoted "2,5" is as likely a list of two labels.
+            if len(likely) != 1 or (separator == "," and likely == {","} and "." in self.marked):
                 reason = f"{self.marked} could be a decimal or a number with its thousands marked"
                 return text, "", f"is read as text: {reason}. Save it without thousands marks."
             unlikely = ("comma", "dotted") if "." in likely else ("point", "grouped whole")
@@ -120,12 +125,16 @@ class Tally:
         whole = styles[0].endswith("whole")
         if whole and self.largest >= (2**53 if self.missing else 2**63):
             return text, "", ""
-        if whole and not self.missing:
-            return "<i8", styles[0], ""
-        gaps = f"has no value in {self.missing:,} of its rows; those are read as NaN."
+        told = []
+        if whole and styles[0] != "whole":
+            plain = self.grouped.translate(_STYLES[styles[0]].to_python)
+            told.append(f"is read with thousands marks: {self.grouped} is {plain}")
         if separator == "," and styles[0].endswith("comma"):
-            return "<f8", styles[0], f"is read with decimal commas: {self.marked} is one number."
-        return "<f8", styles[0], gaps if self.missing else ""
+            told.append(f"is read with decimal commas: {self.marked} is one number")
+        if self.missing:
+            told.append(f"has no value in {self.missing:,} of its rows; those are read as NaN")
+        dtype = "<i8" if whole and not self.missing else "<f8"
+        return dtype, styles[0], ", and ".join(told) + "." * bool(told)
 
 
 def numbers_in(cells: Sequence[str], style: str, dtype: str) -> Array:

@@ -1,6 +1,6 @@
 """What the readers are given, and what they hand back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -81,6 +81,7 @@ class Found:
     shard_count: int = 1
     promised_rows: int = 0
     """Of a cut-off file, the rows that its header counts."""
+    checks: tuple[Callable[[Progress], None], ...] = ()
     refusal: NpylensError | None = None
     """Why this member cannot be read. The others of its file still can."""
 

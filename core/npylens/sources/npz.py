@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from npylens.dataset import Note
 from npylens.errors import NpylensError
-from npylens.files import ByteSource, File
+from npylens.files import File
 from npylens.formats import limits
 from npylens.formats.inflate import Inflated
 from npylens.formats.npy import MAGIC, USUAL_HEADER_BYTES, read_header
@@ -81,14 +81,11 @@ def _member(file: File, name: str, info: zipfile.ZipInfo, opening: Opening) -> l
     if header.size + header.data_bytes != info.file_size:
         raise damaged
     body = offset + header.size
-    source: ByteSource = (
-        Unpacking(inflated, info.file_size)
-        if compressed
-        else Checked(file, start, stop, info.CRC, label, body)
-    )
+    member = inflated if compressed else Checked(file, start, stop, info.CRC, label, body)
+    source = Unpacking(member, info.file_size) if isinstance(member, Inflated) else member
     format = "compressed npz" if compressed else "npz"
     found = stored_array(source, body, header, format, file.path, info.compress_size)
-    return [replace(found, member=name)]
+    return [replace(found, member=name, checks=(member.finish,))]
 
 
 def _other_archive(file: File, names: list[str]) -> NpylensError:

@@ -10,7 +10,7 @@ import numpy as np
 from npylens.column import Array, Column, Rows, row_count
 from npylens.errors import NpylensError
 from npylens.sources.found import Found
-from npylens.sources.shards import lossless_dtype
+from npylens.sources.shards import common_dtype
 from npylens.wording import listed, shape_text
 
 _INDEX = re.compile(r"\s*(-?\d{1,18})\s*")
@@ -116,12 +116,7 @@ def _stem(found: Found) -> str:
 
 def _side_by_side(arrays: list[Found], path: str) -> Found:
     columns = [array.column for array in arrays]
-    dtypes = {column.dtype for column in columns}
-    dtype = lossless_dtype(dtypes)
-    if dtypes == {np.dtype(np.int64), np.dtype(np.float64)}:
-        from npylens.sources.tables import fits_float
-
-        dtype = np.dtype(np.float64) if all(map(fits_float, columns)) else None
+    dtype = common_dtype(columns, look=True)
     if dtype is None or {column.shape for column in columns} != {(len(columns[0]),)}:
         kinds = listed([f"{array.name} ({array.column.dtype})" for array in arrays])
         raise NpylensError(

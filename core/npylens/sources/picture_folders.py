@@ -4,9 +4,6 @@ import os
 from collections import Counter, defaultdict
 from contextlib import closing
 
-import numpy as np
-
-from npylens.column import InMemory
 from npylens.dataset import Note
 from npylens.errors import NpylensError
 from npylens.files import File
@@ -14,6 +11,7 @@ from npylens.formats.picture import Form, Unreadable, decode
 from npylens.parallel import Threads
 from npylens.progress import Progress
 from npylens.sources import names
+from npylens.sources.folder_classes import folder_labels, in_class_order
 from npylens.sources.found import Found, Group, Opening, Probe
 from npylens.sources.picture_files import PictureFiles, Template, template_of
 from npylens.sources.picture_sets import common_form, holds_masks
@@ -50,7 +48,7 @@ def group_pictures(probes: list[Probe]) -> list[Group]:
             name = f"{name}_mask".lstrip("_")
         sets[name].append((probe, label))
     # The same numbers in every split, even if one lacks a class.
-    classes = sorted({label for _, label in meaning.values()} - {""}, key=_class_order)
+    classes = in_class_order({label for _, label in meaning.values()} - {""})
     groups = []
     for name, members in sets.items():
         name = name if name and len(sets) > 1 else os.path.basename(root) or "image"
@@ -59,10 +57,6 @@ def group_pictures(probes: list[Probe]) -> list[Group]:
         split = names.split_of(name)
         groups.append(Group(name, "picture", pictures, keys, split, classes=classes, ordered=False))
     return groups
-
-
-def _class_order(name: str) -> tuple[object, str]:
-    return (0, int(name)) if name.isdecimal() else (1, 0), name
 
 
 def _name_sets(folders: set[str]) -> bool:
@@ -124,7 +118,7 @@ def read_pictures(group: Group, opening: Opening) -> list[Found]:
     kind = "mask" if masks else "image"
     found = Found(column, "images", path, size, notes=tuple(notes), role=f"{kind}:{target.layout}")
     found.shard_count = len(files)
-    return [found, *([] if masks else _labels(group, folder))]
+    return [found, *([] if masks else folder_labels(group, folder))]
 
 
 def _survey(
@@ -180,15 +174,3 @@ def _odd_sizes(odd: list[str], target: Form, folder: str) -> Note:
         f"{target.height},{target.width} to give all one size, or --skip-bad to leave those out."
     )
     return Note(text, "damaged", "resize", tuple(odd))
-
-
-def _labels(group: Group, folder: str) -> list[Found]:
-    loose = [row for row, key in enumerate(group.keys) if not key]
-    if len(group.classes) < 2 or len(loose) > len(group.keys) / 2:
-        return []
-    group.unusable.update(dict.fromkeys(loose, "it lies outside the class folders"))
-    numbers: dict[object, int] = {name: number for number, name in enumerate(group.classes)}
-    column = InMemory(np.array([numbers.get(key, -1) for key in group.keys], np.int64))
-    found = Found(column, "folder names", folder, 0, "label", role="class")
-    found.class_names = tuple(group.classes)
-    return [found]

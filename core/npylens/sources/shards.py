@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from npylens.column import Array, Column, Concatenated, Rows, row_count
+from npylens.column import Array, Column, Concatenated, Rows, chunks, row_count
 from npylens.dataset import Note
 from npylens.errors import NpylensError
 from npylens.sources.found import Found, are_different_splits
@@ -54,7 +54,7 @@ def join(shards: Sequence[Found], stack: bool) -> Found:
     folder = common_folder(paths)
     notes = [note for shard in shards for note in shard.notes]
     dtypes = {part.dtype for part in parts}
-    dtype = lossless_dtype(dtypes)
+    dtype = common_dtype(parts, look=first.format == "CSV")
     if dtype is None:
         examples = {held.column.dtype: os.path.basename(held.path) for held in holders}
         raise NpylensError(
@@ -78,6 +78,7 @@ def join(shards: Sequence[Found], stack: bool) -> Found:
         path=folder,
         size=sum(shard.size for shard in shards),
         notes=tuple(notes),
+        checks=tuple(check for shard in shards for check in shard.checks),
         scalar=False,
         promised_rows=0,
         shard_rows=[column.shape[0] for column in columns],
@@ -109,6 +110,14 @@ def _odd_shards(parts: Sequence[Column], shards: Sequence[Found]) -> NpylensErro
     )
 
 
+def common_dtype(columns: Sequence[Column], look: bool) -> np.dtype[Any] | None:
+    """`look` allows reading whole numbers, to see whether they can stand beside decimals."""
+    dtypes = {column.dtype for column in columns}
+    if look and dtypes == {np.dtype(np.int64), np.dtype(np.float64)}:
+        return np.dtype(np.float64) if all(map(_fits_float, columns)) else None
+    return lossless_dtype(dtypes)
+
+
 def lossless_dtype(dtypes: set[np.dtype[Any]]) -> np.dtype[Any] | None:
     """A dtype that holds every value of each of `dtypes`, if there is one."""
     if len(dtypes) == 1:
@@ -121,6 +130,11 @@ def lossless_dtype(dtypes: set[np.dtype[Any]]) -> np.dtype[Any] | None:
     if common.kind in "fc" and any(d.kind in "iu" and d.itemsize == 8 for d in dtypes):
         return None
     return common
+
+
+def _fits_float(column: Column) -> bool:
+    parts = (column.read(rows) for rows in chunks(range(len(column)), column.chunk_rows))
+    return column.dtype.kind == "f" or all((abs(part) <= 2**53).all() for part in parts)
 
 
 def unpaired_shards(columns: Sequence[Found]) -> Iterator[Note]:

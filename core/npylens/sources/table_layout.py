@@ -193,7 +193,8 @@ def _is_second_heading(rows: list[Row]) -> bool:
     words = _words_over_numbers(row, columns)
     recurs = any(cell in cells for cell, cells in zip(row, columns, strict=True))
     gaps = not all(row) or not all(upper[1:]) or len(set(upper)) < len(upper)
-    return set(row) <= {"", "-"} or (not recurs and words > (0 if gaps else 1))
+    no_units = set(row) <= {"", "-"} and not any("-" in other for other in body)
+    return no_units or (not recurs and words > (0 if gaps else 1))
 
 
 def _columns(rows: list[Row], width: int) -> list[Row]:

@@ -10,7 +10,7 @@ from typing import IO
 
 import numpy as np
 
-from npylens.column import Array, Column, Rows, bytes_of, chunks, row_numbers
+from npylens.column import Array, Column, Rows, bytes_of, row_numbers
 from npylens.dataset import Note
 from npylens.errors import NpylensError
 from npylens.files import ByteSource, File
@@ -94,12 +94,6 @@ def read_table(probe: Probe, opening: Opening) -> list[Found]:
         share = file.size // len(contents.slots)
         arrays.append(Found(column, "CSV", file.path, share, slot.member, (*notes, *own)))
     return arrays
-
-
-def fits_float(column: Column) -> bool:
-    """Whether float64 holds every value of a column of numbers exactly."""
-    parts = (column.read(rows) for rows in chunks(range(len(column)), column.chunk_rows))
-    return column.dtype.kind == "f" or all((abs(part) <= 2**53).all() for part in parts)
 
 
 class _Body:

@@ -56,7 +56,8 @@ def read_tfrecords(group: Group, opening: Opening) -> list[Found]:
         arrays = _foreign(records, survey, paths[0], opening)
     total = OF_TOTAL.search(os.path.basename(paths[0]))
     if total and 1 == len(paths) < int(total[2]):
-        notes.append(Note(f"{paths[0]} is one shard of {int(total[2]):,}. Its folder opens all."))
+        text = f"{paths[0]} is only one shard of {int(total[2]):,}."
+        notes.append(Note(f"{text} For all rows, open a folder that holds every shard."))
     place = paths[0] if len(paths) == 1 else common_folder(paths)
     size = sum(probe.file.size for probe in group.probes)
     weights = [1 + found.column.row_bytes for found in arrays]

@@ -15,7 +15,7 @@ from npylens.formats.manifest import manifest_path, read_manifest
 from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
 from npylens.steps.base import Context, Step
 from npylens.steps.cast import Cast
-from npylens.steps.encode import Encode, OneHot
+from npylens.steps.encode import Encode, OneHot, matched_by_name
 from npylens.steps.rows import Drop, Keep, LeaveOut, RowRange, Select
 from npylens.steps.scale import Divide, Normalise
 from npylens.steps.split import Balance, Shuffle, Split
@@ -34,9 +34,11 @@ class Fitted(Step):
         return replace(data, files=[*data.files, File.at(manifest_path(Path(self.output)))])
 
     def steps(self, data: Dataset) -> list[Step]:
-        where = manifest_path(Path(self.output))
-        steps = [step_from_json(step, where) for step in read_manifest(Path(self.output)).fitted]
-        if not steps:
+        where, manifest = manifest_path(Path(self.output)), read_manifest(Path(self.output))
+        steps = [step_from_json(step, where) for step in manifest.fitted]
+        named = {name: facts.class_names for name, facts in manifest.columns.items()}
+        named = {name: names for name, names in named.items() if names and name in data}
+        if not steps and not named:
             raise NpylensError(
                 f"{self.output} was made without changing values. Leave out --fitted."
             )
@@ -45,6 +47,8 @@ class Fitted(Step):
                 f"{self.output} was fitted on {listed(missing)}, but the columns here are "
                 f"{listed(list(data))}. Open them under the same names, as in {missing[0]}=PATH."
             )
+        for name, class_names in named.items():
+            steps = matched_by_name(steps, name, class_names, data.entry(name))
         return steps
 
     def arguments(self) -> list[str]:
@@ -103,6 +107,8 @@ def apply_steps(data: Dataset, steps: Sequence[Step], context: Context) -> Datas
     for step in sorted(expanded, key=stage):
         if stage(step) != COLUMNS:
             data.require_paired()
+        if isinstance(step, Keep | LeaveOut | Drop | Split | Balance):
+            data.require_one_source_split()
         _require_in_time(step, stage(step), data)
         fitted = step.fit(data, context)
         data = replace(fitted.apply(data, context), steps=(*data.steps, fitted))

@@ -10,6 +10,7 @@ from npylens.column import Array, Column, Mapped, Rows, row_numbers
 from npylens.dataset import Dataset
 from npylens.errors import BadValue, NpylensError
 from npylens.parallel import Work
+from npylens.sources.names import split_of
 from npylens.sources.spec import OpenOptions
 
 
@@ -42,8 +43,10 @@ def joined(values: Iterable[object]) -> str:
     return ",".join(map(str, values))
 
 
-def training_split(data: Dataset) -> str:
-    return "train" if "train" in data.splits else next(iter(data.splits))
+def training_split(names: Iterable[str]) -> str:
+    """The one named for training, or else the first that is not named for testing."""
+    ranks = {"train": 0, "": 1}
+    return min(names, key=lambda name: (name != "train", ranks.get(split_of(name), 2)))
 
 
 def require_numbers(name: str, column: Column, action: str) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from npylens.classes import Label, count_classes, label_text, labels_of
 from npylens.column import Array
-from npylens.dataset import Dataset
+from npylens.dataset import Dataset, Entry
 from npylens.errors import NpylensError
 from npylens.roles import Role
 from npylens.stats import measure
@@ -98,6 +98,24 @@ class OneHot(Step):
         return ["--one-hot", self.column]
 
 
+def matched_by_name(
+    steps: list[Step], name: str, fitted_names: Sequence[str], entry: Entry
+) -> list[Step]:
+    """Fitted steps for a column that numbers its named classes in its own way.
+
+    A test folder that lacks one class has other numbers for all the classes after it.
+    """
+    if not entry.class_names or math.prod(entry.column.sample_shape) != 1:
+        return steps
+    numbers = {text: number for number, text in enumerate(entry.class_names)}
+    classes = tuple(numbers.get(text, text) for text in fitted_names)
+    for place, step in enumerate(steps):
+        if isinstance(step, Encode | OneHot) and step.column == name:
+            unnamed = tuple(step.classes or ())[len(classes) :]
+            return [*steps[:place], replace(step, classes=classes + unnamed), *steps[place + 1 :]]
+    return steps if tuple(fitted_names) == entry.class_names else [Encode(name, classes), *steps]
+
+
 def _classes_found(data: Dataset, name: str, context: Context) -> tuple[Label, ...]:
     classes = tuple(count_classes(name, data[name], context.work.progress))
     one_hot = math.prod(data[name].sample_shape) > 1
@@ -114,20 +132,22 @@ def _classes_found(data: Dataset, name: str, context: Context) -> tuple[Label, .
 def _numbered(data: Dataset, name: str, classes: Sequence[Label]) -> Dataset:
     entry = data.entry(name)
     labelled = data.with_entry(name, column=labels_of(name, entry.column))
-    function = partial(_codes, {label: code for code, label in enumerate(classes)})
+    known = {label: code for code, label in enumerate(classes)}
+    function = partial(_codes, known, entry.class_names)
     column = Checked(labelled, name, function, (), np.dtype(np.int64))
     names = tuple(label_text(label, entry.class_names) for label in classes)
     return data.with_entry(name, column=column, role=Role("class"), class_names=names)
 
 
-def _codes(known: dict[Label, int], labels: Array) -> Array:
+def _codes(known: dict[Label, int], names: Sequence[str], labels: Array) -> Array:
     found, places = np.unique(labels, return_inverse=True)
     codes = np.array([known.get(label, -1) for label in found.tolist()], np.int64)[places]
     if (codes < 0).any():
+        fitted = listed([label_text(label, names) for label in known])
         raise Unfit(
-            labels,
+            np.array([label_text(v, names) for v in labels.tolist()]) if names else labels,
             codes < 0,
-            f"which is not among the fitted classes ({listed(list(known))}). "
+            f"which is not among the fitted classes ({fitted}). "
             "Correct it, or leave it out with --keep.",
         )
     return codes

@@ -65,17 +65,21 @@ class Keep(Step):
     def apply(self, data: Dataset, context: Context) -> Dataset:
         entry = data.entry(self.column)
         classes, codes = class_codes(self.column, entry.column, context.work.progress)
-        spellings = {label_text(c, entry.class_names): code for code, c in enumerate(classes)}
-        for code, label in enumerate(classes):
-            spellings |= {label_text(label): code, str(label): code}
-            if entry.column.dtype.kind == "f":
-                spellings[str(entry.column.dtype.type(label))] = code
-        wanted = [self._code(value, spellings, classes) for value in self.values]
+        names = [label_text(label, entry.class_names) for label in classes]
+        spellings: dict[str, int] = {}
+        # With folders named 1, 2 and 3, a number can only mean the name.
+        if not any(name.isdecimal() for name in entry.class_names):
+            for code, label in enumerate(classes):
+                spellings |= {label_text(label): code, str(label): code}
+                if entry.column.dtype.kind == "f":
+                    spellings[str(entry.column.dtype.type(label))] = code
+        spellings |= {name: code for code, name in enumerate(names)}
+        wanted = [self._code(value, spellings, names) for value in self.values]
         if not wanted:
             raise NpylensError(f"No class of {self.column} is kept. Name at least one.")
         return data.take(InMemory(np.flatnonzero(np.isin(codes, wanted))))
 
-    def _code(self, value: Label, spellings: dict[str, int], classes: list[Label]) -> int:
+    def _code(self, value: Label, spellings: dict[str, int], names: list[str]) -> int:
         text = label_text(value)
         if text in spellings:
             return spellings[text]
@@ -83,7 +87,7 @@ class Keep(Step):
         raise NpylensError(
             f"No row of {self.column} is {text!r}. "
             + (f"Did you mean {close[0]!r}? " if close else "")
-            + f"Its classes are: {listed([label_text(label) for label in classes], 20)}."
+            + f"Its classes are: {listed(names, 20)}."
         )
 
     def arguments(self) -> list[str]:

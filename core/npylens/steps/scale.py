@@ -66,7 +66,7 @@ class Normalise(Step):
         role = data.entry(name).role
         whole = self.method == "minmax" and role.pictorial
         grid = (math.prod(column.sample_shape), 1, 1) if whole else role.channel_grid(column)
-        training = sliced(column, data.splits[training_split(data)])
+        training = sliced(column, data.splits[training_split(data.splits)])
         training = sampled(training) if context.preview else training
         moments = measure(training, grid, context.work, f"Fitting {name}")
         known = moments.count > 0
@@ -100,6 +100,11 @@ class Normalise(Step):
                 f"{name} looks like 0/1 already, so {self.method} makes its values almost equal. "
                 f"To keep them as they are, use --dtype {name}=float32 instead."
             )
+        if self.method in ("minmax", "standard") and _may_be_table(column, data.entry(name).role):
+            data = data.noting(
+                f"{name} is taken as grey pictures, so all its values are scaled alike. To scale "
+                f"each of its {column.shape[-1]} columns on its own, add --role {name}=vector."
+            )
         if constant := [place for place, divisor in enumerate(self.divisors) if not divisor]:
             where = f" in channel or column {listed(constant)}" if len(self.divisors) > 1 else ""
             data = data.noting(f"{name} is constant{where} in the training rows: that gives zeros.")
@@ -115,6 +120,12 @@ def _looks_binary(column: Column) -> bool:
     if not column.nbytes or column[: column.chunk_rows].max() > 1:
         return False
     return bool(sampled(column)[:].max() <= 1)
+
+
+def _may_be_table(column: Column, role: Role) -> bool:
+    """Windows of 64 steps by 17 features have the shape of a picture."""
+    oblong = len(column.shape) > 2 and column.shape[-2] != column.shape[-1]
+    return role.pictorial and "c" not in role.layout and oblong and column.dtype.kind in "fi"
 
 
 def _dtype_option(name: str, dtype: str) -> list[str]:

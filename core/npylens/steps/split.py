@@ -14,6 +14,7 @@ from npylens.dataset import Dataset
 from npylens.errors import NpylensError
 from npylens.permutation import Permutation
 from npylens.progress import Progress
+from npylens.sources.names import split_of
 from npylens.steps.base import Context, Step, joined, training_split
 from npylens.wording import counted
 
@@ -32,6 +33,8 @@ class Split(Step):
     def apply(self, data: Dataset, context: Context) -> Dataset:
         sizes = self._sizes(len(data))
         splits = _end_to_end(dict(zip(self.fractions, sizes, strict=True)))
+        if split_of(training := training_split(splits)) != "train":
+            data = data.noting(f"No split is named train, so {training} is the training split.")
         if context.windowed:
             if self.stratify:
                 raise NpylensError(
@@ -123,7 +126,7 @@ class Balance(Step):
                 "Balancing drops rows, which would tear the windows apart. Leave out --balance, "
                 "and weight the classes when you train."
             )
-        name = training_split(data)
+        name = training_split(data.splits)
         labels = data.split(name).entry(self.column)
         classes, codes = class_codes(self.column, labels.column, context.work.progress)
         counts = np.bincount(codes, minlength=1)

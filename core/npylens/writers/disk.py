@@ -67,6 +67,7 @@ def checksum(path: Path, block: Block, progress: Progress) -> str | None:
 
 def write_atomically(path: Path, content: bytes) -> None:
     with explained("write", path):
+        path.parent.mkdir(parents=True, exist_ok=True)
         partial_path(path).unlink(missing_ok=True)
         write_block(partial_path(path), 0, [content])
         os.replace(partial_path(path), path)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import npylens
 from core.sources.inputs import cut, flip, notes, only, opened, refusal, shapes
 from npylens.column import chunks
 from npylens.errors import NpylensError
@@ -97,3 +98,18 @@ def test_a_shuffled_compressed_member_is_unpacked_once_if_the_cache_has_room(mon
     assert len(list(Path().glob("kept/*"))) == room
     shutil.rmtree("kept")
     assert_same(column[:], values)
+
+
+@pytest.mark.parametrize("steps", [[npylens.Shuffle()], [npylens.RowRange(0, 10)]])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("level", [None, 0])
+def test_a_conversion_finds_a_flipped_bit_whatever_rows_it_reads(steps, order, level):
+    np.save("x.npy", np.asarray(pictures(3000, 700), order=order))
+    method = zipfile.ZIP_STORED if level is None else zipfile.ZIP_DEFLATED
+    with zipfile.ZipFile("a.npz", "w", method, compresslevel=level) as archive:
+        archive.write("x.npy")
+    npylens.convert("a.npz", "sound", steps=steps)
+    flip("a.npz", 1_000_000)
+    with pytest.raises(npylens.NpylensError, match="checksum is wrong"):
+        npylens.convert("a.npz", "out", steps=steps)
+    assert not Path("out").exists()

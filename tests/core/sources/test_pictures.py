@@ -234,3 +234,9 @@ def test_a_counter_is_not_taken_for_the_id():
     assert_same(opened("in", "a.csv")["in"][:], IMAGES[[2, 0, 1]])
     Path("a.csv").write_text("id,image_id\n0,2\n1,0\n2,1\n")
     assert refusal("--id", "in", "a.csv").remedy == "id"
+
+
+def test_ids_that_were_saved_as_decimals_still_match():
+    folder(range(3))
+    Path("t.csv").write_text("id,label\n2.0,c\n0.0,a\n1.0,b\n")
+    assert_same(opened("x=in", "t.csv", id="id")["x"][:], IMAGES[[2, 0, 1]])

@@ -201,3 +201,25 @@ def test_the_cache_is_bounded_follows_its_source_and_can_be_deleted(monkeypatch)
     assert column[0] == 5
     shutil.rmtree("kept")
     assert column[0] == 5
+
+
+def test_a_quoted_list_does_not_turn_decimals_into_thousands():
+    assert table('w,tags\n1.234,"2,5"\n2.500,"1,3"\n')["w"] == ["1.234", "2.500"]
+    assert "could be a decimal" in notes(opened("a.csv"))
+
+
+def test_removed_thousands_marks_are_named():
+    assert table("id,n\na,16 100\nb,3\n")["n"] == [16100, 3]
+    assert "16 100 is 16100" in notes(opened("a.csv"))
+
+
+def test_a_first_row_of_missing_values_is_data_if_others_are_missing_too():
+    assert_same(table("a,b\n-,-\n1,2\n-,4\n")["b"], [np.nan, 2, 4])
+
+
+def test_shards_of_whole_numbers_join_shards_of_decimals_if_nothing_is_rounded():
+    Path("1.csv").write_text("v\n0.5\n1.5\n")
+    Path("0.csv").write_text("v\n1\n2\n")
+    assert_same(only("*.csv"), [1, 2, 0.5, 1.5])
+    Path("0.csv").write_text(f"v\n1\n{2**53 + 1}\n")
+    refusal("without changing values", "*.csv")
