@@ -17,6 +17,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # Every benchmark runs, even after one has missed its target.
+bench: export QT_QPA_PLATFORM ?= $(if $(DISPLAY)$(WAYLAND_DISPLAY),,offscreen)
 bench: .venv/installed-dev
 	@scripts/system-packages.sh fashion-mnist
 	@failed=0; for file in $(BENCHMARKS); do $(BIN)/python $$file || failed=1; done; exit $$failed
