@@ -1,15 +1,17 @@
 """What the planner and the runner need from an output format."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+import msgspec
 
 from npylens.column import Column
 from npylens.formats.manifest import ColumnFacts, OutputFile
 from npylens.progress import Progress
 
 
-# Named tuples are quick to make, and a plan can have 100,000 shards.
-class Piece(NamedTuple):
+# A plan can have 100,000 shards, and the garbage collector would take most of its time.
+class Piece(msgspec.Struct, frozen=True, gc=False):
     """One task: these rows, at this offset of this file. Running it twice changes nothing."""
 
     name: str
@@ -20,7 +22,7 @@ class Piece(NamedTuple):
     column: str | None = None
 
 
-class Target(NamedTuple):
+class Target(msgspec.Struct, frozen=True, gc=False):
     """One file of rows."""
 
     name: str

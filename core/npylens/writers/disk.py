@@ -1,7 +1,9 @@
 """Durable writes."""
 
 import os
+import threading
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 import xxhash
@@ -20,16 +22,24 @@ def partial_path(path: Path) -> Path:
     return path.with_name(path.name + ".partial")
 
 
+@lru_cache(maxsize=16)
+def _turn_at(path: Path) -> threading.Lock:
+    """Writes to one file take turns anyway. Waiting here sleeps, where the kernel would spin."""
+    return threading.Lock()
+
+
 def write_block(path: Path, offset: int, buffers: Iterable[bytes | memoryview]) -> Block:
     """Writes, hashes and syncs a stretch of a file. Never truncates, so it is safe to repeat."""
     digest, position, flushed = xxhash.xxh3_64(), offset, offset
+    turn = _turn_at(path)
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o666)
         with open(descriptor, "wb") as file:
             file.seek(offset)
             for buffer in buffers:
                 digest.update(buffer)
-                position += file.write(buffer)
+                with turn:
+                    position += file.write(buffer)
                 # Keeping the disk busy all along is twice as fast as one sync at the end, and
                 # leaves little for Cancel to wait for.
                 if _CAN_ADVISE and position - flushed >= _ADVISE_BYTES:
