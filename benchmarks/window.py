@@ -154,7 +154,7 @@ def held_key() -> None:
         gallery, cursor = window.tabs.gallery, window.workspace.cursor
         stale = shown = threads = 0
         for _ in range(150):
-            page_down(window)
+            QTest.simulateEvent(gallery, True, Qt.Key.Key_PageDown, Qt.NoModifier, "", True)
             threads = max(threads, threading.active_count() - 1)
             run_for(KEY_REPEAT_SECONDS)
             shown += gallery.page is not None
@@ -163,7 +163,8 @@ def held_key() -> None:
         start = time.perf_counter()
         run_until(lambda: gallery.page)
         wait = time.perf_counter() - start
-        report("Stale pages while PageDown is held", stale, "", 0, f"{shown} of 150 pages shown")
+        detail = f"a page was up after {shown} of 150 repeats"
+        report("Stale pages while PageDown is held", stale, "", 0, detail)
         report("Reads at once while PageDown is held", threads, "", 2, "a page and a row")
         report("From letting go to the last page", wait * 1000, " ms", 200)
 

@@ -92,6 +92,23 @@ def test_a_slow_disk_never_shows_a_stale_page_or_builds_a_queue(
     assert len(reads) <= 8 and threading.main_thread() not in reads
 
 
+def test_a_held_key_waits_for_its_page(window, open_arrays, settle, monkeypatch):
+    cursor, gallery = open_arrays(x=np.concatenate([PLAIN] * 8)).cursor, window.tabs.gallery
+    gate, real = threading.Event(), File.read_pieces
+    monkeypatch.setattr(File, "read_pieces", lambda *given: gate.wait(10) and real(*given))
+
+    def repeat(times):
+        for _ in range(times):
+            QTest.simulateEvent(gallery, True, Qt.Key.Key_PageDown, Qt.NoModifier, "", True)
+
+    repeat(20)
+    first_unread = cursor.page
+    gate.set()
+    settle()
+    repeat(1)
+    assert 0 < first_unread <= 3 and cursor.page == first_unread + 1
+
+
 def test_filter_and_sort_keep_source_rows(window, open_arrays, settle, qtbot):
     score = np.random.default_rng(0).normal(size=500)
     workspace, bar = open_arrays(x=PLAIN, y=LABELS, score=score), window.tabs.find_bar

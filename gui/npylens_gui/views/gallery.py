@@ -7,7 +7,6 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
-    QColor,
     QContextMenuEvent,
     QHelpEvent,
     QKeyEvent,
@@ -30,6 +29,7 @@ from npylens_gui.workspace import Workspace
 TILE_SIDES = 32, 44, 60, 80, 100, 128, 170, 230, 320
 _MARGIN = 14
 _WHEEL_NOTCH = 120
+_PAGE_KEYS = Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 
 
 def tile_side(workspace: Workspace) -> int:
@@ -145,9 +145,7 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
     def drawBackground(self, painter: QPainter, area: QRectF) -> None:
         painter.fillRect(area, colours().canvas)
         if self.tiling and not self.message:
-            shade = QColor(colours().tile)
-            for rect in self._rects[: len(self.rows)]:
-                painter.fillRect(rect, shade)
+            tiles.fill(painter, self._rects[: len(self.rows)], colours().tile)
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
         workspace = self._workspace
@@ -168,6 +166,14 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         self._lay_out()
+
+    def event(self, event: QEvent) -> bool:
+        # A held key waits for its page. Otherwise, a slow disk would show only empty tiles.
+        held = isinstance(event, QKeyEvent) and event.isAutoRepeat() and event.key() in _PAGE_KEYS
+        if held and event.type() == QEvent.Type.ShortcutOverride and self._feed.current is None:
+            event.accept()
+            return True
+        return bool(super().event(event))
 
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.DevicePixelRatioChange:

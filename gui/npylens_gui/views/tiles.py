@@ -1,10 +1,11 @@
 """Draws what lies over a page's pictures: captions, curves, text, marks and the selection."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
 from npylens.classes import Label
@@ -46,9 +47,13 @@ class TilePainter:
     ) -> None:
         painter.setFont(self._font)
         if page and page.classes and class_colours:
+            stripes: dict[str, list[QRect]] = {}
             for rect, value in zip(rects, page.classes, strict=True):
                 if colour := class_colours.get(value):
-                    painter.fillRect(rect.x(), rect.bottom() + 1, rect.width(), 3, QColor(colour))
+                    stripe = QRect(rect.x(), rect.bottom() + 1, rect.width(), 3)
+                    stripes.setdefault(colour, []).append(stripe)
+            for colour, alike in stripes.items():
+                fill(painter, alike, colour)
         if self._numbered:
             self._draw_captions(painter, rects, rows, page.captions if page else [""] * len(rows))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -69,22 +74,31 @@ class TilePainter:
         self, painter: QPainter, rects: Sequence[QRect], rows: Indices, captions: list[str]
     ) -> None:
         """The row number and then the labels, or the labels above the number."""
-        metrics, muted, strong = self._metrics, QColor(colours().muted), QColor(colours().text)
-        ascent, elide = metrics.ascent(), Qt.TextElideMode.ElideRight
+        if not rects:
+            return
+        # Calls into Qt are most of a page turn, so what repeats is measured once.
+        metrics, width = self._metrics, rects[0].width()
+        below = rects[0].height() + 5 + metrics.ascent()
+        lower = below + metrics.height() * self._stacked
+        advance = cache(metrics.horizontalAdvance)
+        elided = cache(
+            lambda words, room: metrics.elidedText(words, Qt.TextElideMode.ElideRight, room)
+        )
+        labels = []
+        painter.setPen(QColor(colours().muted))
         for rect, row, words in zip(rects, rows.tolist(), captions, strict=True):
-            x, y, width, number = rect.x(), rect.bottom() + 6 + ascent, rect.width(), f"#{row:,}"
-            taken = metrics.horizontalAdvance(number)
+            x, y, number = rect.x(), rect.y(), f"#{row:,}"
+            taken = sum(map(advance, number))
             if taken > width + _SPILL:
                 # The last digits are the ones that tell neighbours apart.
                 number = metrics.elidedText(str(row), Qt.TextElideMode.ElideLeft, width + _SPILL)
-            painter.setPen(muted)
-            painter.drawText(x, y + metrics.height() * self._stacked, number)
+            painter.drawText(QPointF(x, y + lower), number)
             if words:
                 indent = 0 if self._stacked else taken + 5
-                painter.setPen(strong)
-                painter.drawText(
-                    x + indent, y, metrics.elidedText(words, elide, width + 3 - indent)
-                )
+                labels.append((QPointF(x + indent, y + below), elided(words, width + 3 - indent)))
+        painter.setPen(QColor(colours().text))
+        for point, words in labels:
+            painter.drawText(point, words)
 
 
 def _label_letters(scene: Scene) -> int:
@@ -96,6 +110,14 @@ def _label_letters(scene: Scene) -> int:
     )
     digits = (2 if entry.column.dtype.itemsize == 1 else 3 for entry in entries)
     return sum(digits) + 2 * (len(entries) - 1) if short else _LABEL_LETTERS
+
+
+def fill(painter: QPainter, rects: list[QRect], colour: str) -> None:
+    painter.save()
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colour))
+    painter.drawRects(rects)
+    painter.restore()
 
 
 def draw_message(painter: QPainter, area: QRect, text: str) -> None:
