@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -7,9 +8,11 @@ from PySide6.QtGui import QAction, QColor, QGuiApplication
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QScrollArea
 
 from gui.clicks import click, dialog, press, type_into
+from manual import ROOT
+from npylens_gui.opening import recent_visits
 from npylens_gui.problems import naming_controls
 from npylens_gui.settings import Settings
-from npylens_gui.theme import DARK, LIGHT
+from npylens_gui.theme import DARK, LIGHT, theme
 from npylens_gui.views.tabs import FIT, GALLERY, OVERVIEW, TABLE
 from support import pictures
 
@@ -50,6 +53,18 @@ def test_settings_of_another_version_are_not_read_and_others_survive():
     assert Settings().text("theme") == "Dark"
     Settings().path.write_text(json.dumps(stored | {"version": stored["version"] + 1}))
     assert Settings().text("theme") == ""
+
+
+def test_settings_of_version_1_still_apply(new_window):
+    path = Settings().path
+    path.parent.mkdir(parents=True)
+    shutil.copy(ROOT / "tests/version1/settings.json", path)
+    window = new_window()
+    (visit,) = recent_visits(window.workspace.settings)
+    assert [str(source) for source in visit.sources] == ["x=data/set.npz::images"]
+    assert (visit.options.role, visit.options.resize) == ({"x": "image:chw"}, (8, 8))
+    assert (visit.look.levels, visit.look.channel, visit.tile_side) == ((0, 9), 1, 60)
+    assert (window.workspace.batch_size, theme().mode) == (250, "Dark")
 
 
 def test_the_batch_size_and_the_typed_memory_carry_over(window, new_window, open_arrays, qtbot):
