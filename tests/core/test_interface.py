@@ -73,6 +73,13 @@ def test_the_examples_in_the_reference_run():
     assert "Wrote 40 rows" in cli("run", "recipe.json")[0]
 
 
+def test_the_examples_in_the_readme_run():
+    saved(X_train=pictures(40, 8, 8), y_train=np.arange(40) % 4)
+    variables, printed = follow("README.md")
+    assert "Wrote 40 rows" in printed
+    assert all_batches(variables["batches"])[0].max() == 1
+
+
 def test_a_version_1_tfrecord_export_opens_and_its_recipe_gives_the_same_rows(old):
     cli("run", old / "recipe.json", "-o", "new")
     npylens.verify(old / "records")
