@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCHMARKS := $(filter-out benchmarks/harness.py,$(wildcard benchmarks/*.py))
 
+# Packages are compiled on first import. Without the cache, every test process would do it again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint bench system
 
 run: .venv/installed
