@@ -52,6 +52,7 @@ class QuickDialog(FormDialog):
         self.setMinimumWidth(620)
         self._action, self._naming, self._start = action, naming, start
         self._subject = subject = naming().subject
+        self._centred = False
         self._remarks = self._remarks_on(unused_steps)
         self.planner = Planner(self, workspace, self._describe)
         self.output, self.facts = OutputField(self.planner), PlanFacts()
@@ -112,6 +113,10 @@ class QuickDialog(FormDialog):
         if layout := self.layout():
             layout.activate()
             self.resize(self.width(), layout.totalHeightForWidth(self.width()))
+        # Some window managers drop a dialog in a corner if it grows just as it appears.
+        if not planner.busy and not self._centred and (parent := self.parentWidget()):
+            self._centred = True
+            self.move(parent.geometry().center() - self.rect().center())
 
 
 class Scaling:
