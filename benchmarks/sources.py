@@ -135,9 +135,7 @@ def pictures() -> None:
                 seconds = alternate({"": ours, "a Pillow loop": partial(pillow_loop, folder)})
                 packed = np.load(out / "image.npy", mmap_mode="r")
                 assert np.array_equal(packed, np.load(folder / "loop.npy", mmap_mode="r"))
-                # Compressed files take the same decoder on both sides.
-                most = 1 if compression == "raw" else None
-                compare(f"Pack 20,000 .tif files ({compression})", seconds, most)
+                compare(f"Pack 20,000 .tif files ({compression})", seconds, 1)
     detail = f"{peaks[0] / 1e6:.0f} MB for 2,000"
     report("Pack 20,000 .tif files, memory", max(peaks) / 1e6, " MB", 200, detail)
 
