@@ -44,7 +44,7 @@ def export():
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QDialog
 
-    from npylens.sources.spec import Source
+    from npylens.opening.source import Source
     from npylens_gui.app import launch
 
     assert HERE in SAMPLE.parents and not importlib.util.find_spec("tensorflow")

@@ -9,14 +9,14 @@ import numpy as np
 
 import npylens
 from harness import alternate, finish, peak_resident, report, scratch, write_random
+from npylens.base.threads import Work
+from npylens.data.statistics import measure
 from npylens.health import check, findings_json
-from npylens.parallel import Work
-from npylens.stats import measure
 
 SIZES = 150_000, 1_500_000
 CHECK = """
-import sys, npylens, npylens.health, npylens.parallel
-npylens.health.check(npylens.open(sys.argv[1]), npylens.parallel.Work())
+import sys, npylens, npylens.health, npylens.base.threads
+npylens.health.check(npylens.open(sys.argv[1]), npylens.base.threads.Work())
 """
 
 

@@ -10,13 +10,14 @@ import numpy as np
 
 import npylens
 from harness import alternate, evict, finish, peak_resident, report, scratch, write_random
-from npylens.errors import Cancelled
-from npylens.parallel import Work
-from npylens.plan import make_plan
-from npylens.recipe import Output, Recipe
-from npylens.recipe_text import command_arguments
-from npylens.run import discard, run_plan
-from npylens.sources.spec import Source
+from npylens.base.errors import Cancelled
+from npylens.base.threads import Work
+from npylens.conversion.plan import make_plan
+from npylens.conversion.recipe import Recipe
+from npylens.conversion.recipe_text import command_arguments
+from npylens.conversion.run import discard, run_plan
+from npylens.formats.writing import Output
+from npylens.opening.source import Source
 
 ROW = 150, 150, 3
 SPLIT = npylens.Split({"train": 0.8, "val": 0.2})

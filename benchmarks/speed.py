@@ -21,8 +21,8 @@ from harness import (
     synced_copy,
     write_random,
 )
-from npylens.parallel import Work
-from npylens.stats import measure
+from npylens.base.threads import Work
+from npylens.data.statistics import measure
 
 
 def merge():

@@ -14,7 +14,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from harness import finish, report, scratch, write_random
-from npylens.wording import counted, size_text
+from npylens.base.wording import counted, size_text
 from npylens_gui.app import launch
 from npylens_gui.convert.commands import Commands
 from npylens_gui.window import Window

@@ -20,7 +20,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from harness import finish, report, scratch, write_random
-from npylens.display.find import Filter, Query
+from npylens.app.display.query import Filter, Query
 from npylens_gui.app import launch as launch_window
 from npylens_gui.views.gallery import TILE_SIDES
 from npylens_gui.window import Window

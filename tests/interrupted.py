@@ -5,9 +5,9 @@ import os
 import signal
 import sys
 
+from npylens.base.progress import Progress
 from npylens.cli import main
-from npylens.progress import Progress
-from npylens.writers import npy
+from npylens.formats.npy import writer as npy
 
 npy.PIECE_BYTES = 1 << 21
 name, moment, *sys.argv[1:] = sys.argv[1:]

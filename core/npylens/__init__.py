@@ -1,18 +1,18 @@
 """Inspect and convert machine-learning datasets that are too big for RAM."""
 
 from npylens.api import apply, convert, open, to_tf, to_torch, verify
-from npylens.column import Column
-from npylens.dataset import Dataset
-from npylens.errors import NpylensError
-from npylens.steps import Fitted
+from npylens.base.errors import NpylensError
+from npylens.base.version import VERSION
+from npylens.data.column import Column
+from npylens.data.dataset import Dataset
 from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
 from npylens.steps.cast import Cast
 from npylens.steps.encode import Encode, OneHot
+from npylens.steps.fitted import Fitted
 from npylens.steps.rows import Drop, Keep, LeaveOut, RowRange, Select
 from npylens.steps.scale import Divide, Normalise
 from npylens.steps.split import Balance, Shuffle, Split
-from npylens.steps.window import Window
-from npylens.version import VERSION
+from npylens.steps.windows import Window
 
 __version__ = VERSION
 __all__ = [

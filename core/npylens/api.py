@@ -3,16 +3,17 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from npylens.dataset import Dataset
-from npylens.errors import require_extra
-from npylens.parallel import Work
-from npylens.progress import Progress
-from npylens.sources import open_sources
-from npylens.sources.spec import OpenOptions, Source
-from npylens.steps import apply_steps
-from npylens.steps.base import Context, Step
+from npylens.base.errors import require_extra
+from npylens.base.progress import Progress
+from npylens.base.threads import Work
+from npylens.data.dataset import Dataset
+from npylens.formats.open_options import OpenOptions
+from npylens.opening import open_sources
+from npylens.opening.source import Source
+from npylens.steps import apply_steps, require_steps
+from npylens.steps.step import Context, Step
 
 PathText = str | os.PathLike[str]
 Sources = PathText | Mapping[str, PathText]
@@ -54,7 +55,7 @@ def convert(
     *,
     steps: Sequence[Step] = (),
     seed: int = 0,
-    to: Literal["npy", "tfrecord"] = "npy",
+    to: str = "npy",
     shards: int | None = None,
     gzip: bool = False,
     overwrite: bool = False,
@@ -63,15 +64,17 @@ def convert(
     **options: Any,
 ) -> None:
     """Does what `npylens convert` does, resuming included. Other keywords are as for `open`."""
-    from npylens.cluster import workers_for
-    from npylens.plan import make_plan
-    from npylens.recipe import Output, Recipe
-    from npylens.run import run_plan
+    from npylens.conversion.cluster import workers_for
+    from npylens.conversion.plan import make_plan
+    from npylens.conversion.recipe import Recipe
+    from npylens.conversion.run import run_plan
+    from npylens.formats.writing import Output
 
     if isinstance(sources, Dataset):
         raise TypeError(
             "convert takes the sources and steps themselves, so that it can record them."
         )
+    require_steps(steps)
     listed = [sources] if isinstance(sources, str | os.PathLike | Mapping) else sources
     where = Output(os.fspath(output), to, shards, gzip, overwrite)
     recipe = Recipe(_parsed(listed), where, tuple(steps), OpenOptions(**options), seed)
@@ -82,7 +85,7 @@ def convert(
 
 def verify(output: PathText, *, values: bool = False, trust_pickle: bool = False) -> None:
     """Raises NpylensError unless the output is whole. `values` also compares it with its source."""
-    from npylens.verification import verify_output
+    from npylens.conversion.verification import verify_output
 
     verify_output(Path(output), Work(), values, trust_pickle)
 

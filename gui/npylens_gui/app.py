@@ -42,7 +42,7 @@ def launch(arguments: Sequence[str] | None = None) -> "Window":
     given = parser.parse_intermixed_args(arguments)
     _start_qt()
 
-    from npylens.sources.spec import Source
+    from npylens.opening.source import Source
     from npylens_gui.window import Window
     from npylens_gui.workers import keep_main_thread_responsive
 
@@ -52,7 +52,7 @@ def launch(arguments: Sequence[str] | None = None) -> "Window":
     if given.sources:
         window.workspace.open([Source.parse(text) for text in given.sources])
     elif given.sample:
-        window.open_sample()
+        window.workspace.open_sample()
     window.show()
     return window
 

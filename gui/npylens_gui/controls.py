@@ -163,7 +163,8 @@ def action(
     if picture:
         result.setIcon(icon(picture))
     shown = result.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-    result.setToolTip(tip((hint or result.iconText()) + f"  ({shown})" * bool(keys)))
+    hint = hint or result.iconText()
+    result.setToolTip(tip(f"{hint}  ({shown})" if keys else hint))
     result.triggered.connect(lambda: triggered())
     return result
 

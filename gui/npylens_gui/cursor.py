@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from npylens.column import Indices
-from npylens.dataset import Dataset
-from npylens.display.find import Query, find_rows
+from npylens.app.display.query import Query, find_rows
+from npylens.data.column import Indices
+from npylens.data.dataset import Dataset
 from npylens_gui.workers import Newest, Workers
 
 

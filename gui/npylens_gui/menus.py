@@ -2,27 +2,30 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
-from npylens.version import VERSION
+from npylens.base.version import VERSION
 from npylens_gui.controls import action, literal, tip
-from npylens_gui.dialogs import files
-from npylens_gui.opening import forget_visits, recent_visits
+from npylens_gui.dialogs import choosers as files
+from npylens_gui.recent import forget_visits, recent_visits
 from npylens_gui.theme import MODES, theme
-from npylens_gui.views.tabs import TABLE
-
-if TYPE_CHECKING:
-    from npylens_gui.window import Window
+from npylens_gui.views.row import RowPanel
+from npylens_gui.views.tabs import TABLE, Tabs
+from npylens_gui.workspace import Workspace
 
 _RECENT_LISTED = 10
 
 
 class Menus:
-    def __init__(self, window: "Window") -> None:
-        self._window = window
+    def __init__(
+        self, window: QMainWindow, workspace: Workspace, tabs: Tabs, row_panel: RowPanel
+    ) -> None:
+        self._window, self._workspace = window, workspace
+        self._tabs, self._row_panel = tabs, row_panel
+        self.tools: list[QAction] = []
+        """Those that the toolbar shows too."""
         self._needing_data: list[QAction] = []
         self._needing_rows: list[QAction] = []
         titles = "&File", "&View", "&Go", "&Rows", "&Help"
@@ -43,7 +46,7 @@ class Menus:
 
     def enable(self, opened: bool) -> None:
         """Keys for rows are left to the other tabs, where they would act on what is not seen."""
-        tabs = self._window.tabs
+        tabs = self._tabs
         for command in self._needing_data:
             command.setEnabled(opened)
         for command in self._needing_rows:
@@ -52,9 +55,9 @@ class Menus:
         self._copy.setEnabled(opened and tabs.bar.currentIndex() == TABLE)
 
     def add_tab(self, number: int, title: str, picture: str) -> None:
-        show = partial(self._window.tabs.show_tab, number)
+        show = partial(self._tabs.show_tab, number)
         command = action(self._window, literal(title), show, f"Ctrl+{number + 1}", picture)
-        command.setEnabled(self._window.workspace.opened is not None)
+        command.setEnabled(self._workspace.opened is not None)
         self._menus["&View"].insertAction(self._after_tabs, command)
         self._needing_data.append(command)
 
@@ -75,7 +78,7 @@ class Menus:
         return command
 
     def _fill_file(self) -> list[QAction]:
-        window, workspace, menu = self._window, self._window.workspace, self._menus["&File"]
+        window, workspace, menu = self._window, self._workspace, self._menus["&File"]
         add, opener = partial(self._add, "&File"), partial(self._add, "&File", always=True)
 
         def asking(ask: files.Ask) -> Callable[[], None]:
@@ -85,7 +88,7 @@ class Menus:
             opener("&Open…", asking(files.open_files), "Ctrl+O", "open", "Open one or more files"),
             opener("Open &folder…", asking(files.open_folder), "Ctrl+Shift+O", "folder"),
             opener("Open &images with a table…", asking(files.open_images), "Ctrl+I", "image"),
-            opener("Open &sample", window.open_sample, picture="gallery"),
+            opener("Open &sample", workspace.open_sample, picture="gallery"),
         ]
         opener("Open &headerless file…", asking(files.open_raw))
         self._recent = menu.addMenu("Open &recent")
@@ -95,26 +98,26 @@ class Menus:
         hint = "Add labels, masks or targets to the open arrays"
         labels = add("Add &labels…", asking(files.add_labels), "Ctrl+L", "label", hint)
         add("R&eload", workspace.reload, "F5", "reload")
-        self._save = add("Save row as &PNG…", window.save_png, "Ctrl+S", "save")
+        self._save = add("Save row as &PNG…", self._save_png, "Ctrl+S", "save")
         menu.addSeparator()
         add("&Close", workspace.close, "Ctrl+W")
         opener("&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
         for command, text in ((opening[0], "Open"), (opening[1], "Folder"), (labels, "Add labels")):
             command.setIconText(text)
-            window.add_tool(command)
+            self.tools.append(command)
         return opening
 
     def _fill_view(self) -> None:
         window, menu, add = self._window, self._menus["&View"], partial(self._add, "&View")
         self._after_tabs = menu.addSeparator()
-        for number, (title, picture) in enumerate(window.tabs.titles):
+        for number, (title, picture) in enumerate(self._tabs.titles):
             self.add_tab(number, title, picture)
-        add("&Larger tiles", partial(window.tabs.gallery.scale_tiles, 1), "Ctrl++").setShortcuts(
+        add("&Larger tiles", partial(self._tabs.gallery.scale_tiles, 1), "Ctrl++").setShortcuts(
             [QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")]
         )
-        add("&Smaller tiles", partial(window.tabs.gallery.scale_tiles, -1), "Ctrl+-")
-        self._needing_rows.append(add("&Enlarge row", window.row_panel.enlarge.toggle, "F", "fit"))
-        add("Levels and &colours…", window.tabs.show_display_options, "Ctrl+D", "levels")
+        add("&Smaller tiles", partial(self._tabs.gallery.scale_tiles, -1), "Ctrl+-")
+        self._needing_rows.append(add("&Enlarge row", self._row_panel.enlarge.toggle, "F", "fit"))
+        add("Levels and &colours…", self._tabs.show_display_options, "Ctrl+D", "levels")
         menu.addSeparator()
         themes = menu.addMenu("&Theme")
         group = QActionGroup(themes)
@@ -125,7 +128,7 @@ class Menus:
             themes.addAction(group.addAction(choice))
 
     def _fill_go(self) -> None:
-        cursor, add = self._window.workspace.cursor, partial(self._add, "&Go")
+        cursor, add = self._workspace.cursor, partial(self._add, "&Go")
         add("&Next page", partial(cursor.turn, 1), "PgDown", "next")
         add("&Previous page", partial(cursor.turn, -1), "PgUp", "previous")
         add("&First row", partial(cursor.move_to, 0), "Home")
@@ -135,32 +138,36 @@ class Menus:
         add("&Go to row…", self._ask_row, "Ctrl+G")
 
     def _fill_rows(self) -> None:
-        window, workspace, add = self._window, self._window.workspace, partial(self._add, "&Rows")
-        add("&Filter by value…", window.tabs.find_bar.ask_range, "Ctrl+F", "filter")
+        workspace, add = self._workspace, partial(self._add, "&Rows")
+        add("&Filter by value…", self._tabs.find_bar.ask_range, "Ctrl+F", "filter")
         self._needing_rows.append(add("Show &all rows", self._step_back, "Esc"))
-        self._copy = add("&Copy cells", window.tabs.copy_requested.emit, "Ctrl+C", "copy")
+        self._copy = add("&Copy cells", self._tabs.copy_requested.emit, "Ctrl+C", "copy")
         self._menus["&Rows"].addSeparator()
         mark = add("&Leave out or keep this row", workspace.toggle_mark, "X", "leave-out")
         self._needing_rows.append(mark)
-        add("&Show rows left out", window.tabs.notices.show_marked)
-        add("&Keep every row", window.tabs.notices.clear_marks)
+        add("&Show rows left out", self._tabs.notices.show_marked)
+        add("&Keep every row", self._tabs.notices.clear_marks)
+
+    def _save_png(self) -> None:
+        tabs = self._tabs
+        (tabs.picture_panel if tabs.shows_one_picture else self._row_panel).save_png()
 
     def _ask_row(self) -> None:
-        self._window.leave_enlarged()
-        self._window.tabs.ask_row()
+        self._row_panel.enlarge.setChecked(False)
+        self._tabs.ask_row()
 
     def _step_back(self) -> None:
-        if self._window.row_panel.enlarge.isChecked():
-            self._window.leave_enlarged()
+        if self._row_panel.enlarge.isChecked():
+            self._row_panel.enlarge.setChecked(False)
         else:
-            self._window.workspace.cursor.show_all()
+            self._workspace.cursor.show_all()
 
     def _choose_theme(self, mode: str) -> None:
         theme().choose(mode)
-        self._window.workspace.settings.set_text("theme", mode)
+        self._workspace.settings.set_text("theme", mode)
 
     def _list_recent(self) -> None:
-        workspace = self._window.workspace
+        workspace = self._workspace
         self._recent.clear()
         visits = recent_visits(workspace.settings)[:_RECENT_LISTED]
         for visit in visits:
@@ -174,8 +181,8 @@ class Menus:
         self._recent.addAction(clear)
 
     def _forget_recent(self) -> None:
-        forget_visits(self._window.workspace.settings)
-        self._window.welcome.list_recent()
+        forget_visits(self._workspace.settings)
+        self._workspace.visits_forgotten.emit()
 
     def _list_keys(self) -> None:
         from npylens_gui.dialogs.keys import KeysDialog

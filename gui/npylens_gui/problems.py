@@ -1,6 +1,5 @@
 """Shows an error, with its details to copy."""
 
-import re
 import traceback
 from collections.abc import Mapping, Sequence
 
@@ -8,17 +7,48 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QWidget
 
-from npylens.errors import NpylensError
+from npylens.base.errors import NpylensError
+from npylens.base.remedies import Remedy, worded
 from npylens_gui.controls import across, button, code_box, down, label
 
 _MOST_DETAILS_SHOWN = 5000
-_OPTION = re.compile(r"(?<!\S)([Uu]se )?--([a-z-]+)( DTYPE:SHAPE| H,W| \d+,\d+| (?=[<>]?\w+:))?")
+
+CONVERT_CONTROLS = {
+    "columns": "Pick arrays",
+    "rows": "Range of rows",
+    "keep": "Keep classes",
+    "split": "Split",
+    "pad": "Pad",
+    "to": "Format",
+    "pictures": "Pictures",
+    "drop": "Drop findings",
+    "against": "Test set",
+    "stratify": "Stratify by",
+    "balance": "Balance",
+    "target": "Targets",
+    "fitted": "Repeat fitted steps",
+    "divide": "Divide",
+    "encode": "Number the classes",
+    "one_hot": "One-hot",
+    "dtype": "Change dtype",
+    "shards": "Shards",
+    "workers": "Workers",
+}
+"""The control of Convert… that sets each option."""
+CONTROLS = {option: f"Convert… ▸ {name}" for option, name in CONVERT_CONTROLS.items()} | {
+    "overwrite": "Overwrite",
+    "trust_pickle": "I trust this file",
+    "role": "the array's role",
+    "classes": "Class names",
+    "resize": "Image options ▸ Resize to",
+}
+"""The way to each from the main window."""
 
 
 def explanation(error: BaseException) -> tuple[str, Sequence[str]]:
     """The message and the details. Anything but the product's own error brings its traceback."""
     if isinstance(error, NpylensError):
-        return str(error), error.details
+        return error.message, error.details
     message = (
         f"npylens met an error that it did not expect ({type(error).__name__}: {error}). "
         "Your files are unchanged. Please copy the details into a bug report."
@@ -27,18 +57,20 @@ def explanation(error: BaseException) -> tuple[str, Sequence[str]]:
 
 
 def naming_controls(message: str, controls: Mapping[str, str]) -> str:
-    """Names the window's control, by open option, wherever a message names that option."""
+    """Words each remedy as the control that sets its option. `controls` names those in sight."""
 
-    def name(found: re.Match[str]) -> str:
-        verb, option, value = found[1] or "", found[2].replace("-", "_"), found[3]
-        if option not in controls:
-            return found[0]
-        if value == " ":
-            return verb  # An example of the value follows, and stands well alone.
-        verb = {"use ": "choose ", "Use ": "Choose ", "": ""}[verb]
-        return f"{verb}“{controls[option].rstrip('…')}”"
+    def control(remedy: Remedy) -> str:
+        name = controls.get(remedy.option) or CONTROLS.get(remedy.option)
+        if not name:
+            return remedy.as_flag()
+        value = f" ({remedy.value_text})" if remedy.value_text else ""
+        return f"“{name.rstrip('…')}”{value}"
 
-    return _OPTION.sub(name, message)
+    return worded(message, control)
+
+
+def explanation_text(error: BaseException) -> str:
+    return naming_controls(explanation(error)[0], {})
 
 
 def details_text(details: Sequence[str]) -> str:

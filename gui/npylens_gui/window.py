@@ -15,13 +15,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from npylens.errors import NpylensError
-from npylens.sources.spec import Source
+from npylens.base.errors import NpylensError
+from npylens.opening.source import Source
 from npylens_gui.controls import down, framed
 from npylens_gui.icons import icon
 from npylens_gui.menus import Menus
-from npylens_gui.opening import SAMPLE_OPTIONS, SAMPLE_SOURCES
-from npylens_gui.problems import ProblemDialog, explanation
+from npylens_gui.problems import ProblemDialog, explanation, explanation_text
 from npylens_gui.tab_order import next_in_tab_order
 from npylens_gui.theme import theme
 from npylens_gui.views.arrays import ArraysPanel
@@ -60,7 +59,8 @@ class Window(QMainWindow):
         self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.toolbar.toggleViewAction().setVisible(False)
         self.addToolBar(self.toolbar)
-        self.menus = Menus(self)
+        self.menus = Menus(self, workspace, self.tabs, self.row_panel)
+        self.toolbar.addActions(self.menus.tools)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.panels)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
@@ -119,22 +119,17 @@ class Window(QMainWindow):
     def add_close_guard(self, may_close: Callable[[], bool]) -> None:
         self._close_guards.append(may_close)
 
-    def open_sample(self) -> None:
-        self.workspace.open(SAMPLE_SOURCES, SAMPLE_OPTIONS)
-
     def show_problem(self, error: BaseException) -> None:
         """One at a time, so that an error that repeats cannot bury the window."""
         if not self._problem:
             title = "That did not work" if isinstance(error, NpylensError) else "Unexpected error"
-            self._problem = ProblemDialog(self, title, *explanation(error))
+            details = explanation(error)[1]
+            self._problem = ProblemDialog(self, title, explanation_text(error), details)
             self._problem.finished.connect(self._forget_problem)
             self._problem.open()
 
     def leave_enlarged(self) -> None:
         self.row_panel.enlarge.setChecked(False)
-
-    def save_png(self) -> None:
-        (self.tabs.picture_panel if self.tabs.shows_one_picture else self.row_panel).save_png()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         if stop := next_in_tab_order(self, (self.arrays, self.tabs, self.row_panel), forwards):

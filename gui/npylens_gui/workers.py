@@ -14,8 +14,8 @@ from typing import Any, Literal, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from npylens.errors import Cancelled, NpylensError
-from npylens.progress import Progress
+from npylens.base.errors import Cancelled, NpylensError
+from npylens.base.progress import Progress
 
 Result = TypeVar("Result")
 Failed = Callable[[Exception], object]

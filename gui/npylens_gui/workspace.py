@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from npylens.classes import Label
-from npylens.column import Indices
-from npylens.dataset import Dataset
-from npylens.display.colour import class_colours
-from npylens.display.pictures import Look
-from npylens.display.scene import Scene
-from npylens.display.summary import class_counts
-from npylens.errors import ChangedOnDisk, NpylensError
-from npylens.files import release_files
-from npylens.sources.spec import OpenOptions, Source
+from npylens.app.display.colour import class_colours
+from npylens.app.display.pictures import Look
+from npylens.app.display.scene import Scene
+from npylens.app.display.summary import class_counts
+from npylens.app.visits import SAMPLE_OPTIONS, SAMPLE_SOURCES, Opened, Visit, open_visit, present
+from npylens.base.errors import ChangedOnDisk, NpylensError
+from npylens.data.classes import Label
+from npylens.data.column import Indices
+from npylens.data.dataset import Dataset
+from npylens.formats.open_options import OpenOptions
+from npylens.opening.source import Source
+from npylens.storage.files import release_files
 from npylens_gui.cursor import Cursor
-from npylens_gui.opening import Opened, Visit, open_visit, present, recent_visits, remember
+from npylens_gui.recent import recent_visits, remember
 from npylens_gui.settings import Settings
 from npylens_gui.workers import Newest, Task, Workers
 
@@ -35,6 +37,7 @@ class Workspace(QObject):
     look_changed = Signal()
     classes_counted = Signal()
     batch_changed = Signal()
+    visits_forgotten = Signal()
     marks_changed = Signal()
     browse_requested = Signal()
     """Rows were picked somewhere else, so the gallery or the table should come forward."""
@@ -103,6 +106,9 @@ class Workspace(QObject):
             # Leaving rows out is a choice about the file as it was then.
             options = replace(visit.options, salvage=False, skip_bad=False)
         self.open_visit(replace(visit, options=options))
+
+    def open_sample(self) -> None:
+        self.open(SAMPLE_SOURCES, SAMPLE_OPTIONS)
 
     def open_visit(self, visit: Visit) -> None:
         self.cancel_opening()

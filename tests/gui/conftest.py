@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent
 
-from npylens.errors import NpylensError
-from npylens.sources.spec import Source
+from npylens.base.errors import NpylensError
+from npylens.opening.source import Source
 from npylens_gui.window import Window
 
 

@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtWidgets import QFileDialog
 
 from gui.clicks import dialog
-from npylens import run
-from npylens.writers import npy
+from npylens.conversion import run
+from npylens.formats.npy import writer as npy
 from npylens_gui.app import equip
 
 

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 from gui.clicks import choose, click, dialog, press, press_button, tile_colour
-from npylens.files import File
+from npylens.storage.files import File
 from npylens_gui.views.tabs import FIT, GALLERY, OVERVIEW, TABLE
 from support import assert_same, pictures
 

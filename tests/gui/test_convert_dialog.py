@@ -14,8 +14,8 @@ from PySide6.QtTest import QTest
 import npylens
 from gui.clicks import choose, click, dialog, press_button
 from gui.converting import add_step, clipboard, job_lines, pick_from, type_into, use_tool
-from npylens.drafts.step_fields import KINDS
-from npylens.sources.spec import OpenOptions
+from npylens.app.drafts.step_fields import KINDS
+from npylens.formats.open_options import OpenOptions
 from support import assert_same, cli, contents, pictures
 
 pytest_plugins = ["gui.job_fixtures"]

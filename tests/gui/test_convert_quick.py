@@ -176,7 +176,7 @@ def test_a_suggestion_that_cannot_run_says_why(window, open_arrays, planned, mon
 
 def test_the_sample_is_converted_into_the_documents_folder(window, settle):
     before = contents(SAMPLE.parent / "sample"), sorted(os.listdir(SAMPLE.parent))
-    window.open_sample()
+    window.workspace.open_sample()
     settle()
     click(window.findChild(NextBox).button)
     settle()

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, 
 
 from gui.clicks import click, dialog, press, type_into
 from manual import ROOT
-from npylens_gui.opening import recent_visits
+from npylens.base.remedies import Remedy
 from npylens_gui.problems import naming_controls
+from npylens_gui.recent import recent_visits
 from npylens_gui.settings import Settings
 from npylens_gui.theme import DARK, LIGHT, theme
 from npylens_gui.views.tabs import FIT, GALLERY, OVERVIEW, TABLE
@@ -135,14 +136,8 @@ def test_markup_in_a_class_shows_as_typed(window, open_arrays, settle, qtbot):
     assert workspace.cursor.page_rows(0).tolist() == [0, 2]
 
 
-@pytest.mark.parametrize(
-    ("message", "expected"),
-    [
-        ("Mend it, or use --skip-bad to go on.", "Mend it, or choose “Skip” to go on."),
-        ("Give one, such as --raw uint8:28,28.", "Give one, such as uint8:28,28."),
-        ("Give it with --raw DTYPE:SHAPE.", "Give it with “Shape”."),
-        ("a--raw.npy needs --stack.", "a--raw.npy needs --stack."),
-    ],
-)
-def test_messages_name_the_windows_controls(message, expected):
-    assert naming_controls(message, {"skip_bad": "Skip", "raw": "Shape…"}) == expected
+def test_messages_name_the_windows_controls_and_leave_the_users_text_alone():
+    message = "my --raw file.npy is odd. Use " + Remedy("raw") + " or " + Remedy("pad", (9, 4), "x")
+    assert naming_controls(message, {"raw": "Shape…"}) == (
+        "my --raw file.npy is odd. Use “Shape” or “Convert… ▸ Pad” (x=9,4)"
+    )

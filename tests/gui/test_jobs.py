@@ -13,12 +13,14 @@ from PySide6.QtGui import QDesktopServices
 import npylens
 from gui.clicks import click, dialog, press_button
 from gui.converting import clipboard, job_lines, use_tool
-from npylens import run
-from npylens.errors import Cancelled
-from npylens.jobs import Order, carry_out
-from npylens.progress import Progress
-from npylens.recipe import Output, Recipe
-from npylens.sources.spec import OpenOptions, Source
+from npylens.app.jobs import Order, carry_out
+from npylens.base.errors import Cancelled
+from npylens.base.progress import Progress
+from npylens.conversion import run
+from npylens.conversion.recipe import Recipe
+from npylens.formats.open_options import OpenOptions
+from npylens.formats.writing import Output
+from npylens.opening.source import Source
 from npylens_gui.app import equip
 from support import assert_same, pictures
 
@@ -30,11 +32,13 @@ OUTPUT = Path("x_merged.npy")
 
 KILLED_MIDWAY = """
 import os
-from npylens import jobs, run
-from npylens.progress import Progress
-from npylens.recipe import Output, Recipe
-from npylens.sources.spec import Source
-from npylens.writers import npy
+from npylens.app import jobs
+from npylens.conversion import run
+from npylens.base.progress import Progress
+from npylens.conversion.recipe import Recipe
+from npylens.formats.writing import Output
+from npylens.opening.source import Source
+from npylens.formats.npy import writer as npy
 
 npy.PIECE_BYTES = 1 << 12
 record = run.record_block
@@ -187,7 +191,7 @@ def test_open_folder_and_result(window, exported, settle, monkeypatch):
     assert [Path(url.toLocalFile()) for url in opened] == [Path("x_tfrecords").absolute()]
     press_button(exported, "Open result")
     settle()
-    assert window.workspace.whole.entry("x").storage.format == "TFRecord"
+    assert window.workspace.whole.entry("x").storage.medium.name == "TFRecord"
     assert_same(window.workspace.whole["x"][:], IMAGES[:50])
 
 

@@ -12,8 +12,9 @@ from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 from gui.clicks import choose, click, dialog, press, press_button, tile_colour
-from npylens.sources import Source
-from npylens_gui import opening
+from npylens.app import visits as opening
+from npylens.opening.source import Source
+from npylens_gui.recent import recent_visits
 from npylens_gui.theme import DARK, colours
 from npylens_gui.views.tabs import GALLERY
 from support import assert_same, pictures
@@ -232,7 +233,7 @@ def test_damaged_settings_are_ignored(window, new_window, stored):
     path = window.workspace.settings.path
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(stored)
-    assert opening.recent_visits(new_window().workspace.settings) == []
+    assert recent_visits(new_window().workspace.settings) == []
 
 
 def test_an_unexpected_error_comes_with_a_traceback_to_copy(window):

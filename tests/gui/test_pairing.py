@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPushButton
 import npylens
 from gui.clicks import click, press
 from gui.converting import clipboard
-from npylens.sources import Source
+from npylens.opening.source import Source
 from support import assert_same, pictures, saved
 
 IMAGES, LABELS = pictures(40, 8, 8), np.arange(40) % 4

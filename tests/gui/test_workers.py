@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from npylens.errors import NpylensError
+from npylens.base.errors import NpylensError
 from npylens_gui.workers import Newest, Workers
 
 

@@ -6,10 +6,11 @@ import sys
 
 import click
 
+from npylens.base.errors import Cancelled, NpylensError
+from npylens.base.remedies import Remedy, worded
+from npylens.base.version import VERSION
 from npylens.cli.converting import convert, run, verify
 from npylens.cli.inspecting import check, info, stats
-from npylens.errors import Cancelled, NpylensError
-from npylens.version import VERSION
 
 
 @click.group(
@@ -38,7 +39,7 @@ def main() -> None:
         error.show()
         sys.exit(error.exit_code)
     except NpylensError as error:
-        message = str(error)
+        message = worded(error.message, Remedy.as_flag)
     except (click.Abort, Cancelled):
         message = "Stopped. A conversion keeps its finished work: run it again to resume."
     except Exception as error:

@@ -6,17 +6,19 @@ from typing import Any
 
 import click
 
+from npylens.base.threads import Work
+from npylens.base.wording import counted, size_text
 from npylens.cli.parsing import all_of, flag, open_options, source_options, trust_option
 from npylens.cli.step_options import step_options, steps_from
 from npylens.cli.terminal import print_notes, print_table, shown_progress
-from npylens.cluster import workers_for
-from npylens.parallel import Work
-from npylens.plan import make_plan
-from npylens.recipe import Output, Recipe, load_recipe, save_recipe
-from npylens.run import run_plan
-from npylens.sources.spec import Source
-from npylens.verification import verified_text, verify_output
-from npylens.wording import counted, size_text
+from npylens.conversion.cluster import workers_for
+from npylens.conversion.plan import make_plan
+from npylens.conversion.recipe import Recipe, load_recipe, save_recipe
+from npylens.conversion.run import run_plan
+from npylens.conversion.verification import verified_text, verify_output
+from npylens.formats.writers import WRITERS
+from npylens.formats.writing import Output
+from npylens.opening.source import Source
 
 running_options = all_of(
     [
@@ -30,9 +32,7 @@ running_options = all_of(
 
 @click.command()
 @click.option("-o", "--output", metavar="OUT", required=True, help="A folder, or one .npy file.")
-@click.option(
-    "--to", type=click.Choice(["npy", "tfrecord"], False), default="npy", help="Default npy."
-)
+@click.option("--to", type=click.Choice(list(WRITERS), False), default="npy", help="Default npy.")
 @source_options
 @step_options
 @click.option("--seed", type=int, default=0, metavar="N", help="For split, balance and shuffle.")

@@ -7,21 +7,24 @@ from typing import Any
 
 import click
 
-from npylens.classes import TooManyClasses, count_classes, label_text
+from npylens.base.errors import NpylensError
+from npylens.base.progress import Progress
+from npylens.base.remedies import Remedy, worded
+from npylens.base.threads import Work
+from npylens.base.wording import counted, listed, shape_text, size_text
 from npylens.cli.parsing import flag, json_option, open_options, source_options
 from npylens.cli.step_options import against_option
 from npylens.cli.terminal import print_json, print_notes, print_table, printable, shown_progress
-from npylens.dataset import Dataset, Entry
-from npylens.errors import NpylensError
-from npylens.estimate import free_memory, memory_costs
-from npylens.parallel import Work
-from npylens.progress import Progress
-from npylens.recipe_text import shell_line
-from npylens.sources import open_sources
-from npylens.sources.spec import OpenOptions, Source
-from npylens.stats import Figures, measurable, measure
+from npylens.conversion.recipe_text import shell_line
+from npylens.data.classes import TooManyClasses, count_classes, label_text
+from npylens.data.dataset import Dataset
+from npylens.data.entry import Entry
+from npylens.data.estimate import free_memory, memory_costs
+from npylens.data.statistics import Figures, measurable, measure
+from npylens.formats.open_options import OpenOptions
+from npylens.opening import open_sources
+from npylens.opening.source import Source
 from npylens.steps.rows import open_second_dataset
-from npylens.wording import counted, listed, shape_text, size_text
 
 _MOST_CHANNELS = 1024
 _MOST_LINES = 64
@@ -38,8 +41,8 @@ def _notes(data: Dataset) -> list[str]:
     try:
         len(data)
     except NpylensError as unequal:
-        notes.append(str(unequal))
-    return notes
+        notes.append(unequal.message)
+    return [worded(note, Remedy.as_flag) for note in notes]
 
 
 @click.command()
@@ -58,8 +61,7 @@ def info(batch_size: int, as_json: bool, **given: Any) -> None:
     for name, entry in data.entries.items():
         column, storage = entry.column, entry.storage
         click.echo(f"{printable(name)}: {shape_text(column.shape)} {column.dtype}, {entry.role}")
-        place = [storage.format, f"{storage.order} order"] + ["big-endian"] * storage.big_endian
-        place += [counted(storage.shards, "file")] * (storage.shards > 1)
+        place = storage.facts()
         costs = [
             (cost.label, size_text(cost.bytes), "fits" if cost.fits(free) else "does not fit")
             for cost in memory_costs(column, batch_size)
@@ -168,7 +170,8 @@ def check(
         for finding in findings:
             click.echo(printable(f"{finding.kind} ({finding.column}): {finding.message}"))
             if rows := finding.rows[:10].tolist():
-                click.echo(f"  rows {listed(rows, 10)}" + ", ..." * (len(finding.rows) > 10))
+                more = ", ..." if len(finding.rows) > len(rows) else ""
+                click.echo(f"  rows {listed(rows, 10)}{more}")
             if finding.fix:
                 options_text = shell_line(step_for(finding.fix, against).arguments())
                 click.echo(printable(f"  to fix it, convert with {options_text}"))

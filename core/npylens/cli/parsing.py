@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from npylens.sources.spec import OpenOptions
+from npylens.formats.open_options import OpenOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

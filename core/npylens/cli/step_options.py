@@ -5,15 +5,16 @@ from typing import Any, get_args
 import click
 
 from npylens.cli.parsing import Form, all_of, flag, for_column, integers, names, once_each, repeated
-from npylens.steps import Fitted, in_table_order
+from npylens.steps import in_table_order
 from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
-from npylens.steps.base import Step
 from npylens.steps.cast import Cast
 from npylens.steps.encode import Encode, OneHot
+from npylens.steps.fitted import Fitted
 from npylens.steps.rows import Drop, Keep, LeaveOut, RowRange, Select
 from npylens.steps.scale import FLOAT_DTYPES, Divide, Method, Normalise
 from npylens.steps.split import Balance, Shuffle, Split
-from npylens.steps.window import Window
+from npylens.steps.step import Step
+from npylens.steps.windows import Window
 
 
 def _row_range(text: str) -> RowRange:
@@ -101,7 +102,9 @@ def steps_from(given: dict[str, Any]) -> tuple[Step, ...]:
     if given["window"]:
         stride, horizon = given["stride"] or 1, given["horizon"] or 0
         steps.append(Window(given["window"], stride, given["target"], horizon))
-    return in_table_order(steps + [Shuffle()] * given["shuffle"])
+    if given["shuffle"]:
+        steps.append(Shuffle())
+    return in_table_order(steps)
 
 
 def _value_steps(given: dict[str, Any]) -> list[Step]:

@@ -10,7 +10,8 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from npylens.progress import Progress, Status
+from npylens.base.progress import Progress, Status
+from npylens.base.remedies import Remedy, worded
 
 _QUIET_SECONDS = 0.3
 
@@ -69,7 +70,7 @@ def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
 
 def print_notes(notes: Sequence[str], to_stderr: bool = False) -> None:
     for note in notes:
-        click.echo(f"Note: {printable(note)}", err=to_stderr)
+        click.echo(f"Note: {printable(worded(note, Remedy.as_flag))}", err=to_stderr)
 
 
 def print_json(document: Any) -> None:

@@ -1,1 +1,1 @@
-"""Byte layouts: the npy header, TFRecord framing, Example messages and the manifest."""
+"""A folder for each format. `readers` and `writers` hold the tables that list them."""

@@ -7,7 +7,8 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from npylens.errors import NpylensError, explained
+from npylens.base.errors import NpylensError, explained
+from npylens.storage.durable import Block
 
 FORMAT_VERSION = 1
 FOLDER_MANIFEST = "npylens.json"
@@ -22,14 +23,6 @@ class ColumnFacts(msgspec.Struct, frozen=True):
     class_names: tuple[str, ...] = ()
     feature: Literal["int64", "float", "text", "raw"] | None = None
     """How a TFRecord holds it: an int64_list, a float_list, strings, or little-endian bytes."""
-
-
-class Block(msgspec.Struct, frozen=True):
-    """A stretch of a file. A file's blocks cover it from start to end."""
-
-    offset: int
-    size: int
-    xxh3_64: str
 
 
 class OutputFile(msgspec.Struct, frozen=True):
@@ -53,7 +46,7 @@ class Input(msgspec.Struct, frozen=True):
 class Manifest(msgspec.Struct, frozen=True):
     format_version: int
     npylens_version: str
-    to: Literal["npy", "tfrecord"]
+    to: str
     gzip: bool
     splits: dict[str, int]
     columns: dict[str, ColumnFacts]

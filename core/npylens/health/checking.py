@@ -5,18 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from npylens.column import Indices
-from npylens.dataset import Dataset
-from npylens.errors import NpylensError
+from npylens.base.errors import NpylensError
+from npylens.base.remedies import Remedy
+from npylens.base.threads import Work
+from npylens.base.wording import counted, listed
+from npylens.data.column import Indices
+from npylens.data.dataset import Dataset
 from npylens.health.duplicates import duplicate_findings
 from npylens.health.finding import DROPPABLE, KINDS, Finding
 from npylens.health.labels import label_findings
 from npylens.health.leaks import Match, leak_findings, matches_of
-from npylens.health.parts import Part, Table, tables_of
 from npylens.health.scan import FLAT, Request, scan
+from npylens.health.subjects import Part, Table, tables_of
 from npylens.health.values import value_findings
-from npylens.parallel import Work
-from npylens.wording import counted, listed
 
 
 def check(data: Dataset, work: Work, against: Dataset | None = None) -> list[Finding]:
@@ -44,7 +45,9 @@ def rows_to_drop(
             f"{', '.join(DROPPABLE)}."
         )
     if "leak" in kinds and against is None:
-        raise NpylensError("Dropping leaks needs the other dataset. Name it with --against.")
+        raise NpylensError(
+            "Dropping leaks needs the other dataset. Name it with " + Remedy("against") + "."
+        )
     dropped = np.zeros(len(data), bool)
     for finding in _findings(tables_of(data), set(kinds), work, against):
         if finding.kind in kinds and finding.fix:
@@ -67,7 +70,7 @@ def _check_table(
 ) -> Iterator[Finding]:
     grouped = bool(table.inputs and kinds & {"duplicate", "label_conflict"})
     hashed = grouped or any(match.mine == table.inputs for match in matches)
-    digests = np.zeros(table.length * hashed, np.uint64)
+    digests = np.zeros(table.length if hashed else 0, np.uint64)
     masks_only = bool(table.inputs) and all(part.role.kind == "mask" for part in table.inputs)
     eligible = np.full(table.length, not masks_only)
     requests = []

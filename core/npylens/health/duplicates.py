@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from npylens.column import Array, Indices
+from npylens.base.threads import Work
+from npylens.base.wording import counted, listed
+from npylens.data.column import Array, Indices
 from npylens.health.finding import Finding, dropping
 from npylens.health.identity import first_identical, repeated, same_rows
-from npylens.health.parts import Table
-from npylens.parallel import Work
-from npylens.wording import counted, listed
+from npylens.health.subjects import Table
 
 
 def duplicate_findings(

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from npylens.column import Indices
+from npylens.data.column import Indices
 
 FORMAT_VERSION = 1
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from npylens.column import Array, Column, Indices, Rows, chunks
-from npylens.parallel import Work
-from npylens.progress import Progress
+from npylens.base.chunking import chunks
+from npylens.base.progress import Progress
+from npylens.base.threads import Work
+from npylens.data.column import Array, Column, Indices, Rows
 
 _TASK_BYTES = 16 << 20
 _TASK_ROWS = 1 << 16

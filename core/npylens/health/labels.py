@@ -6,12 +6,12 @@ from itertools import islice
 
 import numpy as np
 
-from npylens.classes import Label, TooManyClasses, class_codes, label_text
-from npylens.column import Array
+from npylens.base.progress import Progress
+from npylens.base.wording import counted, listed
+from npylens.data.classes import Label, TooManyClasses, class_codes, label_text
+from npylens.data.column import Array
 from npylens.health.finding import Finding, Fix
-from npylens.health.parts import Part
-from npylens.progress import Progress
-from npylens.wording import counted, listed
+from npylens.health.subjects import Part
 
 _IMBALANCE = 3
 _STANDARD_ERRORS = 5

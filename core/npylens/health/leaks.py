@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from npylens.column import Array, Concatenated, Mapped
-from npylens.errors import NpylensError
+from npylens.base.errors import NpylensError
+from npylens.base.remedies import Remedy
+from npylens.base.threads import Work
+from npylens.base.wording import counted, listed, shape_text
+from npylens.data.column import Array, Concatenated, Mapped
 from npylens.health.finding import Finding, dropping
 from npylens.health.identity import first_identical, occurring
-from npylens.health.parts import Part, Table, distinctive
 from npylens.health.scan import hash_rows
-from npylens.parallel import Work
-from npylens.wording import counted, listed, shape_text
+from npylens.health.subjects import Part, Table, distinctive
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ def matches_of(tables: list[Table], others: list[Table]) -> list[Match]:
     if not inputs:
         raise NpylensError(
             f"Cannot look for leaks in {_described([p for t in tables for p in t.parts])}: such "
-            "values repeat by chance. Open the images or features too, or set a role with --role."
+            "values repeat by chance. Open the images or features too, or set a role with "
+            + Remedy("role")
+            + "."
         )
     raise NpylensError(
         f"Cannot look for leaks: {_described(inputs)} has no counterpart with rows of that shape "

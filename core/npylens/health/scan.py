@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from npylens.column import CHUNK_BYTES, Array, Column, chunks
+from npylens.base.chunking import CHUNK_BYTES, chunks
+from npylens.base.progress import Progress
+from npylens.base.threads import Work
+from npylens.data.column import Array, Column
+from npylens.data.statistics import Grid
 from npylens.health.identity import digests_of, mix_in, task_rows
-from npylens.health.parts import Part
-from npylens.parallel import Work
-from npylens.progress import Progress
-from npylens.stats import Grid
+from npylens.health.subjects import Part
 
 NON_FINITE, FLAT = 1, 2
 """Marks of a row. A flat row holds one value, a picture one colour, a text nothing."""

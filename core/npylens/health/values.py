@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from npylens.column import Array
+from npylens.base.wording import counted, listed, size_text
+from npylens.data.column import Array
 from npylens.health.finding import Finding, Fix, dropping
-from npylens.health.parts import Part, Table
 from npylens.health.scan import FLAT, NON_FINITE, Profile, Traits
-from npylens.wording import counted, listed, size_text
+from npylens.health.subjects import Part, Table
 
 # A shorter table row can hold one value throughout by chance.
 _FEWEST_FLOATS, _FEWEST_INTEGERS = 4, 16

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from npylens.column import Array, Column, Rows
-from npylens.dataset import Dataset
-from npylens.files import mapped
-from npylens.steps.base import training_split
-from npylens.writers.tfrecord import require_tensorflow_dtype, with_fields_as_columns
+from npylens.base.file_names import training_split
+from npylens.data.column import Array, Column, Rows
+from npylens.data.dataset import Dataset
+from npylens.data.tensors import require_tensorflow_dtype, with_fields_as_columns
+from npylens.storage.files import mapped
 
 
 @dataclass(frozen=True)

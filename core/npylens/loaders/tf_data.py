@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from npylens.column import Array, Rows
-from npylens.errors import NpylensError, require_extra
+from npylens.base.errors import NpylensError, require_extra
+from npylens.data.column import Array, Rows
+from npylens.data.permutation import Permutation
 from npylens.loaders import Feed
-from npylens.permutation import Permutation
 
 
 def tf_batches(feed: Feed, batch_size: int, shuffle: bool, seed: int, drop_remainder: bool) -> Any:

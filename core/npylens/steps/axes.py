@@ -7,14 +7,15 @@ from functools import partial
 
 import numpy as np
 
-from npylens.column import Array, Mapped
-from npylens.dataset import Dataset
-from npylens.errors import NpylensError
-from npylens.guess import guess_role
-from npylens.roles import Role
-from npylens.stats import Grid
-from npylens.steps.base import Context, Step, joined
-from npylens.wording import shape_text
+from npylens.base.errors import NpylensError
+from npylens.base.remedies import Remedy
+from npylens.base.wording import shape_text
+from npylens.data.column import Array, Mapped
+from npylens.data.dataset import Dataset
+from npylens.data.guess import guess_role
+from npylens.data.roles import Role
+from npylens.data.statistics import Grid
+from npylens.steps.step import Context, Stage, Step, joined
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Reshape(Step):
 
     column: str
     shape: Sequence[int]
+
+    recipe_name = "reshape"
+    stage = Stage.VALUES
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         old, role = data[self.column], data.entry(self.column).role
@@ -71,6 +75,9 @@ class Transpose(Step):
     column: str
     axes: Sequence[int]
 
+    recipe_name = "transpose"
+    stage = Stage.VALUES
+
     def apply(self, data: Dataset, context: Context) -> Dataset:
         old, role = data[self.column], data.entry(self.column).role
         axes = range(len(old.sample_shape))
@@ -101,6 +108,9 @@ class FlipChannels(Step):
 
     column: str
 
+    recipe_name = "flip_channels"
+    stage = Stage.VALUES
+
     def apply(self, data: Dataset, context: Context) -> Dataset:
         old, role = data[self.column], data.entry(self.column).role
         grid = _channels(data, self.column)
@@ -119,6 +129,9 @@ class PickChannel(Step):
 
     column: str
     channel: int = 0
+
+    recipe_name = "channel"
+    stage = Stage.VALUES
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         old, role = data[self.column], data.entry(self.column).role
@@ -144,7 +157,9 @@ def _channels(data: Dataset, name: str) -> Grid:
     if grid[1] < 2:
         raise NpylensError(
             f"{name} ({shape_text(data[name].shape)}, taken as {role}) has no channels to choose "
-            f"from. If it does, say where they are, as in --role {name}=image:hwc."
+            f"from. If it does, say where they are, as in "
+            + Remedy("role", "image:hwc", name)
+            + "."
         )
     return grid
 

@@ -5,11 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from npylens.column import Array, Column, chunks
-from npylens.dataset import Dataset
-from npylens.errors import NpylensError
-from npylens.stats import sampled
-from npylens.steps.base import Checked, Context, Step, Unfit
+from npylens.base.chunking import chunks
+from npylens.base.errors import NpylensError
+from npylens.base.remedies import Remedy
+from npylens.data.column import Array, Column
+from npylens.data.dataset import Dataset
+from npylens.data.statistics import sampled
+from npylens.steps.step import Checked, Context, Stage, Step, Unfit
 
 # Up to this size every value is tried while planning. Past it a sample is, and the rest on reading.
 _TRIED_WHOLE_BYTES = 64 << 20
@@ -21,6 +23,9 @@ class Cast(Step):
 
     column: str
     dtype: str
+
+    recipe_name = "dtype"
+    stage = Stage.VALUES
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         old = data[self.column]
@@ -38,7 +43,8 @@ class Cast(Step):
             raise NpylensError(
                 f"Cannot cast {self.column} from {old.dtype} to {dtype}. "
                 + way_out.get(
-                    old.dtype.kind, "Use --encode for classes, or pick a field by ::NAME."
+                    old.dtype.kind,
+                    "Use " + Remedy("encode") + " for classes, or pick a field by ::NAME.",
                 )
             )
         safe = dates or np.can_cast(old.dtype, dtype)

@@ -7,14 +7,16 @@ from functools import partial
 
 import numpy as np
 
-from npylens.classes import Label, count_classes, label_text, labels_of
-from npylens.column import Array
-from npylens.dataset import Dataset, Entry
-from npylens.errors import NpylensError
-from npylens.roles import Role
-from npylens.stats import measure
-from npylens.steps.base import Checked, Context, Step, Unfit
-from npylens.wording import listed
+from npylens.base.errors import NpylensError
+from npylens.base.remedies import Remedy
+from npylens.base.wording import listed
+from npylens.data.classes import Label, count_classes, label_text, labels_of
+from npylens.data.column import Array
+from npylens.data.dataset import Dataset
+from npylens.data.entry import Entry
+from npylens.data.roles import Role
+from npylens.data.statistics import measure
+from npylens.steps.step import Checked, Context, Stage, Step, Unfit
 
 MOST_ONE_HOT_CLASSES = 100_000
 
@@ -28,6 +30,14 @@ class Encode(Step):
 
     column: str
     classes: Sequence[bool | int | float | str] | None = None
+
+    recipe_name = "encode"
+    stage = Stage.VALUES
+    precedes_windows = True
+
+    @property
+    def has_own_numbers(self) -> bool:
+        return bool(self.classes)
 
     def fit(self, data: Dataset, context: Context) -> Step:
         if self.classes is not None:
@@ -52,11 +62,20 @@ class OneHot(Step):
     column: str
     classes: Sequence[bool | int | float | str] | None = None
 
+    recipe_name = "one_hot"
+    stage = Stage.VALUES
+
+    @property
+    def has_own_numbers(self) -> bool:
+        return bool(self.classes)
+
     def fit(self, data: Dataset, context: Context) -> Step:
         entry = data.entry(self.column)
         column = entry.column
         if entry.role.kind == "class" and math.prod(column.sample_shape) > 1:
-            raise NpylensError(f"{self.column} is one-hot already. Leave out --one-hot.")
+            raise NpylensError(
+                f"{self.column} is one-hot already. Leave out " + Remedy("one_hot") + "."
+            )
         if self.classes is not None:
             return self
         if column.dtype.kind in "biuf":
@@ -69,7 +88,7 @@ class OneHot(Step):
         if len(classes) > MOST_ONE_HOT_CLASSES:
             raise NpylensError(
                 f"{self.column} would need more than {MOST_ONE_HOT_CLASSES:,} places a row. If its "
-                f"classes are few but far apart, add --encode {self.column}."
+                f"classes are few but far apart, add " + Remedy("encode", column=self.column) + "."
             )
         return replace(self, classes=tuple(classes))
 
@@ -123,7 +142,9 @@ def _classes_found(data: Dataset, name: str, context: Context) -> tuple[Label, .
         raise NpylensError(f"{name} has rows that are not one-hot, so they have no single class.")
     if any(isinstance(label, float) and not math.isfinite(label) for label in classes):
         raise NpylensError(
-            f"{name} holds NaN or inf, which is not a class. Add --drop non_finite to leave "
+            f"{name} holds NaN or inf, which is not a class. Add "
+            + Remedy("drop", ("non_finite",))
+            + " to leave "
             "those rows out."
         )
     return classes
@@ -148,7 +169,7 @@ def _codes(known: dict[Label, int], names: Sequence[str], labels: Array) -> Arra
             np.array([label_text(v, names) for v in labels.tolist()]) if names else labels,
             codes < 0,
             f"which is not among the fitted classes ({fitted}). "
-            "Correct it, or leave it out with --keep.",
+            "Correct it, or leave it out with " + Remedy("keep") + ".",
         )
     return codes
 
@@ -158,7 +179,11 @@ def _one_hot(shape: tuple[int, ...], count: int, rows: Array) -> Array:
         places = rows.astype(np.int64)
     unfit = (places != rows) | (places < 0) | (places >= count)
     if unfit.any():
-        reason = f"which is not a class from 0 to {count - 1}. Add --encode to number the classes."
+        reason = (
+            f"which is not a class from 0 to {count - 1}. Add "
+            + Remedy("encode")
+            + " to number the classes."
+        )
         raise Unfit(rows, unfit, reason)
     out = np.zeros((places.size, count), np.float32)
     out[np.arange(places.size), places.ravel()] = 1

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from npylens.health import Fix
 from npylens.steps.axes import PickChannel
-from npylens.steps.base import Step
 from npylens.steps.cast import Cast
 from npylens.steps.rows import Drop
 from npylens.steps.split import Balance, Shuffle
+from npylens.steps.step import Step
 
 
 def step_for(fix: Fix, against: Sequence[str] = ()) -> Step:

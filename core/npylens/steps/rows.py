@@ -6,15 +6,16 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from npylens.classes import Label, class_codes, label_text
-from npylens.column import Counting, Indices, InMemory
-from npylens.dataset import Dataset
-from npylens.errors import NpylensError
-from npylens.progress import Progress
-from npylens.sources import open_sources
-from npylens.sources.spec import OpenOptions, Source
-from npylens.steps.base import Context, Step, joined
-from npylens.wording import counted, listed
+from npylens.base.errors import NpylensError
+from npylens.base.progress import Progress
+from npylens.base.wording import counted, listed
+from npylens.data.classes import Label, class_codes, label_text
+from npylens.data.column import Counting, Indices, InMemory
+from npylens.data.dataset import Dataset
+from npylens.formats.open_options import OpenOptions
+from npylens.opening import open_sources
+from npylens.opening.source import Source
+from npylens.steps.step import Context, Stage, Step, joined
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,14 @@ class Select(Step):
     """Keeps only these columns."""
 
     columns: Sequence[str]
+
+    recipe_name = "select"
+    stage = Stage.COLUMNS
+    repeatable = False
+
+    @property
+    def kept_columns(self) -> Sequence[str]:
+        return self.columns
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         if not self.columns:
@@ -38,6 +47,9 @@ class RowRange(Step):
 
     start: int | None = None
     stop: int | None = None
+
+    recipe_name = "rows"
+    stage = Stage.ROWS
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         rows = range(len(data))[self.start : self.stop]
@@ -61,6 +73,11 @@ class Keep(Step):
 
     column: str
     values: Sequence[bool | int | float | str]
+
+    recipe_name = "keep"
+    stage = Stage.ROWS
+    leaves_gaps = True
+    indexes_rows = True
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         entry = data.entry(self.column)
@@ -100,6 +117,12 @@ class LeaveOut(Step):
 
     rows: Sequence[int]
 
+    recipe_name = "leave_out"
+    stage = Stage.ROWS
+    repeatable = False
+    leaves_gaps = True
+    indexes_rows = True
+
     def apply(self, data: Dataset, context: Context) -> Dataset:
         if data.origins is None and (far := [r for r in self.rows if not 0 <= r < len(data)]):
             raise NpylensError(
@@ -117,6 +140,29 @@ class Drop(Step):
 
     kinds: Sequence[str]
     against: Sequence[str] = ()
+
+    recipe_name = "drop"
+    stage = Stage.ROWS
+    repeatable = False
+    leaves_gaps = True
+    indexes_rows = True
+    scans = True
+    adds_inputs = True
+
+    def anchored(self, folder: str) -> Step:
+        against = (str(Source.parse(text).anchored(folder)) for text in self.against)
+        return replace(self, against=tuple(against))
+
+    def covers(self, other: Step) -> bool:
+        if not isinstance(other, Drop):
+            return False
+        return set(other.kinds) <= set(self.kinds) and other.against in ((), self.against)
+
+    def merged(self, other: Step) -> Step:
+        """Done in turn, one would hide the rows that the next looks for."""
+        assert isinstance(other, Drop)
+        kinds = tuple(dict.fromkeys([*self.kinds, *other.kinds]))
+        return Drop(kinds, other.against or self.against)
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         from npylens.health import rows_to_drop

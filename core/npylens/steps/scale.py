@@ -8,13 +8,15 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from npylens.column import Array, Column, sliced
-from npylens.dataset import Dataset
-from npylens.errors import NpylensError
-from npylens.roles import Role
-from npylens.stats import Grid, measure, sampled
-from npylens.steps.base import Checked, Context, Step, Unfit, require_numbers, training_split
-from npylens.wording import listed
+from npylens.base.errors import NpylensError
+from npylens.base.file_names import training_split
+from npylens.base.remedies import Remedy
+from npylens.base.wording import listed
+from npylens.data.column import Array, Column, sliced
+from npylens.data.dataset import Dataset
+from npylens.data.roles import Role
+from npylens.data.statistics import Grid, measure, sampled
+from npylens.steps.step import Checked, Context, Stage, Step, Unfit, require_numbers
 
 Method = Literal["unit", "symmetric", "minmax", "standard"]
 FLOAT_DTYPES = "float16", "float32", "float64"
@@ -26,6 +28,10 @@ class Divide(Step):
     column: str
     by: float
     dtype: str = "float32"
+
+    recipe_name = "divide"
+    stage = Stage.VALUES
+    precedes_windows = True
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         if not self.by or not math.isfinite(self.by):
@@ -52,6 +58,18 @@ class Normalise(Step):
     divisors: Sequence[float] | None = None
     """0 marks a channel that was constant. It is shifted but not divided."""
 
+    recipe_name = "normalise"
+    stage = Stage.VALUES
+    precedes_windows = True
+
+    @property
+    def needs_pass(self) -> bool:
+        return self.method in ("minmax", "standard")
+
+    @property
+    def has_own_numbers(self) -> bool:
+        return bool(self.offsets)
+
     def fit(self, data: Dataset, context: Context) -> Step:
         name, column = self.column, data[self.column]
         require_numbers(name, column, "normalise")
@@ -76,7 +94,7 @@ class Normalise(Step):
         if not np.isfinite(pair).all():
             raise NpylensError(
                 f"The values of {name} are too large to normalise in float64. "
-                "Scale them down with --divide first."
+                "Scale them down with " + Remedy("divide") + " first."
             )
         offsets, divisors = np.where(low == high, [low, 0 * low], pair).tolist()
         return replace(self, offsets=tuple(offsets), divisors=tuple(divisors))
@@ -85,7 +103,9 @@ class Normalise(Step):
         if column.dtype not in (np.uint8, np.uint16):
             raise NpylensError(
                 f"{self.method} scales uint8 and uint16 by their maximum, but {self.column} is "
-                f"{column.dtype}, whose range is unknown. Use --divide {self.column}=255 (or the "
+                f"{column.dtype}, whose range is unknown. Use "
+                + Remedy("divide", 255, self.column)
+                + " (or the "
                 "right maximum), or minmax."
             )
         top = float(np.iinfo(column.dtype).max)
@@ -98,12 +118,14 @@ class Normalise(Step):
         if self.method in ("unit", "symmetric") and _looks_binary(column):
             data = data.noting(
                 f"{name} looks like 0/1 already, so {self.method} makes its values almost equal. "
-                f"To keep them as they are, use --dtype {name}=float32 instead."
+                f"To keep them as they are, use " + Remedy("dtype", "float32", name) + " instead."
             )
         if self.method in ("minmax", "standard") and _may_be_table(column, data.entry(name).role):
             data = data.noting(
                 f"{name} is taken as grey pictures, so all its values are scaled alike. To scale "
-                f"each of its {column.shape[-1]} columns on its own, add --role {name}=vector."
+                f"each of its {column.shape[-1]} columns on its own, add "
+                + Remedy("role", "vector", name)
+                + "."
             )
         if constant := [place for place, divisor in enumerate(self.divisors) if not divisor]:
             where = f" in channel or column {listed(constant)}" if len(self.divisors) > 1 else ""
@@ -145,7 +167,7 @@ def _scaled(
     if len(offsets) != len(divisors) or len(offsets) not in (1, grid[1]):
         raise NpylensError(
             f"The numbers for {name} were fitted on {len(offsets)} channels, but it has {grid[1]} "
-            f"(taken as {role}). Check the file, or correct its layout with --role."
+            f"(taken as {role}). Check the file, or correct its layout with " + Remedy("role") + "."
         )
     scaling = _Scaling(
         np.array(offsets, float), np.array(divisors, float), grid, column.dtype, dtype
@@ -195,7 +217,11 @@ class _Scaling:
         except FloatingPointError:
             with np.errstate(all="ignore"):
                 overflowed = np.isinf(self._scale(values, offsets, divisors)) & np.isfinite(values)
-            reason = f"which overflows {self.dtype} when scaled. Ask for a wider --dtype."
+            reason = (
+                f"which overflows {self.dtype} when scaled. Ask for a wider "
+                + Remedy("dtype")
+                + "."
+            )
             raise Unfit(rows, overflowed.reshape(rows.shape), reason) from None
 
     def _scale(self, values: Array, offsets: Array, divisors: Array) -> Array:

@@ -8,15 +8,17 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from npylens.classes import class_codes, label_text
-from npylens.column import Array, Column, Concatenated, Counting, InMemory, chunks
-from npylens.dataset import Dataset
-from npylens.errors import NpylensError
-from npylens.permutation import Permutation
-from npylens.progress import Progress
-from npylens.sources.names import split_of
-from npylens.steps.base import Context, Step, joined, training_split
-from npylens.wording import counted
+from npylens.base.chunking import chunks
+from npylens.base.errors import NpylensError
+from npylens.base.file_names import split_of, training_split
+from npylens.base.progress import Progress
+from npylens.base.remedies import Remedy
+from npylens.base.wording import counted
+from npylens.data.classes import class_codes, label_text
+from npylens.data.column import Array, Column, Concatenated, Counting, InMemory
+from npylens.data.dataset import Dataset
+from npylens.data.permutation import Permutation
+from npylens.steps.step import Context, Stage, Step, joined
 
 # A preview of more rows has the right ones in each split, but is spared putting them in order.
 _MOST_PREVIEW_SORTED = 5_000_000
@@ -30,6 +32,11 @@ class Split(Step):
     stratify: str | None = None
     """A class column whose proportions every split keeps."""
 
+    recipe_name = "split"
+    stage = Stage.SPLIT
+    repeatable = False
+    indexes_rows = True
+
     def apply(self, data: Dataset, context: Context) -> Dataset:
         sizes = self._sizes(len(data))
         splits = _end_to_end(dict(zip(self.fractions, sizes, strict=True)))
@@ -39,7 +46,7 @@ class Split(Step):
             if self.stratify:
                 raise NpylensError(
                     "Rows are split in order before they are cut into windows, so the split "
-                    "cannot be stratified. Leave out --stratify."
+                    "cannot be stratified. Leave out " + Remedy("stratify") + "."
                 )
             return data.take(Counting(range(len(data))), splits)
         order: Column = Permutation(range(len(data)), context.seed, "split")
@@ -120,10 +127,19 @@ class Balance(Step):
     column: str
     per_class: int | None = None
 
+    recipe_name = "balance"
+    stage = Stage.BALANCE
+    indexes_rows = True
+
+    def covers(self, other: Step) -> bool:
+        return isinstance(other, Balance) and other.column == self.column
+
     def apply(self, data: Dataset, context: Context) -> Dataset:
         if context.windowed:
             raise NpylensError(
-                "Balancing drops rows, which would tear the windows apart. Leave out --balance, "
+                "Balancing drops rows, which would tear the windows apart. Leave out "
+                + Remedy("balance")
+                + ", "
                 "and weight the classes when you train."
             )
         name = training_split(data.splits)
@@ -153,6 +169,10 @@ class Balance(Step):
 @dataclass(frozen=True)
 class Shuffle(Step):
     """Puts all rows of each split in random order."""
+
+    recipe_name = "shuffle"
+    stage = Stage.ORDER
+    repeatable = False
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         parts = {

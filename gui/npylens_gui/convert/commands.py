@@ -10,17 +10,18 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame
 
-from npylens.drafts.presets import Action, Suggestion, one_click, suggest
-from npylens.errors import NpylensError
-from npylens.estimate import free_memory
-from npylens.jobs import Order
-from npylens.parallel import Work
-from npylens.progress import Progress
-from npylens.recipe import Output, Recipe
-from npylens.wording import counted
+from npylens.app.drafts.presets import Action, Suggestion, one_click, suggest
+from npylens.app.jobs import Order
+from npylens.base.errors import NpylensError
+from npylens.base.progress import Progress
+from npylens.base.threads import Work
+from npylens.base.wording import counted
+from npylens.conversion.recipe import Recipe
+from npylens.data.estimate import free_memory
+from npylens.formats.writing import Output
 from npylens_gui.controls import action, button, down, label, styled, tip
 from npylens_gui.convert.drafting import Drafting
-from npylens_gui.convert.titles import TITLES
+from npylens_gui.convert.titles import TITLES, button_text
 from npylens_gui.icons import icon
 from npylens_gui.jobs.conversions import Conversions
 from npylens_gui.jobs.queue import Job
@@ -28,7 +29,7 @@ from npylens_gui.window import Window
 from npylens_resources import SAMPLE
 
 if TYPE_CHECKING:
-    from npylens.drafts.naming import Naming
+    from npylens.app.drafts.naming import Naming
 
 _COMMANDS: dict[Action, tuple[str, str, str]] = {
     "merge": ("&Merge…", "Ctrl+Shift+M", "Join shards into one .npy"),
@@ -49,7 +50,7 @@ class Commands(QObject):
             command = self.actions[name] = action(
                 window, text, partial(self.ask, name), keys, name, hint
             )
-            command.setIconText(TITLES[name] + "…" * (name == "convert"))
+            command.setIconText(button_text(name))
             window.menu("&Convert").addAction(command)
             window.add_tool(command, separated=name == "merge")
         for signal in (window.workspace.state_changed, window.workspace.changed):
@@ -57,7 +58,7 @@ class Commands(QObject):
         self._enable()
 
     def naming(self, name: Action) -> "Naming":
-        from npylens.drafts.naming import Naming
+        from npylens.app.drafts.naming import Naming
 
         return Naming(self.drafting.subject, name, self.conversions.jobs.being_written, SAMPLE)
 
@@ -110,7 +111,7 @@ class NextBox(QFrame):
             next_step = suggest(drafting.subject, free_memory())
         self._action = name = next_step.action
         self.sentence.setText(next_step.sentence)
-        self.button.setText(TITLES[name] + "…" * (name == "convert"))
+        self.button.setText(button_text(name))
         self.button.setIcon(icon(name, "#ffffff", gap=4))
         hint = "Starts at once, and writes under a new name. The source is not changed."
         self.button.setToolTip(tip("" if name == "convert" else hint))
@@ -148,7 +149,7 @@ class NextBox(QFrame):
 
 def _if_ready(naming: "Naming", recipe: Recipe, progress: Progress) -> Recipe | None:
     """None if it cannot run as it is. Its dialog then says why, and offers another place."""
-    from npylens.plan import make_plan
+    from npylens.conversion.plan import make_plan
 
     try:
         plan = make_plan(naming.placed(recipe), Work(progress), naming.subject.whole, preview=True)

@@ -7,14 +7,14 @@ from PySide6.QtCore import QRect, QTimer
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableWidgetItem, QWidget
 
-from npylens.display.page import Page, Tiling, render_page
-from npylens.display.pictures import Look
-from npylens.display.scene import Scene
-from npylens.drafts.preview import Side, before_and_after
-from npylens.plan import Plan
-from npylens.progress import Progress
+from npylens.app.display.page import Page, Tiling, render_page
+from npylens.app.display.pictures import Look
+from npylens.app.display.scene import Scene
+from npylens.app.drafts.preview import Side, before_and_after
+from npylens.base.progress import Progress
+from npylens.conversion.plan import Plan
 from npylens_gui.controls import across, down, fixed_table, label, tip
-from npylens_gui.jobs.wording import problem_text
+from npylens_gui.jobs.phrases import problem_text
 from npylens_gui.theme import colours
 from npylens_gui.views.tiles import TilePainter, draw_message
 from npylens_gui.workers import Newest

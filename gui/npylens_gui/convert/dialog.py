@@ -9,14 +9,14 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QMenu, QPushButton, QSizePolicy, QWidget
 
-from npylens.drafts.naming import Naming
-from npylens.errors import NpylensError
-from npylens.jobs import Order
-from npylens.loading import pair_of
-from npylens.plan import Plan
-from npylens.recipe import Recipe
-from npylens.recipe_text import as_command, as_python, loader_code
-from npylens.wording import listed
+from npylens.app.drafts.naming import Naming
+from npylens.app.jobs import Order
+from npylens.app.loading import pair_of
+from npylens.base.errors import NpylensError
+from npylens.base.wording import listed
+from npylens.conversion.plan import Plan
+from npylens.conversion.recipe import Recipe
+from npylens.conversion.recipe_text import as_command, as_python, loader_code
 from npylens_gui.controls import (
     Elided,
     across,
@@ -30,10 +30,10 @@ from npylens_gui.controls import (
 from npylens_gui.convert.comparison import Comparison
 from npylens_gui.convert.drafting import Drafting
 from npylens_gui.convert.facts import PlanFacts
-from npylens_gui.convert.options import OutputOptions
-from npylens_gui.convert.parts import PartsDialog
+from npylens_gui.convert.output_options import OutputOptions
 from npylens_gui.convert.planning import Planner
 from npylens_gui.convert.recipe_files import ask_to_load, ask_to_save
+from npylens_gui.convert.slice_dialog import PartsDialog
 from npylens_gui.convert.step_editor import StepEditor
 from npylens_gui.convert.titles import TITLES
 from npylens_gui.workers import Task
@@ -133,7 +133,8 @@ class ConvertDialog(QDialog):
         if opened := self._workspace.opened:
             arrays = listed(list(opened.scene.dataset), 4)
             several = self._drafting.subject.several_families
-            self._sources.setText(opened.visit.title + f": {arrays}" * several)
+            title = opened.visit.title
+            self._sources.setText(f"{title}: {arrays}" if several else title)
             self.steps.show_draft()
             self.options.show_draft(self._drafting.draft)
             self.planner.refresh()

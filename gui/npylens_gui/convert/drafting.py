@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from npylens.drafts.presets import Subject
-from npylens.recipe import Recipe
-from npylens_gui.opening import Visit
+from npylens.app.drafts.presets import Subject
+from npylens.app.visits import Visit
+from npylens.conversion.recipe import Recipe
 from npylens_gui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from npylens.drafts.draft import Draft
+    from npylens.app.drafts.draft import Draft
 
 
 class Drafting(QObject):
@@ -30,7 +30,7 @@ class Drafting(QObject):
     @property
     def draft(self) -> "Draft":
         """Made on first use, which keeps the forms of all steps out of the launch."""
-        from npylens.drafts.draft import Draft
+        from npylens.app.drafts.draft import Draft
 
         return self._draft or Draft()
 

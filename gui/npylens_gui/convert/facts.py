@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout
 
-from npylens.plan import Plan
-from npylens.wording import counted, size_text
+from npylens.base.wording import counted, size_text
+from npylens.conversion.plan import Plan
 from npylens_gui.controls import Elided, empty, label, styled
 
 _MOST_ARRAYS = 5

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from npylens.drafts.step_fields import Field, names
+from npylens.app.drafts.step_fields import Field, names
 from npylens.steps.rows import quoted_list
 from npylens_gui.controls import Choice
 from npylens_gui.icons import icon
@@ -34,7 +34,8 @@ def control_for(field: Field, text: str, columns: Sequence[str], edit: Edit) -> 
 def _one_of(field: Field, text: str, options: Sequence[str], edit: Edit) -> Choice:
     choice = Choice(field.label)
     # A value that is not on offer, as from a recipe for other data, shows as it is.
-    for option in dict.fromkeys([*[""] * bool(field.empty), *options, text]):
+    offered = ["", *options] if field.empty else options
+    for option in dict.fromkeys([*offered, text]):
         choice.addItem(option or field.empty, option)
     choice.setCurrentIndex(choice.findData(text))
     choice.activated.connect(lambda: edit(choice.currentData(), False))

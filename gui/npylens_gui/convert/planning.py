@@ -9,15 +9,16 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QWidget
 
-from npylens.drafts.naming import Naming
-from npylens.drafts.preview import Previewer
-from npylens.errors import NpylensError
-from npylens.parallel import Threads, Work
-from npylens.plan import Plan
-from npylens.progress import Progress
-from npylens.recipe import Output, Recipe
+from npylens.app.drafts.naming import Naming
+from npylens.app.drafts.preview import Previewer
+from npylens.base.errors import NpylensError
+from npylens.base.progress import Progress
+from npylens.base.threads import Threads, Work
+from npylens.conversion.plan import Plan
+from npylens.conversion.recipe import Recipe
+from npylens.formats.writing import Output
 from npylens_gui.controls import across, button, tip
-from npylens_gui.jobs.wording import in_window_words, problem_text, progress_text
+from npylens_gui.jobs.phrases import in_window_words, problem_text, progress_text
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
 

@@ -5,14 +5,14 @@ from typing import get_args
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from npylens.drafts.naming import Naming
-from npylens.drafts.presets import Action, has_known_range, one_click, usual_method
-from npylens.drafts.step_fields import DIVISOR
-from npylens.jobs import Order
-from npylens.recipe import Recipe
-from npylens.steps.base import Step
+from npylens.app.drafts.naming import Naming
+from npylens.app.drafts.presets import Action, has_known_range, one_click, usual_method
+from npylens.app.drafts.step_fields import DIVISOR
+from npylens.app.jobs import Order
+from npylens.base.wording import counted, listed
+from npylens.conversion.recipe import Recipe
 from npylens.steps.scale import Divide, Method, Normalise
-from npylens.wording import counted, listed
+from npylens.steps.step import Step
 from npylens_gui.controls import Choice, across, growing, label, literal, named
 from npylens_gui.convert.facts import PlanFacts
 from npylens_gui.convert.planning import OutputField, Planner
@@ -89,7 +89,7 @@ class QuickDialog(FormDialog):
     def _remarks_on(self, unused_steps: int) -> list[str]:
         subject, remarks = self._subject, []
         stored = [entry.storage for entry in subject.shown.entries.values()]
-        if self._action == "merge" and all(s.shards == 1 and s.format == "npy" for s in stored):
+        if self._action == "merge" and all(s.shards == 1 and s.medium.mappable for s in stored):
             remarks.append("Each array is one .npy already. To join shards, open their folder.")
         if subject.left_out:
             remarks.append(f"{counted(len(subject.left_out), 'marked row')} will be left out.")

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from npylens.drafts.draft import Draft
-from npylens.recipe import Recipe, load_recipe, save_recipe
+from npylens.app.drafts.draft import Draft
+from npylens.conversion.recipe import Recipe, load_recipe, save_recipe
 from npylens_gui.convert.drafting import Drafting
-from npylens_gui.jobs.wording import ask
+from npylens_gui.jobs.phrases import ask
 from npylens_gui.workers import Task
 from npylens_gui.workspace import Workspace
 

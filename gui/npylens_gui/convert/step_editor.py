@@ -15,11 +15,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from npylens.drafts.draft import new_form
-from npylens.drafts.step_fields import KINDS
-from npylens.steps import STEPS, VALUES
-from npylens.steps.base import Step
-from npylens.wording import counted
+from npylens.app.drafts.draft import new_form
+from npylens.app.drafts.step_fields import KINDS
+from npylens.base.wording import counted
+from npylens.steps import STEPS
+from npylens.steps.step import Stage, Step
 from npylens_gui.controls import across, action, button, down, empty, framed, label, styled, tip
 from npylens_gui.convert.drafting import Drafting
 from npylens_gui.convert.fields import control_for
@@ -78,7 +78,7 @@ class StepEditor(QWidget):
 
     def _menu(self) -> QMenu:
         menu = QMenu(self, toolTipsVisible=True)
-        for _, step_types in groupby(STEPS, lambda step: STEPS[step][1] == VALUES):
+        for _, step_types in groupby(STEPS, lambda step: step.stage == Stage.VALUES):
             menu.addSeparator()
             for step_type in step_types:
                 kind, add = KINDS[step_type], partial(self._add, step_type)

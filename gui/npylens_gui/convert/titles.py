@@ -1,6 +1,6 @@
 """The names of the converting commands, which their dialogs and jobs share."""
 
-from npylens.drafts.presets import Action
+from npylens.app.drafts.presets import Action
 
 TITLES: dict[Action, str] = {
     "merge": "Merge",
@@ -8,3 +8,8 @@ TITLES: dict[Action, str] = {
     "export": "Export TFRecords",
     "convert": "Convert",
 }
+
+
+def button_text(action: Action) -> str:
+    """Only Convert always asks for more."""
+    return f"{TITLES[action]}…" if action == "convert" else TITLES[action]

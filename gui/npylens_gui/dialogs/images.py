@@ -8,13 +8,14 @@ from typing import ClassVar
 
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QSpinBox, QWidget
 
-from npylens.errors import NpylensError
-from npylens.progress import Progress
-from npylens.sources import open_sources
-from npylens.sources.spec import OpenOptions, Source
+from npylens.app.visits import Visit
+from npylens.base.errors import NpylensError
+from npylens.base.progress import Progress
+from npylens.formats.open_options import OpenOptions
+from npylens.opening import open_sources
+from npylens.opening.source import Source
 from npylens_gui.controls import Choice, across, button, label, named
-from npylens_gui.dialogs.preview import PreviewDialog
-from npylens_gui.opening import Visit
+from npylens_gui.dialogs.preview_dialog import PreviewDialog
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
 

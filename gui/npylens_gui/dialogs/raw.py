@@ -8,12 +8,12 @@ from typing import ClassVar
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
-from npylens.guess import flat_pictures
-from npylens.progress import Progress
-from npylens.sources import raw_suggestions
+from npylens.app.visits import Visit
+from npylens.base.progress import Progress
+from npylens.data.guess import flat_pictures
+from npylens.formats.raw.reader import raw_suggestions
 from npylens_gui.controls import Choice, named
-from npylens_gui.dialogs.preview import PreviewDialog
-from npylens_gui.opening import Visit
+from npylens_gui.dialogs.preview_dialog import PreviewDialog
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from npylens.app.visits import Visit
 from npylens_gui.controls import button
 from npylens_gui.dialogs.form import FormDialog
 from npylens_gui.dialogs.images import ImagesDialog
 from npylens_gui.dialogs.raw import RawDialog
-from npylens_gui.opening import Visit
 from npylens_gui.problems import naming_controls
 from npylens_gui.workspace import Workspace
 
@@ -30,12 +30,16 @@ _DIALOGS = _IMAGE_OPTIONS | {"trust_pickle": "I trust this file…", "raw": "Set
 
 
 def naming_buttons(message: str, remedy: str) -> str:
-    """The message, pointing to the buttons of `remedy_buttons` and not to command-line options."""
+    return naming_controls(message, button_names(remedy))
+
+
+def button_names(remedy: str) -> dict[str, str]:
+    """By option, the way to it through the buttons of `remedy_buttons`."""
     names = {remedy: name} if (name := (_DIALOGS | _SWITCHES).get(remedy)) else {}
     if remedy in _IMAGE_OPTIONS:
         way = _IMAGE_OPTIONS[remedy].rstrip("…")
         names = {key: f"{way} ▸ {name}" for key, name in ImagesDialog.controls.items()} | names
-    return naming_controls(message, names)
+    return names
 
 
 class TrustDialog(FormDialog):

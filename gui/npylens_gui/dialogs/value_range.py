@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from npylens.display.find import Filter, keys_of, parse_bound
-from npylens.errors import NpylensError
+from npylens.app.display.query import Filter, keys_of, parse_bound
+from npylens.base.errors import NpylensError
 from npylens_gui.controls import Choice
 from npylens_gui.dialogs.form import FormDialog
 from npylens_gui.workspace import Workspace
@@ -41,7 +41,7 @@ class RangeDialog(FormDialog):
         if low == high or low != low:
             title = f"{key}: {low}"
         else:
-            title = f"{low} ≤ " * (low is not None) + key + f" ≤ {high}" * (high is not None)
+            title = " ≤ ".join(str(part) for part in (low, key, high) if part is not None)
         wanted = None if low is None and high is None else Filter(key, low, high, title)
         cursor.find(replace(cursor.query, filter=wanted))
         self._workspace.browse_requested.emit()

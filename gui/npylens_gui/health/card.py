@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame
 
+from npylens.base.wording import counted
 from npylens.health import Finding
-from npylens.wording import counted
 from npylens_gui.controls import Elided, across, button, down, label, literal, styled, tip
 from npylens_gui.icons import icon
-from npylens_gui.jobs.wording import in_window_words
+from npylens_gui.jobs.phrases import in_window_words
 from npylens_gui.theme import colours
 
 

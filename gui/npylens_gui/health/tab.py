@@ -9,17 +9,18 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QWidget
 
-from npylens.dataset import Dataset
-from npylens.drafts.slicing import sources_of
-from npylens.findings_file import save_findings
+from npylens.app.drafts.slicing import sources_of
+from npylens.app.findings_file import save_findings
+from npylens.base.progress import Progress
+from npylens.base.threads import Work
+from npylens.base.wording import counted, listed
+from npylens.data.dataset import Dataset
+from npylens.formats.open_options import OpenOptions
 from npylens.health import Finding, check
-from npylens.parallel import Work
-from npylens.progress import Progress
-from npylens.sources.spec import OpenOptions, Source
-from npylens.steps.base import Step
+from npylens.opening.source import Source
 from npylens.steps.fixes import step_for
 from npylens.steps.rows import open_second_dataset
-from npylens.wording import counted, listed
+from npylens.steps.step import Step
 from npylens_gui.controls import (
     Elided,
     across,
@@ -36,7 +37,7 @@ from npylens_gui.controls import (
 )
 from npylens_gui.convert.drafting import Drafting
 from npylens_gui.health.card import FindingCard
-from npylens_gui.jobs.wording import problem_text, progress_text
+from npylens_gui.jobs.phrases import problem_text, progress_text
 from npylens_gui.views.waiting import ProgressLine
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
@@ -218,7 +219,7 @@ class HealthTab(QWidget):
         for card in self.cards:
             if card.finding.fix:
                 card.show_fixed(draft.has_fix(self._step(card.finding)))
-        steps = [f"Leave out {counted(marked, 'marked row')}"] * bool(marked)
+        steps = [f"Leave out {counted(marked, 'marked row')}"] if marked else []
         steps += [form.kind.title for form in draft.forms]
         self._steps.setText(f"Your recipe: {' · '.join(steps)}")
         self._recipe.setVisible(bool(steps))

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy, QWidget
 
-from npylens.wording import counted
+from npylens.base.wording import counted
 from npylens_gui.controls import (
     Elided,
     across,
@@ -19,8 +19,8 @@ from npylens_gui.controls import (
     tip,
 )
 from npylens_gui.icons import icon
+from npylens_gui.jobs.phrases import in_window_words, progress_text
 from npylens_gui.jobs.queue import Job, Jobs
-from npylens_gui.jobs.wording import in_window_words, progress_text
 from npylens_gui.problems import ProblemDialog
 from npylens_gui.theme import colours, theme
 from npylens_gui.views.waiting import ProgressLine

@@ -9,21 +9,22 @@ from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from npylens.errors import ChangedOnDisk
+from npylens.app.jobs import Order, Started, carry_out, forget, give_up, left_of, started_jobs
+from npylens.app.visits import Visit
+from npylens.base.errors import ChangedOnDisk
+from npylens.base.progress import Progress
+from npylens.base.threads import Work
+from npylens.base.wording import counted, size_text
 from npylens.formats.manifest import Manifest, manifest_path
-from npylens.jobs import Order, Started, carry_out, forget, give_up, left_of, started_jobs
-from npylens.parallel import Work
-from npylens.progress import Progress
-from npylens.sources.spec import Source
-from npylens.wording import counted, size_text
+from npylens.formats.writers import output_format
+from npylens.opening.source import Source
 from npylens_gui.dialogs.remedies import TrustDialog
+from npylens_gui.jobs.phrases import ask, problem_text
 from npylens_gui.jobs.queue import Ending, Job, Jobs, Offer
-from npylens_gui.jobs.wording import ask, problem_text
-from npylens_gui.opening import Visit
 from npylens_gui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from npylens.run import Unfinished
+    from npylens.conversion.run import Unfinished
 
 
 class Conversions(QObject):
@@ -86,7 +87,7 @@ class Conversions(QObject):
             Offer("Loading code", partial(self._show_code, output, manifest)),
             Offer("Verify", partial(self.verify, output, False, trusted), "Check every checksum"),
         ]
-        if manifest.to == "tfrecord":
+        if output_format(manifest.to).has_load_script:
             hint = "Run its load.py, and show the first batch"
             offers.append(Offer("Test with TensorFlow", partial(self._try_loader, output), hint))
         rows, size = sum(manifest.splits.values()), sum(file.size for file in manifest.files)
@@ -185,7 +186,7 @@ def _left_of(output: Path, progress: Progress) -> "Unfinished | None":
 
 
 def _verify(output: Path, values: bool, trust_pickle: bool, progress: Progress) -> str:
-    from npylens.verification import verified_text, verify_output
+    from npylens.conversion.verification import verified_text, verify_output
 
     manifest = verify_output(output, Work(progress), values, trust_pickle)
     return verified_text(output, manifest, values)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from npylens.progress import Progress
+from npylens.base.progress import Progress
 from npylens_gui.workers import Task, Workers
 
 Result = TypeVar("Result")

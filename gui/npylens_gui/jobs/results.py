@@ -7,8 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QWidget
 
+from npylens.app.loading import loading_code, try_loader
 from npylens.formats.manifest import Manifest
-from npylens.loading import loading_code, try_loader
+from npylens.formats.writers import output_format
 from npylens_gui.controls import across, button, code_box, down, label, styled
 from npylens_gui.problems import explanation
 from npylens_gui.views.waiting import ProgressLine
@@ -39,7 +40,7 @@ class TextDialog(QDialog):
 
 
 def loading_dialog(parent: QWidget, output: Path, manifest: Manifest) -> TextDialog:
-    needs = "only TensorFlow" if manifest.to == "tfrecord" else "npylens and TensorFlow"
+    needs = output_format(manifest.to).needs
     sentence = f"Python that feeds {output.name} to training. It runs as it is, and needs {needs}."
     return TextDialog(parent, "Loading code", sentence, loading_code(output, manifest))
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QMenu, QWidget
 
-from npylens.dataset import Entry
-from npylens.display.choices import describe_role, role_choices
-from npylens.estimate import free_memory, memory_costs
-from npylens.wording import counted, shape_text, size_text
+from npylens.app.display.choices import describe_role, role_choices
+from npylens.base.wording import counted, shape_text, size_text
+from npylens.data.entry import Entry
+from npylens.data.estimate import free_memory, memory_costs
 from npylens_gui.controls import (
     Choice,
     Elided,
@@ -25,7 +25,7 @@ from npylens_gui.controls import (
     styled,
     tip,
 )
-from npylens_gui.dialogs.roles import ClassNamesDialog, RoleDialog
+from npylens_gui.dialogs.role_forms import ClassNamesDialog, RoleDialog
 from npylens_gui.icons import icon
 from npylens_gui.theme import colours, theme
 from npylens_gui.workspace import Workspace
@@ -53,10 +53,8 @@ class ArrayCard(QFrame):
         self.role.activated.connect(self._choose_role)
         self.more = icon_button("more", f"More for {name}", self._show_menu)
         self.more.setStyleSheet("padding: 0")
-        facts = [storage.format, size_text(storage.size)]
-        facts += [f"{storage.order} order"] * storage.format.endswith(("npy", "npz"))
-        facts += [counted(storage.shards, "file")] * (storage.shards > 1)
-        facts += ["big-endian"] * storage.big_endian
+        facts = storage.facts()
+        facts.insert(1, size_text(storage.size))
         self.facts = label(" · ".join(fact.replace(" ", "\xa0") for fact in facts), "small")
         self.facts.setWordWrap(True)
         dtype = counted(len(names), "field") if (names := column.dtype.names) else str(column.dtype)
@@ -180,7 +178,7 @@ class ArraysPanel(QWidget):
             if len(self.cards) >= most:
                 break
             title = "ARRAYS" if len(groups) == 1 else counted(rows, "row").upper()
-            count = label(counted(rows, "row") * (len(groups) == 1), "small")
+            count = label(counted(rows, "row") if len(groups) == 1 else "", "small")
             self._cards.addLayout(
                 across(label(title, "heading"), None, count, margins=(2, 12, 2, 0))
             )

@@ -9,8 +9,8 @@ from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from npylens.column import Array
-from npylens.display.colour import CLASS_COLOURS
+from npylens.app.display.colour import CLASS_COLOURS
+from npylens.data.column import Array
 from npylens_gui.controls import tip
 from npylens_gui.theme import colours, theme
 
@@ -120,9 +120,8 @@ class Bars(QWidget):
 
     def show_bars(self, bars: Sequence[Bar], limit: tuple[float, str] | None = None) -> None:
         self.bars, self._limit, self._current = bars, limit, -1
-        self.setFixedHeight(
-            len(bars) * self._line + (self.fontMetrics().height() + 4) * bool(limit)
-        )
+        caption = self.fontMetrics().height() + 4 if limit else 0
+        self.setFixedHeight(len(bars) * self._line + caption)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -139,7 +138,9 @@ class Bars(QWidget):
                 filled = track.adjusted(0, 0, max(3, span * min(bar.share, 1)) - span, 0)
                 fills = [(track, shades.tile), (filled, getattr(shades, bar.colour, bar.colour))]
                 painter.setPen(Qt.PenStyle.NoPen)
-                for shape, colour in [(row, shades.tint)] * (place == self._current) + fills:
+                if place == self._current:
+                    fills.insert(0, (row, shades.tint))
+                for shape, colour in fills:
                     painter.setBrush(QColor(colour))
                     painter.drawRoundedRect(shape, 3, 3)
                 painter.setPen(shades.text)

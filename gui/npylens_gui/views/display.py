@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFormLayout, QFrame, QGridLayout, QSlider, QSpinBox, QWidget
 
-from npylens.display.colour import COLOUR_MAPS
-from npylens.display.pictures import Pictures
-from npylens.display.scene import Scene
+from npylens.app.display.colour import COLOUR_MAPS
+from npylens.app.display.pictures import Pictures
+from npylens.app.display.scene import Scene
 from npylens_gui.controls import (
     Choice,
     Elided,

@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Generic, TypeVar
 
-from npylens.column import Indices
-from npylens.progress import Progress
+from npylens.base.progress import Progress
+from npylens.data.column import Indices
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
 

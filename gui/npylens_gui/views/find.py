@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QWidget
 
-from npylens.classes import Label, label_text
-from npylens.display.find import Filter, keys_of
-from npylens.display.text import brief
+from npylens.app.display.query import Filter, keys_of
+from npylens.app.display.value_text import brief
+from npylens.data.classes import Label, label_text
 from npylens_gui.controls import Choice, Elided, across, button, framed, slider, styled, tip
 from npylens_gui.dialogs.value_range import RangeDialog
 from npylens_gui.icons import icon

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox, QWidget
 
-from npylens.advice import advise
-from npylens.estimate import USABLE_SHARE, free_memory
-from npylens.wording import size_text
+from npylens.app.advice import advise
+from npylens.base.wording import size_text
+from npylens.data.estimate import USABLE_SHARE, free_memory
 from npylens_gui.controls import (
     Choice,
     across,
@@ -74,7 +74,7 @@ class FitView(QWidget):
         self._remember_machine()
 
     def _remember_machine(self) -> None:
-        typed = [self.memory.value()] * self.machine.currentIndex()
+        typed = [self.memory.value()] if self.machine.currentIndex() else []
         self._workspace.settings.set_items("typed memory", 1, typed)
         self._advise()
 
@@ -99,7 +99,7 @@ class FitView(QWidget):
             verdict = "" if roomy else "tight:  " if cost.fits(budget) else "too big:  "
             figure = verdict + size_text(cost.bytes)
             bars.append(Bar(cost.label, figure, cost.bytes / width, colour, cost.meaning))
-        free = " free" * (self.machine.currentIndex() == 0)
+        free = "" if self.machine.currentIndex() else " free"
         self.bars.show_bars(bars, (budget / width, size_text(budget) + free))
         self.sentence.setText(advice.sentence)
         self.code.setPlainText(advice.code)

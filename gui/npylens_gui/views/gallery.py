@@ -18,9 +18,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMenu, QToolTip
 
-from npylens.column import Indices
-from npylens.display.page import Page, Tiling, render_page
+from npylens.app.display.page import Page, Tiling, render_page
+from npylens.data.column import Indices
 from npylens_gui.controls import action, tip
+from npylens_gui.problems import explanation_text
 from npylens_gui.theme import colours, theme
 from npylens_gui.views import tiles
 from npylens_gui.views.feed import PageFeed
@@ -116,7 +117,7 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
     def _show_page(self) -> None:
         current = self._feed.current
         page = current if isinstance(current, Page) else None
-        self.message = str(current) if isinstance(current, Exception) else ""
+        self.message = explanation_text(current) if isinstance(current, Exception) else ""
         if page and not len(page.rows):
             self.message = "No row matches." if self._cursor.total else "This array has no rows."
         if page and page.atlas is not None and self.tiling:

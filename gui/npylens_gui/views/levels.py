@@ -6,8 +6,8 @@ from PySide6.QtCore import QRect, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from npylens.display.colour import COLOUR_MAPS, Levels
-from npylens.display.pictures import Pictures
+from npylens.app.display.colour import COLOUR_MAPS, Levels
+from npylens.app.display.pictures import Pictures
 from npylens_gui.controls import across, growing, label, named, slider
 from npylens_gui.theme import colours
 from npylens_gui.workspace import Workspace

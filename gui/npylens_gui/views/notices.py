@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
-from npylens.dataset import Note
-from npylens.wording import counted
+from npylens.base.wording import counted
+from npylens.data.note import Note
 from npylens_gui.controls import across, button, down, empty, framed, icon_button, label
 from npylens_gui.dialogs.remedies import naming_buttons, remedy_buttons
 from npylens_gui.icons import icon
@@ -87,7 +87,7 @@ class Notices(QWidget):
         for note in notes[:_MOST_NOTES]:
             controls: list[QWidget] = []
             text = self._without_folder(naming_buttons(note.text, note.remedy))
-            short = text[:_LONGEST_NOTE] + "…" * (len(text) > _LONGEST_NOTE)
+            short = text if len(text) <= _LONGEST_NOTE else text[:_LONGEST_NOTE] + "…"
             if note.level == "info" and len(text) > _LONGEST_REMARK and ". " in short:
                 short = short[: short.index(". ") + 1]
             if short != text or any(detail not in note.text for detail in note.details):
@@ -98,7 +98,7 @@ class Notices(QWidget):
             if note.level == "info":
                 controls.append(self._dismiss(note.text))
             self._add(short, note.level != "info", *controls)
-        if rest := [note.text for note in notes[_MOST_NOTES:]]:
+        if rest := [naming_buttons(note.text, "") for note in notes[_MOST_NOTES:]]:
             text = counted(len(rest), "more note")
             self._add(text, False, button("Read", partial(self._list, text, tuple(rest)), "link"))
 

@@ -13,11 +13,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from npylens.classes import Label, label_text
-from npylens.display.summary import Subject, Summary, subjects_of, summarise
-from npylens.display.text import brief, figure
-from npylens.stats import Figures
-from npylens.wording import counted
+from npylens.app.display.summary import Subject, Summary, subjects_of, summarise
+from npylens.app.display.value_text import brief, figure
+from npylens.base.wording import counted
+from npylens.data.classes import Label, label_text
+from npylens.data.statistics import Figures
 from npylens_gui.controls import (
     Choice,
     Elided,
@@ -155,7 +155,7 @@ class Overview(QWidget):
         styled(self.status, "good" if exact else "warning" if summary else "muted").setText(status)
         texts = _texts(summary.overall) if summary else ["–"] * len(_FIGURES)
         for value, text in zip(self.figures.values(), texts, strict=True):
-            value.setText("≈ " * bool(summary and not exact) + text)
+            value.setText(f"≈ {text}" if summary and not exact else text)
         self._show_scaled(summary)
         channels = summary.channels if summary else {}
         self.channels.setVisible(bool(channels))
@@ -177,7 +177,7 @@ class Overview(QWidget):
         for name, line in self.scaled.items():
             value = getattr(summary.overall, name.lower()) if summary else None
             shown = name in ("Mean", "Std")
-            near = "≈ " * bool(summary and not summary.exact)
+            near = "≈ " if summary and not summary.exact else ""
             line.setText(
                 f"over 255: {near}{value / 255:.4f}" if value is not None and shown else ""
             )

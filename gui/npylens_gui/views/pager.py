@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QFrame, QLineEdit, QToolTip
 
-from npylens.wording import counted
+from npylens.base.wording import counted
 from npylens_gui.controls import across, growing, icon_button, label, named, slider, styled, tip
 from npylens_gui.cursor import Cursor
 

@@ -4,7 +4,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from npylens.display.row import Layer, visible_area
+from npylens.app.display.detail import Layer, visible_area
 from npylens_gui.theme import colours, theme
 
 _SETTLE_MS = 80

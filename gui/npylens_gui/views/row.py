@@ -10,10 +10,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QLabel, QTableWidgetItem, QWidget
 
-from npylens.column import Array
-from npylens.display.row import Area, Row, read_layers, read_row, save_png, write_png
-from npylens.display.text import brief
-from npylens.progress import Progress
+from npylens.app.display.detail import Area, Row, read_layers, read_row, save_png, write_png
+from npylens.app.display.value_text import brief
+from npylens.base.progress import Progress
+from npylens.data.column import Array
 from npylens_gui.controls import (
     Elided,
     across,
@@ -25,7 +25,8 @@ from npylens_gui.controls import (
     styled,
     tip,
 )
-from npylens_gui.dialogs.files import ask_save_path
+from npylens_gui.dialogs.choosers import ask_save_path
+from npylens_gui.problems import explanation_text
 from npylens_gui.views.charts import Plot
 from npylens_gui.views.display import PictureControls
 from npylens_gui.views.levels import Legend
@@ -136,7 +137,7 @@ class RowPanel(QWidget):
 
     def _fail(self, error: Exception) -> None:
         changed = self._workspace.notice_change(error)
-        self._show(None, "Reload to see this row." if changed else str(error))
+        self._show(None, "Reload to see this row." if changed else explanation_text(error))
 
     def _show(self, row: Row | None, message: str = "") -> None:
         """The title changes with the content, so that a number never stands over another row."""
@@ -227,7 +228,8 @@ class RowPanel(QWidget):
             lines = 4 + bool(self.row.figures) + self.legend.isVisible() + 2 * self.controls.lines
             lines += 3 * min(len(self.row.labels), 2)
             below = 40 + lines * (self.fontMetrics().height() + 1)
-            below += (110 if self.enlarge.isChecked() else 230) * bool(self.row.series)
+            if self.row.series:
+                below += 110 if self.enlarge.isChecked() else 230
             height = min((self.width() - 2 * _MARGIN) * aspect, self.height() - below)
             self.picture.setFixedHeight(max(120, int(height)))
 

@@ -17,8 +17,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QCheckBox, QHeaderView, QTableView, QWidget
 
-from npylens.display.cells import PAGE_COLUMNS, Cells, read_cells, table_parts
+from npylens.app.display.cells import PAGE_COLUMNS, Cells, read_cells, table_parts
 from npylens_gui.controls import across, action, down, framed, icon_button, label, tip
+from npylens_gui.problems import explanation_text
 from npylens_gui.theme import colours
 from npylens_gui.views.feed import PageFeed
 from npylens_gui.views.tiles import draw_message
@@ -76,7 +77,7 @@ class _PageModel(QAbstractTableModel):
             return None
         if role == Qt.ItemDataRole.DisplayRole and upright:
             row = int(self.cells.rows[section])
-            return "⊘ " * (row in self._workspace.marked_rows) + f"{row:,}"
+            return f"⊘ {row:,}" if row in self._workspace.marked_rows else f"{row:,}"
         if role == Qt.ItemDataRole.DisplayRole:
             return self.cells.captions[section]
         if role == Qt.ItemDataRole.ToolTipRole and not upright:
@@ -149,7 +150,7 @@ class Grid(QTableView):
     def _show_page(self) -> None:
         current = self._feed.current
         cells = current if isinstance(current, Cells) else None
-        self.message = str(current) if isinstance(current, Exception) else ""
+        self.message = explanation_text(current) if isinstance(current, Exception) else ""
         if cells and not len(cells.rows):
             self.message = "No row matches." if self._cursor.total else "This array has no rows."
         if cells is not self.page.cells:

@@ -8,11 +8,11 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
-from npylens.classes import Label
-from npylens.column import Array, Indices
-from npylens.display.colour import CLASS_COLOURS
-from npylens.display.page import Page
-from npylens.display.scene import Scene
+from npylens.app.display.colour import CLASS_COLOURS
+from npylens.app.display.page import Page
+from npylens.app.display.scene import Scene
+from npylens.data.classes import Label
+from npylens.data.column import Array, Indices
 from npylens_gui.icons import icon
 from npylens_gui.theme import colours
 

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QLayout, QProgressBar
 
-from npylens.errors import NpylensError
-from npylens.progress import Status
-from npylens.wording import size_text
+from npylens.base.errors import NpylensError
+from npylens.base.progress import Status
+from npylens.base.wording import size_text
 from npylens_gui.controls import (
     Elided,
     across,

@@ -8,9 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QFrame
 
+from npylens.app.visits import SAMPLE_SOURCES
 from npylens_gui.controls import Elided, across, button, down, empty, framed, label, styled, tip
 from npylens_gui.icons import icon
-from npylens_gui.opening import SAMPLE_SOURCES, recent_visits
+from npylens_gui.recent import recent_visits
 from npylens_gui.workspace import Workspace
 
 _RECENT_SHOWN = 5
@@ -43,6 +44,7 @@ class WelcomePage(QFrame):
         box.setFixedWidth(620)
         styled(self, "canvas").setLayout(down(None, across(None, box, None), 20, None))
         self.setFocusProxy(self.open)
+        workspace.visits_forgotten.connect(self.list_recent)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.list_recent()

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
-from npylens.column import Column, InMemory
-from npylens.dataset import Dataset, Entry, Storage
-from npylens.guess import guess_role
+from npylens.base.threads import Work
+from npylens.data.column import Column, InMemory
+from npylens.data.dataset import Dataset
+from npylens.data.entry import Entry, Storage
+from npylens.data.guess import guess_role
+from npylens.data.roles import parse_role
 from npylens.health import check
-from npylens.parallel import Work
-from npylens.roles import parse_role
 
 
 def _dataset(roles=None, **arrays):

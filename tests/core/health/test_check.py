@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from npylens.column import InMemory
-from npylens.errors import Cancelled, NpylensError
+from npylens.base.errors import Cancelled, NpylensError
+from npylens.base.progress import Progress
+from npylens.base.threads import Threads, Work
+from npylens.data.column import InMemory
 from npylens.health import DROPPABLE, KINDS, check, findings_json, rows_to_drop
-from npylens.parallel import Threads, Work
-from npylens.progress import Progress
 from support import pictures
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
@@ -116,7 +116,7 @@ def test_rows_are_read_once_and_only_when_needed(faulty):
 def test_kinds_that_cannot_be_dropped_are_refused(faulty):
     with pytest.raises(NpylensError, match=r"'imbalance'.*duplicate"):
         rows_to_drop(faulty[0], ["imbalance"], Work())
-    with pytest.raises(NpylensError, match="--against"):
+    with pytest.raises(NpylensError, match="against"):
         rows_to_drop(faulty[0], ["leak"], Work())
 
 

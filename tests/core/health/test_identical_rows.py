@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from npylens.errors import NpylensError
+from npylens.base.errors import NpylensError
 from npylens.health import identity, scan
 from support import pictures
 

@@ -1,0 +1,1 @@
+"""What the window asks for: visits, pages, drafts, advice and jobs."""

@@ -1,0 +1,110 @@
+"""The table: every array's values side by side, a page of rows and of columns at a time."""
+
+import csv
+import io
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+
+import numpy as np
+
+from npylens.app.display.blocks import read_flat
+from npylens.app.display.value_text import class_texts, exact
+from npylens.base.progress import Progress
+from npylens.data.column import Column, Indices, Mapped
+from npylens.data.dataset import Dataset
+
+PAGE_COLUMNS = 128
+
+
+@dataclass(frozen=True)
+class Part:
+    """An array, or one field of a structured array."""
+
+    title: str
+    column: Column
+
+    @property
+    def width(self) -> int:
+        return math.prod(self.column.sample_shape)
+
+    def heading(self, index: int) -> str:
+        """As numpy would pick this value of every row."""
+        return self.title if self.width == 1 else f"{self.title}[:, {self.place(index)}]"
+
+    def place(self, index: int) -> str:
+        return ", ".join(map(str, np.unravel_index(index, self.column.sample_shape)))
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    rows: Indices
+    headings: list[str]
+    numeric: list[bool]
+    texts: list[list[str]]
+    """By column, then by row."""
+    names: dict[int, list[str]]
+    """The class names beside the values of some columns."""
+    captions: list[str]
+    """The headings, without what they all share."""
+    rounded: dict[int, list[str]]
+    """Floats in few digits."""
+
+    def copied(self, places: Sequence[int], columns: Sequence[int], headings: bool) -> str:
+        """Tab-separated, with text that a spreadsheet would run as a formula kept as text."""
+        out = io.StringIO()
+        writer = csv.writer(out, "excel-tab", lineterminator="\n")
+        if headings:
+            writer.writerow(_inert(self.headings[column]) for column in columns)
+        for place in places:
+            writer.writerow(
+                self.texts[c][place] if self.numeric[c] else _inert(self.texts[c][place])
+                for c in columns
+            )
+        return out.getvalue().removesuffix("\n")
+
+
+def parts_of(name: str, column: Column) -> Iterator[Part]:
+    if not column.dtype.names:
+        yield Part(name, column)
+    for field in column.dtype.names or ():
+        dtype = column.dtype[field]
+        values = Mapped(column, itemgetter(field), column.sample_shape + dtype.shape, dtype.base)
+        yield from parts_of(f"{name}.{field}", values)
+
+
+def table_parts(dataset: Dataset) -> list[Part]:
+    """Narrow arrays come first, so that labels are not hidden behind thousands of pixels."""
+    names = sorted(dataset, key=lambda name: math.prod(dataset[name].sample_shape) > 1)
+    return [part for name in names for part in parts_of(name, dataset[name])]
+
+
+def read_cells(dataset: Dataset, first_column: int, rows: Indices, progress: Progress) -> Cells:
+    cells, parts = Cells(rows, [], [], [], {}, [], {}), table_parts(dataset)
+    start, one_wide = -first_column, sum(part.width > 1 for part in parts) == 1
+    shared = f"{next(iter(dataset))}." if len(dataset.entries) == 1 else ""
+    for part in parts:
+        wanted = range(max(0, -start), min(part.width, PAGE_COLUMNS - start))
+        start += part.width
+        if not wanted:
+            continue
+        entry = dataset.entries.get(part.title)
+        if entry and entry.class_names and entry.role.kind == "class" and part.width == 1:
+            cells.names[len(cells.texts)] = class_texts(part.title, entry, rows, progress)
+        values = read_flat(part.column, rows, wanted, progress)
+        if values.dtype.kind == "f":
+            for place, floats in enumerate(values.T.tolist(), len(cells.texts)):
+                cells.rounded[place] = [f"{value:.5g}" for value in floats]
+        cells.headings.extend(map(part.heading, wanted))
+        for index in wanted:
+            bare = one_wide and index != wanted[0] and part.title in dataset
+            heading = part.heading(index).removeprefix(shared)
+            cells.captions.append(heading.removeprefix(part.title) if bare else heading)
+        cells.numeric.extend([part.column.dtype.kind in "biufc"] * len(wanted))
+        cells.texts.extend([exact(value) for value in column] for column in values.T)
+    return cells
+
+
+def _inert(text: str) -> str:
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,163 @@
+"""A column seen as pictures, whatever the order and number of its axes."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from npylens.app.display import colour
+from npylens.app.display.blocks import read_block
+from npylens.base.progress import Progress
+from npylens.data.column import Array, Column, Indices, Mapped
+from npylens.data.guess import distinct_values
+from npylens.data.roles import Role
+
+_SAMPLE_BYTES = 1 << 20
+_MOST_MASK_CLASSES = 64
+_MOST_LEVELLED_CHANNELS = 256
+
+
+@dataclass(frozen=True)
+class Look:
+    """How pictures are drawn. None stands for the automatic choice."""
+
+    levels: colour.Levels | None = None
+    colour_map: str = "Grey"
+    channel: int | None = None
+    alpha: bool = True
+    """A fourth channel is transparency."""
+    position: tuple[int, ...] = ()
+    """Along each extra axis. The middle, where it is not given."""
+    pairing: Literal["over", "beside", "hidden"] | None = None
+    """Where a mask or a target picture goes."""
+    opacity: float = 0.5
+
+
+@dataclass(frozen=True)
+class Pictures:
+    name: str
+    column: Column
+    role: Role
+    levels: colour.Levels = (0.0, 255.0)
+    classes: bool = False
+    """A mask of class numbers, or of one-hot channels."""
+    channel_levels: tuple[colour.Levels, ...] = ()
+    """For channels that are no colours, since each can be another quantity in another unit."""
+
+    @staticmethod
+    def of(name: str, column: Column, role: Role, progress: Progress) -> "Pictures":
+        """Chooses levels from the first rows, which are cheap to read in every kind of file."""
+        if role.shape:
+            column = Mapped(column, partial(_reshaped, role.shape), role.shape, column.dtype)
+        pictures = Pictures(name, column, role)
+        count = min(len(column), max(4, min(64, _SAMPLE_BYTES // max(column.row_bytes, 1))))
+        area = pictures.area(longest=256 if role.single or count < 8 else 64)
+        sample = _real(pictures.read(np.arange(count), Look(), area, progress))
+        classes = role.kind == "mask" and _holds_classes(sample)
+        apart = pictures.channels not in (1, 3, 4) and pictures.channels <= _MOST_LEVELLED_CHANNELS
+        each = tuple(map(colour.usual_levels, np.moveaxis(sample, -1, 0))) if apart else ()
+        levels = colour.usual_levels(sample)
+        return replace(pictures, levels=levels, classes=classes, channel_levels=each)
+
+    @property
+    def faint(self) -> bool:
+        """Whole numbers far below their dtype's maximum, such as 0 and 1 in uint8."""
+        dtype = self.column.dtype
+        return dtype.kind == "u" and self.levels[1] < np.iinfo(dtype.name).max
+
+    def levels_for(self, look: Look) -> colour.Levels:
+        return look.levels or self.automatic_levels(look)
+
+    def automatic_levels(self, look: Look) -> colour.Levels:
+        channel = look.channel or 0
+        return self.channel_levels[channel] if channel < len(self.channel_levels) else self.levels
+
+    def in_colour(self, look: Look) -> bool:
+        """Its own colours are shown, so that no colour map applies."""
+        return look.channel is None and (self.classes or self.channels in (3, 4))
+
+    def length(self, axis: str) -> int:
+        place = self.role.layout.find(axis)
+        return 1 if place < 0 else self.role.picture_shape(self.column)[place]
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Height and width."""
+        return self.length("h"), self.length("w")
+
+    @property
+    def channels(self) -> int:
+        return self.length("c")
+
+    @property
+    def extra_axes(self) -> dict[int, int]:
+        """The length of each axis that gets a slider, by its number in the array."""
+        lengths = self.role.picture_shape(self.column)
+        axes = enumerate(zip(self.role.layout, lengths, strict=True), 0 if self.role.single else 1)
+        return {axis: length for axis, (letter, length) in axes if letter == "t"}
+
+    def position(self, look: Look) -> tuple[int, ...]:
+        lengths = list(self.extra_axes.values())
+        if len(look.position) != len(lengths):
+            return tuple(length // 2 for length in lengths)
+        return tuple(min(at, end - 1) for at, end in zip(look.position, lengths, strict=True))
+
+    def area(self, longest: int) -> tuple[range, range]:
+        """The whole picture, thinned to at most `longest` pixels a side."""
+        step = max(1, math.ceil(max(self.size) / longest))
+        return range(0, self.size[0], step), range(0, self.size[1], step)
+
+    def read(
+        self, rows: Indices, look: Look, area: tuple[range, range], progress: Progress
+    ) -> Array:
+        """Exact values as (rows, height, width, channels). A single picture ignores `rows`."""
+        position = iter(self.position(look))
+        spans = {"h": area[0], "w": area[1], "c": range(self.channels)}
+        layout = self.role.layout
+        picks = [spans[x] if x in spans else range(at := next(position), at + 1) for x in layout]
+        if self.role.single:
+            lines = np.asarray(picks[0], np.int64)
+            block = read_block(self.column, lines, picks[1:], progress)[None]
+        else:
+            block = read_block(self.column, rows, picks, progress)
+        order = sorted(range(len(layout)), key=lambda axis: "thwc".index(layout[axis]))
+        shape = (len(block), len(area[0]), len(area[1]), self.channels)
+        return block.transpose(0, *(axis + 1 for axis in order)).reshape(shape)
+
+    def paint(self, values: Array, look: Look, overlay: bool = False) -> Array:
+        """RGBA for what `read` gave. As an overlay, a mask's background is transparent."""
+        values, levels = _real(values), self.levels_for(look)
+        if look.channel is not None and look.channel < self.channels:
+            values = values[..., look.channel : look.channel + 1]
+        elif self.classes:
+            classes = values.argmax(axis=-1)[..., None] if self.channels > 1 else values
+            rgba = colour.paint_classes(classes)
+            if not overlay:
+                rgba[..., 3] = 255
+            return rgba
+        elif self.channels not in (3, 4):
+            values = values[..., :1]
+        else:
+            order = [2, 1, 0, 3] if self.role.bgr else [0, 1, 2, 3]
+            order = order[: self.channels if look.alpha else 3]
+            values = values[..., order] if self.role.bgr else values[..., : len(order)]
+        if overlay and self.role.kind == "mask" and values.shape[-1] == 1:
+            return colour.paint_coverage(values, levels)
+        return colour.paint(values, levels, look.colour_map)
+
+
+def _reshaped(shape: tuple[int, ...], rows: Array) -> Array:
+    return rows.reshape(len(rows), *shape)
+
+
+def _real(values: Array) -> Array:
+    return np.abs(values) if values.dtype.kind == "c" else values
+
+
+def _holds_classes(sample: Array) -> bool:
+    if sample.shape[-1] > 1:
+        return bool(((sample == 0) | (sample == 1)).all() and (sample.sum(axis=-1) == 1).all())
+    values = distinct_values(sample[np.isfinite(sample)]).astype(np.float64)
+    return len(values) <= _MOST_MASK_CLASSES and bool((values == values.round()).all())

@@ -1,0 +1,120 @@
+"""Which column is drawn, which is drawn with it, and which are its labels."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from npylens.app.display.pictures import Look, Pictures
+from npylens.base.progress import Progress
+from npylens.data.dataset import Dataset
+from npylens.data.entry import Entry
+
+Form = Literal["pictures", "curves", "text"]
+_SHORTEST_SIGNAL = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Compared by identity, so that a page knows cheaply whether it is still current."""
+
+    dataset: Dataset
+    main: str
+    pictures: Pictures | None = None
+    partner: Pictures | None = None
+    """A mask or a target picture."""
+
+    @staticmethod
+    def of(whole: Dataset, main: str | None, progress: Progress) -> "Scene":
+        """Of the columns that go with `main`, which defaults to the one with most to see."""
+        ranked = sorted(whole.entries, key=lambda name: _interest(whole.entry(name)), reverse=True)
+        main = main if main is not None and main in whole else ranked[0]
+        dataset = whole.family_of(main)
+        entry = dataset.entry(main)
+        if not _drawable(entry):
+            return Scene(dataset, main)
+        others = [
+            name
+            for name in ranked
+            if name != main
+            and name in dataset
+            and _drawable(dataset.entry(name))
+            and dataset.entry(name).role.single == entry.role.single
+        ]
+        drawn = [
+            Pictures.of(name, dataset[name], dataset.entry(name).role, progress)
+            for name in (main, *others[:1])
+        ]
+        return Scene(dataset, main, *drawn)
+
+    @property
+    def form(self) -> Form:
+        if self.pictures:
+            return "pictures"
+        return "curves" if is_series(self.dataset.entry(self.main)) else "text"
+
+    @property
+    def single(self) -> bool:
+        """The whole array is one picture."""
+        return bool(self.pictures and self.pictures.role.single)
+
+    @property
+    def faint(self) -> bool:
+        return bool(self.pictures and self.pictures.faint)
+
+    @property
+    def tabular(self) -> bool:
+        """A table shows it better than tiles do."""
+        values = math.prod(self.dataset[self.main].sample_shape)
+        return self.form == "text" or (self.form == "curves" and values < _SHORTEST_SIGNAL)
+
+    @property
+    def labels(self) -> list[str]:
+        """The columns that captions show, classes first."""
+        entries = self.dataset.entries
+        names = [name for name in entries if name != self.main and not entries[name].role.pictorial]
+        return sorted(names, key=lambda name: entries[name].role.kind != "class")
+
+    @property
+    def leading_class(self) -> str | None:
+        """The column whose classes colour the tiles."""
+        names = () if self.single else self.labels
+        return next((n for n in names if self.dataset.entry(n).role.kind == "class"), None)
+
+    @property
+    def can_overlay(self) -> bool:
+        return bool(self.pictures and self.partner and self.pictures.size == self.partner.size)
+
+    def pairing(self, look: Look) -> Literal["over", "beside", "hidden"]:
+        if not self.partner:
+            return "hidden"
+        wanted = look.pairing or ("over" if self.partner.role.kind == "mask" else "beside")
+        return "beside" if wanted == "over" and not self.can_overlay else wanted
+
+    def partner_look(self, look: Look) -> Look:
+        """The partner moves along the extra axes too, but keeps its own levels and channels."""
+        return Look(position=look.position)
+
+    def aspect(self, look: Look) -> float:
+        """A tile's width over its height."""
+        if not self.pictures:
+            return 1.7
+        height, width = self.pictures.size
+        return min(max(width / height, 0.4), 4.0) * (2 if self.pairing(look) == "beside" else 1)
+
+
+def is_series(entry: Entry) -> bool:
+    """Rows of several numbers, which a curve or a bar chart shows."""
+    column = entry.column
+    numbers = column.dtype.kind in "biufc" and math.prod(column.sample_shape) > 1
+    return numbers and not entry.role.pictorial and entry.role.kind != "class"
+
+
+def _drawable(entry: Entry) -> bool:
+    return entry.role.pictorial and 0 not in entry.role.picture_shape(entry.column)
+
+
+def _interest(entry: Entry) -> tuple[int, int]:
+    """Images tie, so that the first one named is the input and the second its target."""
+    if entry.role.pictorial:
+        return (3 if entry.role.kind == "image" else 2), 0
+    return int(entry.role.kind != "class"), entry.column.row_bytes

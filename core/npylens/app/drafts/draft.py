@@ -1,0 +1,106 @@
+"""A recipe while it is being typed: each step as the texts of its fields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from npylens.app.drafts.presets import Subject
+from npylens.app.drafts.step_fields import KINDS, Kind
+from npylens.base.errors import NpylensError
+from npylens.conversion.recipe import Recipe
+from npylens.formats.writing import Output
+from npylens.steps import STEPS
+from npylens.steps.rows import LeaveOut, Select
+from npylens.steps.step import Step
+
+
+@dataclass(frozen=True)
+class Form:
+    step_type: type[Step]
+    texts: Mapping[str, str]
+    given: Step | None = None
+    """The step that the texts were made from. It may hold fitted numbers, which they do not."""
+
+    @staticmethod
+    def of(step: Step) -> "Form":
+        fields = KINDS[type(step)].fields
+        return Form(type(step), {f.name: f.text(getattr(step, f.name)) for f in fields}, step)
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.step_type]
+
+    @property
+    def summary(self) -> str:
+        return " ".join(filter(None, (f.brief(self.texts[f.name]) for f in self.kind.fields)))
+
+    def edited(self, name: str, text: str) -> "Form":
+        return Form(self.step_type, {**self.texts, name: text})
+
+    def step(self) -> Step:
+        if self.given:
+            return self.given
+        try:
+            return self.step_type(**{f.name: f.value(self.texts[f.name]) for f in self.kind.fields})
+        except NpylensError as error:
+            raise NpylensError(f"{self.kind.title}: " + error.message) from None
+
+
+@dataclass(frozen=True)
+class Draft:
+    forms: tuple[Form, ...] = ()
+    """In the order of their stages."""
+    output: Output = field(default_factory=lambda: Output(""))
+    seed: int = 0
+
+    @staticmethod
+    def of(recipe: Recipe) -> "Draft":
+        staged = sorted(recipe.steps, key=lambda step: step.stage)
+        return Draft(tuple(map(Form.of, staged)), recipe.output, recipe.seed)
+
+    def recipe(self, subject: Subject) -> Recipe:
+        """With the marked rows left out. Raises while a field cannot be read."""
+        draft = self
+        if subject.several_families and not subject.mismatched:
+            draft = draft.adding(Form.of(Select(tuple(subject.shown))))[0]
+        if subject.left_out:
+            draft = draft.adding(Form.of(LeaveOut(tuple(sorted(subject.left_out)))))[0]
+        steps = tuple(form.step() for form in draft.forms)
+        return Recipe(subject.sources, self.output, steps, subject.options, self.seed)
+
+    def adding(self, form: Form) -> tuple["Draft", int]:
+        """The draft with this step, and its place. One that cannot be repeated is only found."""
+        types, order = [known.step_type for known in self.forms], list(STEPS)
+        if not form.step_type.repeatable and form.step_type in types:
+            return self, types.index(form.step_type)
+        later = (at for at, t in enumerate(types) if order.index(t) > order.index(form.step_type))
+        place = next(later, len(types))
+        return replace(self, forms=(*self.forms[:place], form, *self.forms[place:])), place
+
+    def replacing(self, place: int, form: Form | None) -> "Draft":
+        """None removes the step."""
+        forms = self.forms
+        return replace(self, forms=(*forms[:place], *filter(None, [form]), *forms[place + 1 :]))
+
+    def with_fix(self, step: Step) -> "Draft":
+        if self.has_fix(step):
+            return self
+        draft, place = self.adding(Form.of(step))
+        if draft is not self:
+            return draft
+        return self.replacing(place, Form.of((self._complete(place) or step).merged(step)))
+
+    def has_fix(self, step: Step) -> bool:
+        steps = map(self._complete, range(len(self.forms)))
+        return any(known and known.covers(step) for known in steps)
+
+    def _complete(self, place: int) -> Step | None:
+        try:
+            return self.forms[place].step()
+        except NpylensError:
+            return None
+
+
+def new_form(step_type: type[Step], subject: Subject) -> Form:
+    """Filled in with what is likeliest for the open data."""
+    texts = {each.name: each.usual(subject) for each in KINDS[step_type].fields}
+    return Form(step_type, texts)

@@ -1,0 +1,74 @@
+"""Plans a recipe again and again while it is being edited, and shows what it does to real rows."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from npylens.app.display.value_text import captions
+from npylens.base.progress import Progress
+from npylens.base.threads import Work
+from npylens.base.wording import shape_text
+from npylens.conversion.plan import Plan, make_plan
+from npylens.conversion.recipe import Recipe
+from npylens.data.column import Indices
+from npylens.data.dataset import Dataset
+from npylens.formats.manifest import journal_path
+from npylens.steps import apply_steps
+from npylens.steps.rows import LeaveOut
+from npylens.steps.step import Stage, Step
+
+_RANGE_BYTES = 32 << 20
+
+
+class Previewer:
+    """Remembers the rows that survive a Drop, since finding them is a pass over all the data."""
+
+    def __init__(self) -> None:
+        self._known: tuple[Dataset, list[Step], Dataset] | None = None
+
+    def plan(self, recipe: Recipe, opened: Dataset, work: Work) -> Plan:
+        early = [step for step in recipe.steps if step.stage <= Stage.ROWS]
+        slow = any(step.scans for step in early)
+        # An unfinished job is compared with the recipe, which must then be the whole one.
+        if not slow or journal_path(Path(recipe.output.path)).exists():
+            return make_plan(recipe, work, opened, preview=True)
+        if not (self._known and self._known[0] is opened and self._known[1] == early):
+            self._known = opened, early, apply_steps(opened, early, recipe.context(work, True))
+        # The empty LeaveOut stands in for the Drop in the plan's memory figure and its notes.
+        rest = (LeaveOut(()), *(step for step in recipe.steps if step not in early))
+        plan = make_plan(replace(recipe, steps=rest), work, self._known[2], preview=True)
+        return replace(plan, recipe=recipe.anchored(), source=opened)
+
+
+@dataclass(frozen=True)
+class Side:
+    """Some rows of a dataset, before or after the steps."""
+
+    data: Dataset
+    rows: Indices
+
+    def describe(self, name: str, progress: Progress) -> tuple[str, str]:
+        """A column's shape and dtype, and the values of the first of the rows."""
+        entry = self.data.entry(name)
+        column, first = entry.column, self.rows[:1]
+        form = f"{shape_text(column.shape)} {'fields' if column.dtype.names else column.dtype}"
+        if not len(first):
+            return form, ""
+        many = math.prod(column.sample_shape) > 3 and column.dtype.kind in "biuf"
+        if many and entry.role.kind != "class" and column.row_bytes <= _RANGE_BYTES:
+            values = column.read(first)
+            finite = values[np.isfinite(values)]
+            if finite.size:
+                return form, f"{float(finite.min()):.4g} to {float(finite.max()):.4g}"
+        return form, captions(name, entry, first, progress)[0]
+
+
+def before_and_after(plan: Plan, count: int) -> tuple[Side, Side]:
+    """The first rows that are written, and the source rows that they come from."""
+    rows = np.arange(min(count, len(plan.data)))
+    # The fields of a record are written as columns of their own, under other names.
+    names = [name for name in plan.source if name in plan.data]
+    before = plan.source.select(names) if names else plan.source
+    return Side(before, plan.data.source_rows.read(rows)), Side(plan.data, rows)

@@ -1,0 +1,94 @@
+"""Opens sources to be looked at: finds their labels, applies corrections, and picks a scene."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from npylens.app.display.pictures import Look
+from npylens.app.display.scene import Scene
+from npylens.base.errors import NpylensError
+from npylens.base.progress import Progress
+from npylens.data.dataset import Dataset
+from npylens.data.roles import parse_role
+from npylens.formats.open_options import OpenOptions
+from npylens.opening import open_sources
+from npylens.opening.labels_beside import companion_labels
+from npylens.opening.source import Source
+from npylens_resources import SAMPLE, SAMPLE_CLASSES
+
+SAMPLE_SOURCES = (
+    Source(str(SAMPLE / "images.npy"), "image"),
+    Source(str(SAMPLE / "labels.npy"), "label"),
+)
+SAMPLE_OPTIONS = OpenOptions(classes={"label": SAMPLE_CLASSES})
+
+
+@dataclass(frozen=True)
+class Visit:
+    """What to open, and how to show it."""
+
+    sources: tuple[Source, ...]
+    """As the user named them, without labels that were found beside them."""
+    options: OpenOptions = field(default_factory=OpenOptions)
+    attach_labels: bool = True
+    main: str | None = None
+    look: Look = field(default_factory=Look)
+    tile_side: int | None = None
+
+    @property
+    def title(self) -> str:
+        if self.sources[:1] == SAMPLE_SOURCES[:1]:
+            return "Fashion-MNIST sample"
+        names = list(dict.fromkeys(os.path.basename(s.path) or s.path for s in self.sources))
+        return ", ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1:,} more"
+
+
+@dataclass(frozen=True)
+class Opened:
+    visit: Visit
+    whole: Dataset
+    scene: Scene
+    companion: Source | None = None
+    """Labels that were found beside the source."""
+
+    def has_same_rows(self, later: "Opened", rows: Iterable[int]) -> bool:
+        """Whether these row numbers still mean the same rows of the same files."""
+        name, files = self.scene.main, {file.path: file for file in self.whole.files}
+        old, new = self.scene.dataset[name], later.scene.dataset.entries.get(name)
+        return (
+            new is not None
+            and len(old) == len(new.column)
+            and new.storage.path == self.whole.entry(name).storage.path
+            and all(files.get(file.path, file) == file for file in later.whole.files)
+            and all(old.locate(row) == new.column.locate(row) for row in rows)
+        )
+
+
+def open_visit(visit: Visit, progress: Progress) -> Opened:
+    options = replace(visit.options, role={}, classes={})
+    whole, companion = open_sources(visit.sources, options, progress), None
+    if not whole.entries:
+        nothing = NpylensError(f"{visit.title} holds no arrays. Open another file.")
+        raise whole.notes[0].refusal() if whole.notes else nothing
+    if visit.attach_labels and len(visit.sources) == len(whole.entries) == 1:
+        # Labels that cannot be opened were never asked for, so they are no error.
+        with contextlib.suppress(NpylensError):
+            if found := companion_labels(visit.sources[0], len(whole)):
+                whole, companion = open_sources([*visit.sources, found], options, progress), found
+    return present(visit, whole, companion, progress)
+
+
+def present(visit: Visit, whole: Dataset, companion: Source | None, progress: Progress) -> Opened:
+    """Applies roles and class names, dropping those that the file has since outgrown."""
+    roles = {}
+    for name, text in visit.options.role.items():
+        with contextlib.suppress(NpylensError):
+            whole = whole.with_entry(name, role=parse_role(text, name, whole[name]))
+            roles[name] = text
+    classes = {name: names for name, names in visit.options.classes.items() if name in whole}
+    for name, names in classes.items():
+        whole = whole.with_entry(name, class_names=tuple(names))
+    scene = Scene.of(whole, visit.main, progress)
+    options = replace(visit.options, role=roles, classes=classes)
+    return Opened(replace(visit, options=options, main=scene.main), whole, scene, companion)

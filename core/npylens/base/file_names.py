@@ -1,0 +1,102 @@
+"""What file names say: their order, their numbers, and words such as `train` and `labels`."""
+
+import os
+import re
+from collections.abc import Iterable
+
+NUMBER = re.compile(r"([0-9]+)")
+OF_TOTAL = re.compile(r"[-_]*(\d+)[-_]of[-_](\d+)")
+PICTURE_SUFFIXES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp", ".webp")
+SAMPLE_SUFFIXES = (*PICTURE_SUFFIXES, ".npy", ".npz")
+"""Of the files that a table can name."""
+SPLIT_WORDS = frozenset(
+    ["train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval", "holdout"]
+)
+FEATURE_WORDS = frozenset(
+    ["x", "xs", "image", "images", "img", "imgs", "feature", "features", "feat", "feats"]
+) | {"input", "inputs"}
+LABEL_WORDS = frozenset(
+    ["y", "ys", "label", "labels", "lbl", "target", "targets", "mask", "masks", "gt", "seg"]
+) | {"groundtruth", "truth", "annotation", "annotations", "segmentation", "segmentations"}
+_COLUMN_WORDS = FEATURE_WORDS | LABEL_WORDS
+_TELLING = SPLIT_WORDS | _COLUMN_WORDS
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SPLIT, _COLUMN = "|".join(SPLIT_WORDS), "|".join(_COLUMN_WORDS)
+# Such as trainlabels, testset and Xtr.
+_FUSED = re.compile(rf"({_COLUMN})({_SPLIT})|({_SPLIT})(?:({_COLUMN})|set|data)|([xy])(t[re])")
+_TOKEN = re.compile(r"[^\W_]+")
+_SUFFIX = re.compile(r"(\.tfrec(ords?)?)?(\.[a-z][a-z0-9]{0,8})?$", re.IGNORECASE)
+
+
+def natural_key(text: str) -> list[int | str]:
+    """Sorts 2 before 10."""
+    pieces: list[int | str] = list(NUMBER.split(text.lower()))
+    pieces[1::2] = map(int, pieces[1::2])
+    return pieces
+
+
+def common_folder(paths: list[str]) -> str:
+    """Of files. Every path lies between the first and the last in sorted order."""
+    try:
+        return os.path.commonpath([os.path.dirname(min(paths)), os.path.dirname(max(paths))])
+    except ValueError:  # They are on different drives.
+        return ""
+
+
+def stem_of(path: str) -> str:
+    name = os.path.basename(path)
+    return _SUFFIX.sub("", name, count=1) or name
+
+
+def telling_words(name: str) -> tuple[str, ...]:
+    """The words of a name that speak of a split, of features or of labels."""
+    found: list[str] = []
+    for token in _TOKEN.findall(name):
+        words = [word.lower() for word in _WORD.findall(token)]
+        # A lone x or y among other letters is more likely a piece of an id.
+        chance = len(words) > 1 and not any(len(w) > 2 and w in _TELLING for w in words)
+        for word in () if chance else words:
+            if fused := _FUSED.fullmatch(word):
+                found += filter(None, fused.groups())
+            elif word in _TELLING:
+                found.append(word)
+    return tuple(found)
+
+
+def sample_name(name: str) -> str:
+    """What is left to say which sample a file is of: `a7_mask` gives `a7`."""
+    return "_".join(token for token in _TOKEN.findall(name) if token.lower() not in _COLUMN_WORDS)
+
+
+def split_of(name: str) -> str:
+    word = next((word for word in telling_words(name) if word in SPLIT_WORDS), "")
+    return "val" if word.startswith("val") else word.removesuffix("ing")
+
+
+def speaks_of_labels(name: str) -> bool:
+    return bool(LABEL_WORDS.intersection(telling_words(name)))
+
+
+def is_all_telling(name: str) -> bool:
+    """True of `train_masks`, but not of `face_mask_photos`."""
+    return len(telling_words(name)) >= len(_TOKEN.findall(name))
+
+
+def is_table_name(name: str) -> bool:
+    return name.lower().endswith((".csv", ".tsv", ".txt"))
+
+
+def plain(text: str) -> str:
+    """A name without the separators that its numbers or folders have left behind."""
+    return re.sub(r"[-_. /\\]{2,}|[/\\]", "_", text).strip("-_. ")
+
+
+def training_split(names: Iterable[str]) -> str:
+    """The one named for training, or else the first that is not named for testing."""
+    ranks = {"train": 0, "": 1}
+    return min(names, key=lambda name: (name != "train", ranks.get(split_of(name), 2)))
+
+
+def absolute(path: str, folder: str) -> str:
+    """`path` resolved from `folder`, or from the working folder."""
+    return os.path.abspath(os.path.join(folder, os.path.expanduser(path)))

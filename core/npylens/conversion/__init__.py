@@ -1,0 +1,1 @@
+"""From a recipe to a finished output: plan, run, resume and verify."""

@@ -1,0 +1,156 @@
+"""The place of an output: what is there already, who is writing it, and what may be removed."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from npylens.base.errors import NpylensError, explained
+from npylens.base.remedies import Remedy
+from npylens.conversion.journal import Journal, read_journal
+from npylens.formats.manifest import is_single_file, journal_path, manifest_path, read_manifest
+from npylens.storage.durable import partial_path
+from npylens.storage.files import File
+
+
+@dataclass(frozen=True)
+class Destination:
+    path: Path
+    """A folder, or one .npy file."""
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent if is_single_file(self.path) else self.path
+
+    @property
+    def manifest(self) -> Path:
+        return manifest_path(self.path)
+
+    @property
+    def lock(self) -> Path:
+        return self.manifest.with_suffix(".lock")
+
+    def nearest_folder(self) -> Path:
+        """The output's folder, or the first above it that exists."""
+        folders = self.folder, *self.folder.parents
+        return next((place for place in folders if os.path.lexists(place)), self.folder)
+
+    def older_files(self) -> list[str]:
+        """The finished output that is here now, manifest first. Only these may be replaced."""
+        names = []
+        if os.path.isfile(self.manifest):
+            names = [self.manifest.name, *(file.name for file in read_manifest(self.path).files)]
+        if is_single_file(self.path):
+            # Named by the user, so it may be replaced whoever wrote it.
+            return [*names[:1], self.path.name] if os.path.lexists(self.path) else names[:1]
+        return names
+
+    def require_writable(self) -> None:
+        nearest = self.nearest_folder()
+        if not nearest.is_dir() or (is_single_file(self.path) and os.path.isdir(self.path)):
+            wrong = f"{self.path} is a folder" if nearest.is_dir() else f"{nearest} is not a folder"
+            raise NpylensError(f"Cannot write {self.path}: {wrong}. Choose another output.")
+        if not os.access(nearest, os.W_OK | os.X_OK):
+            raise NpylensError(
+                f"Cannot write {self.path}: {nearest} is read-only. Choose another place, or "
+                "change its permissions."
+            )
+
+    def require_no_input(self, names: Iterable[str], inputs: Sequence[File]) -> None:
+        """Compares the files themselves, so that no link or other spelling gets through."""
+        if not self.folder.is_dir():
+            return
+        paths = [self.manifest, journal_path(self.path), self.lock]
+        paths += [self.folder / name for name in names]
+        touched = {_identity(p): p for path in paths for p in (path, partial_path(path))}
+        touched.pop(None, None)
+        for file in inputs if touched else ():
+            if clash := touched.get(_identity(file.path)):
+                raise NpylensError(
+                    f"Writing {clash} would replace the input {file.path}. Inputs are never "
+                    "changed: choose another output."
+                )
+
+    def require_free(self, names: Sequence[str], journal: Journal | None, overwrite: bool) -> None:
+        """Refuses to touch anything that the user has not given up, or that is not npylens's."""
+        if not self.folder.is_dir():
+            return
+        older = journal.job.replaces if journal else self.older_files()
+        if not overwrite and (older or (not journal and self._holds_other_files())):
+            raise NpylensError(
+                f"{self.path} already exists. Choose another output, or use "
+                + Remedy("overwrite")
+                + ".",
+                remedy="overwrite",
+            )
+        ours = {*older, *(journal.job.names if journal else ())}
+        for name in names:
+            if name not in ours and os.path.lexists(self.folder / name):
+                raise NpylensError(
+                    f"{self.folder / name} is in the way, and npylens did not write it. Move it, "
+                    "or choose another output."
+                )
+
+    def _holds_other_files(self) -> bool:
+        if is_single_file(self.path):
+            return False
+        leftovers = self.lock.name, partial_path(journal_path(self.path)).name
+        with explained("read", self.folder):
+            return any(n not in leftovers and n[0] != "." for n in os.listdir(self.folder))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees the lock when its holder dies, so a crash leaves none behind."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.lock, blocking=False)
+        with explained("write", self.path):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire()
+            except Timeout:
+                raise NpylensError(
+                    f"Another job is writing {self.path}. Wait for it, or choose another output."
+                ) from None
+        try:
+            yield
+        finally:
+            # Removed while held where the system allows it; filelock does so itself on Windows.
+            with suppress(OSError):
+                self.lock.unlink()
+            lock.release()
+
+    def remove(self, names: Iterable[str]) -> None:
+        """Removes files, and the split folders that this leaves empty."""
+        for name in names:
+            path = self.folder / name
+            with explained("remove", path):
+                path.unlink(missing_ok=True)
+            if path.parent != self.folder:
+                with suppress(OSError):
+                    path.parent.rmdir()
+
+    def discard_unfinished(self) -> None:
+        """Removes what an unfinished job wrote, and keeps a finished output. Needs the lock."""
+        journal = read_journal(self.path)
+        if journal is None:
+            return
+        job = journal.job
+        if os.path.isfile(self.manifest):
+            kept = set(self.older_files())
+        else:
+            # Without its manifest, an older folder is already half replaced.
+            kept = set(job.replaces) if is_single_file(self.path) else set()
+        self.remove(name + ".partial" for name in [*job.names, self.manifest.name])
+        self.remove(name for name in [*job.names, *job.replaces] if name not in kept)
+        self.remove([journal_path(self.path).name])
+
+
+def _identity(path: str | Path) -> tuple[int, int] | str | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    # Some network drives number no files.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)

@@ -1,0 +1,1 @@
+"""Columns and datasets, and what can be worked out from their values."""

@@ -1,0 +1,147 @@
+"""What the readers are given, and what they hand back."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from npylens.base.errors import NpylensError
+from npylens.base.lazy import Lazy
+from npylens.base.progress import Progress
+from npylens.data.column import Column, Counting
+from npylens.data.entry import Medium, Storage
+from npylens.data.note import Note
+from npylens.formats.open_options import OpenOptions
+from npylens.storage.files import File
+
+
+def _always(name: str, options: OpenOptions) -> bool:
+    return True
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """How a format's files are known and read."""
+
+    title: str
+    suffixes: tuple[str, ...]
+    """As the file dialog's patterns, such as `*.npy`."""
+    knows: Callable[[File, bytes], bool]
+    """From the first bytes."""
+    read: Lazy
+    """Gives a list of Found from a Probe and the Opening, or from the Group if `reads_groups`."""
+    reads_groups: bool = False
+    wanted: Callable[[str, OpenOptions], bool] = _always
+    """Whether a file of this name is data when it merely lies in a folder."""
+    claimed: re.Pattern[str] | None = None
+    """Names that are data whatever they hold, so that a broken shard is not passed over."""
+    holds_arrays: bool = True
+    """Beside its files, subfolders, tables and a few pictures may be incidental."""
+    tabular: bool = False
+    file_a_row: bool = False
+    blank_shards: bool = False
+    """A shard without rows has no first bytes to know it by."""
+    shape_of: Callable[["Probe"], tuple[int, ...]] | None = None
+    """For a format of one array whose header is quick to read."""
+
+
+class Probe(NamedTuple):
+    """A file, and what its first bytes say that it is."""
+
+    file: File
+    reader: Reader
+    head: bytes = b""
+    """The first bytes, where the reader has a `shape_of`."""
+
+
+@dataclass
+class Group:
+    """Files that are read as one: a lone file, the shards of an array, or a set of pictures."""
+
+    name: str
+    reader: Reader
+    probes: list[Probe]
+    keys: Sequence[object] = ()
+    """What tells each shard from the others, such as its number."""
+    split: str = ""
+    """The word in the names that says which split they are of."""
+    notes: tuple[Note, ...] = ()
+    given_name: str = ""
+    """The NAME of its source."""
+    prefixed: bool = False
+    """The names of its members begin with its own."""
+    incidental: bool = False
+    """It lay in a folder beside the arrays, and is left out unless it fits them."""
+    classes: Sequence[str] = ()
+    """For pictures, the names of the class folders. Their `keys` say which each lies in."""
+    ordered: bool = True
+    """Whether the names of the files give their order, as numbers do and ids do not."""
+    unusable: dict[int, str] = field(default_factory=dict)
+    """For pictures, the rows that have to be left out, with the reason."""
+    arrays: "list[Found] | None" = None
+    """What it holds, once it has been read."""
+
+    @property
+    def has_a_file_a_row(self) -> bool:
+        shard_rows = self.arrays[0].shard_rows if self.arrays else ()
+        return self.reader.file_a_row or (len(shard_rows) > 1 and set(shard_rows) == {1})
+
+
+def are_different_splits(one: Group, other: Group) -> bool:
+    return bool(one.split and other.split and one.split != other.split)
+
+
+@dataclass(slots=True)
+class Found:
+    """A column, before it has its final name and role."""
+
+    column: Column
+    medium: Medium
+    path: str
+    size: int
+    member: str = ""
+    """Its name inside a file that can hold several arrays."""
+    notes: tuple[Note, ...] = ()
+    fortran: bool = False
+    big_endian: bool = False
+    scalar: bool = False
+    """It was saved without a row axis."""
+    name: str = ""
+    role: str = ""
+    class_names: tuple[str, ...] = ()
+    group: Group | None = None
+    shard_rows: Sequence[int] = ()
+    shard_count: int = 1
+    promised_rows: int = 0
+    """Of a cut-off file, the rows that its header counts."""
+    checks: tuple[Callable[[Progress], None], ...] = ()
+    refusal: NpylensError | None = None
+    """Why this member cannot be read. The others of its file still can."""
+
+    @property
+    def storage(self) -> Storage:
+        storage = Storage(self.medium, self.path, self.size, self.shard_count)
+        return replace(
+            storage, order="Fortran" if self.fortran else "C", big_endian=self.big_endian
+        )
+
+
+def refused(member: str, path: str, error: NpylensError) -> Found:
+    """Stands in for a member that cannot be read."""
+    return Found(Counting(range(0)), Medium(""), path, 0, member, refusal=error)
+
+
+@dataclass
+class Opening:
+    """One call of `open_sources`."""
+
+    options: OpenOptions
+    progress: Progress
+    notes: list[Note] = field(default_factory=list)
+    """Those that belong to no column."""
+
+    def loss(self, text: str, way_out: str, details: Sequence[str] = ()) -> Note:
+        """Says that rows are missing, which holds up the work unless the user has accepted it."""
+        if self.options.salvage:
+            return Note(f"{text} Only what is sound is used.", details=tuple(details))
+        return Note(f"{text} " + way_out, "damaged", "salvage", tuple(details))

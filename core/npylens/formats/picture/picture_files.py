@@ -1,0 +1,135 @@
+"""A column with one picture file for each row."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from npylens.base import limits
+from npylens.base.errors import BadValue, NpylensError
+from npylens.base.remedies import Remedy
+from npylens.data.column import Array, Column, Rows, bytes_of, row_count, row_numbers
+from npylens.formats.foreign import foreign_refusal
+from npylens.formats.picture.decoding import (
+    Form,
+    Unreadable,
+    decode,
+    form_of,
+    header_bytes,
+    opened,
+    plain_span,
+)
+from npylens.formats.picture.sets import for_each_picture
+from npylens.formats.picture.tiff import deciding_tags
+from npylens.storage.files import File
+from npylens.storage.stream import stream_of
+
+_LONGEST_HEADER = 1 << 16
+_LARGEST_FILE = 16 * limits.PICTURE_PIXELS
+
+
+class Template(NamedTuple):
+    """All of a picture file but its pixels. Another file with these bytes has the same form.
+
+    Comparing them is many times quicker than having Pillow parse each header.
+    """
+
+    form: Form
+    head: bytes
+    tail: bytes = b""
+    size: int = 0
+    """Of the file, if the pixels lie between head and tail as a plain array."""
+    tags: tuple[bytes, ...] = ()
+    """Of a compressed TIFF, whose header has no fixed bytes."""
+
+    def fits(self, file: File, pixels: memoryview | None = None) -> bool:
+        """Also reads the plain pixels into `pixels`, if given."""
+        if self.tags:
+            return deciding_tags(file) == self.tags
+        if not self.head or (file.size != self.size if self.size else file.size < len(self.head)):
+            return False
+        head, tail = bytearray(len(self.head)), bytearray(len(self.tail))
+        pieces = [(0, memoryview(head))]
+        if pixels is not None:
+            pieces.append((len(head), pixels))
+        if tail:
+            pieces.append((file.size - len(tail), memoryview(tail)))
+        file.read_pieces(pieces)
+        return head == self.head and tail == self.tail
+
+
+def template_of(file: File) -> Template:
+    """Raises Unreadable."""
+    if file.size > _LARGEST_FILE:
+        raise Unreadable("the file is larger than any picture within the limit")
+    stream = stream_of(file)
+    try:
+        with opened(stream) as image:
+            form = form_of(image)
+            span = plain_span(image, form)
+            header = header_bytes(image, stream)
+    except Unreadable:
+        if refusal := foreign_refusal(file):
+            raise Unreadable(str(refusal).replace(file.path, "it").split(". ")[0]) from None
+        raise
+    if span and span.stop > file.size:
+        raise Unreadable("it is cut off")
+    if span and span.start + file.size - span.stop <= _LONGEST_HEADER:
+        return Template(form, file.read(0, span.start), file.read(span.stop, file.size), file.size)
+    if 0 < header <= _LONGEST_HEADER:
+        return Template(form, file.read(0, header))
+    return Template(form, b"", tags=deciding_tags(file))
+
+
+class PictureFiles(Column):
+    def __init__(
+        self, files: Sequence[File], form: Form, smooth: bool, plain: Template | None, largest: int
+    ) -> None:
+        """`plain` fits files that need no decoding. `largest` is the most pixels of any picture."""
+        self.files, self.form, self.smooth, self.plain = files, form, smooth, plain
+        self.largest = largest
+        self.shape, self.dtype = (len(files), *form.shape), np.dtype(form.dtype)
+
+    def read(self, rows: Rows) -> Array:
+        out = np.empty((row_count(rows), *self.sample_shape), self.dtype)
+        files = [self.files[row] for row in row_numbers(rows).tolist()]
+        memory, size, plain = bytes_of(out), self.row_bytes, self.plain
+        coded = [
+            place
+            for place, file in enumerate(files)
+            if not (plain and plain.fits(file, memory[place * size : (place + 1) * size]))
+        ]
+
+        def fill(number: int) -> None:
+            file = files[coded[number]]
+            try:
+                out[coded[number]] = decode(file.read(0, file.size), self.form, self.smooth)
+            except Unreadable as reason:
+                raise unreadable(file, reason) from reason
+
+        for_each_picture(len(coded), self.form, fill)
+        return out
+
+    def locate(self, row: int) -> tuple[str, int]:
+        return self.files[row].path, 0
+
+    @property
+    def chunk_rows(self) -> int:
+        """Few enough that large pictures, made small, still come within a moment."""
+        return max(1, min(super().chunk_rows, 256, 20_000_000 // self.largest))
+
+    @property
+    def working_bytes(self) -> int:
+        decoding = 12 * self.dtype.itemsize * self.largest
+        return self.row_bytes + decoding * min(4, self.chunk_rows) // self.chunk_rows
+
+
+def unreadable(file: File, reason: Unreadable) -> NpylensError:
+    return BadValue(
+        f"{file.path} cannot be read: {reason}. Replace it, or use "
+        + Remedy("skip_bad")
+        + " to leave out such "
+        "pictures with their labels.",
+        "skip_bad",
+        [file.path],
+    )

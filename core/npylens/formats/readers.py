@@ -1,0 +1,40 @@
+"""The table of formats that can be read, and which of them a file is."""
+
+import os
+import stat
+
+from npylens.base.errors import NpylensError, explain
+from npylens.formats import npy, npz, pickle, picture, raw, table, tfrecord
+from npylens.formats.foreign import HEAD_BYTES
+from npylens.formats.found import Probe
+from npylens.storage.files import File
+
+# The first that knows a file gets it, so those with the least to go by come last.
+READERS = (npy.READER, picture.READER, npz.READER, tfrecord.READER, pickle.READER, table.READER)
+UNKNOWN = raw.READER
+"""For a file that no other reader takes."""
+READER_OF_OUTPUT = {npy.WRITER.name: npy.READER, tfrecord.WRITER.name: tfrecord.READER}
+
+_KEPT_HEAD_BYTES = 128
+# Without O_NONBLOCK, opening a named pipe would wait for its writer.
+_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+def probe(path: str) -> Probe:
+    """`path` is absolute."""
+    try:
+        descriptor = os.open(path, _FLAGS)
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                raise NpylensError(f"{path} is a pipe or a device. Save its data to a file first.")
+            head = os.read(descriptor, HEAD_BYTES)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise explain(error, "open", path) from error
+    file = File(path, status.st_size, status.st_mtime_ns)
+    for reader in READERS:
+        if reader.knows(file, head):
+            return Probe(file, reader, head[:_KEPT_HEAD_BYTES] if reader.shape_of else b"")
+    return Probe(file, UNKNOWN)

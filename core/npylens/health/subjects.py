@@ -1,0 +1,143 @@
+"""Decides which columns say what a row is, and which say what a model should answer."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from npylens.data.column import Array, Column, field_of
+from npylens.data.dataset import Dataset
+from npylens.data.guess import guess_role
+from npylens.data.roles import Role
+
+_ID_NAME = re.compile(
+    r"(?i:(^|[^a-z])(ids?|uuid|idx|index|indices|(file_?)?(name|path)s?|files?|unnamed: 0)$)"
+    r"|[a-z]I[dD]$"
+)
+_TARGET_NAME = re.compile(
+    r"(^|[^a-z])(labels?|targets?|class(es)?)($|[^a-z])|(^|[^a-z])y$|^y_", re.IGNORECASE
+)
+_COORDINATE_NAME = re.compile(r"(^|[^a-z])y$", re.IGNORECASE)
+_COUNTER_ROWS = range(12, 2048)
+_FEWEST_CATEGORIES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A column, or one field of a structured column."""
+
+    name: str
+    column: Column
+    role: Role
+    class_names: tuple[str, ...] = ()
+    whole: "Part | None" = None
+    """What a field belongs to. Steps take whole columns, so a field has no fix of its own."""
+    field: str = ""
+
+    @property
+    def source(self) -> Column:
+        return self.whole.source if self.whole else self.column
+
+    def within(self, chunk: Array) -> Array:
+        """Its own values in rows of `source`."""
+        return self.whole.within(chunk)[self.field] if self.whole else chunk
+
+    @property
+    def values(self) -> int:
+        return math.prod(self.column.sample_shape)
+
+    @property
+    def rich(self) -> bool:
+        """Whether its rows are too varied to repeat by chance."""
+        if self.role.kind == "class":
+            return False
+        return self.values > 1 or self.column.dtype.kind in "SUOV"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns that belong together."""
+
+    length: int
+    parts: list[Part]
+    inputs: list[Part]
+    """Rows are identical when all of these are. Empty when repeats mean nothing."""
+    labels: list[Part]
+
+
+def tables_of(data: Dataset) -> list[Table]:
+    tables = []
+    for names in data.families():
+        length, parts = len(data[names[0]]), list[Part]()
+        for name in names:
+            entry = data.entry(name)
+            parts += _fields(Part(name, entry.column, entry.role, entry.class_names))
+        if length and parts:
+            tables.append(Table(length, parts, *_divide(parts)))
+    return tables
+
+
+def distinctive(parts: Sequence[Part]) -> bool:
+    """Whether two rows that agree in all of `parts` are more than a coincidence."""
+    if len(parts) >= _FEWEST_CATEGORIES or any(part.rich for part in parts):
+        return True
+    return len(parts) > 1 and any(part.role.kind != "class" for part in parts)
+
+
+def _fields(part: Part) -> Iterator[Part]:
+    column = part.column
+    if column.row_bytes and column.dtype.names is None:
+        yield part
+    for field in column.dtype.names or ():
+        name, values = f"{part.name}::{field}", field_of(column, field)
+        yield from _fields(Part(name, values, guess_role(field, values), whole=part, field=field))
+
+
+def _divide(parts: list[Part]) -> tuple[list[Part], list[Part]]:
+    """The inputs and the labels. Identifiers are neither."""
+    parts = [part for part in parts if not part.role.single and not _identifies(part)]
+    if images := [part for part in parts if part.role.kind == "image"]:
+        inputs = [part for part in images if not _TARGET_NAME.search(part.name)] or images
+        return inputs, [part for part in parts if part not in inputs and _describes_image(part)]
+    named = [part for part in parts if _named_as_target(part, parts)]
+    classes = [part for part in parts if part.role.kind == "class"]
+    masks = [part for part in parts if part.role.kind == "mask"]
+    if any(part.rich for part in parts):
+        labels = named or classes
+    else:
+        # In a table of single values, a class among several is most likely a feature.
+        labels = named or (classes if len(classes) == 1 or classes == parts else [])
+    inputs = [part for part in parts if part not in labels and part not in masks]
+    if distinctive(inputs):
+        return inputs, [part for part in parts if part not in inputs]
+    return masks, [part for part in labels if part not in masks]
+
+
+def _named_as_target(part: Part, parts: list[Part]) -> bool:
+    if _COORDINATE_NAME.search(part.name):
+        # Beside a single number x, a number y is a coordinate.
+        twin = part.name.lower()[:-1] + "x"
+        if any(other.name.lower() == twin and other.values == 1 for other in parts):
+            return part.role.kind == "class"
+    return bool(_TARGET_NAME.search(part.name))
+
+
+def _describes_image(part: Part) -> bool:
+    """Text, times and many-valued whole numbers beside an image usually only name it."""
+    if part.role.kind == "vector" and (part.values > 1 or part.column.dtype.kind == "f"):
+        return True
+    return part.role.kind in ("class", "mask") or bool(_TARGET_NAME.search(part.name))
+
+
+def _identifies(part: Part) -> bool:
+    if part.values != 1 or _TARGET_NAME.search(part.name):
+        return False
+    column = part.column
+    first = column.read(slice(0, min(len(column), _COUNTER_ROWS.stop, column.chunk_rows))).ravel()
+    if _ID_NAME.search(part.name):
+        # A class such as `category_id` repeats itself.
+        return part.role.kind != "class" or 2 * len(np.unique(first)) > len(first)
+    counts = column.dtype.kind in "iuf" and len(first) >= _COUNTER_ROWS.start
+    return counts and bool((first[1:] == first[:-1] + 1).all())

@@ -1,0 +1,142 @@
+"""Opens whatever the user names as a Dataset."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from npylens.base.errors import NpylensError
+from npylens.base.file_names import split_of
+from npylens.base.progress import Progress
+from npylens.base.remedies import Remedy
+from npylens.base.wording import counted, listed
+from npylens.data.column import sliced
+from npylens.data.dataset import Dataset
+from npylens.data.entry import Entry
+from npylens.data.guess import guess_role
+from npylens.data.note import Note
+from npylens.data.roles import Role, parse_role
+from npylens.formats.found import Found, Opening
+from npylens.formats.open_options import OpenOptions
+from npylens.formats.shards import unpaired_shards
+from npylens.opening.by_name import join_by_name
+from npylens.opening.folder_classes import numbered_alike
+from npylens.opening.gathering import Gathering
+from npylens.opening.source import Source
+
+# Of the notes of one kind on a column, such as one for each of many cut-off shards.
+_MOST_NOTES = 3
+
+
+def open_sources(sources: Sequence[Source], options: OpenOptions, progress: Progress) -> Dataset:
+    """Damage that still leaves something to show is a note, not an error."""
+    if not sources:
+        raise NpylensError("There is nothing to open. Name a file, a folder or a pattern.")
+    opening = Opening(options, progress)
+    gathering = Gathering(opening)
+    arrays = _uniquely_named(gathering.arrays_of(sources))
+    arrays = numbered_alike(join_by_name(arrays, opening), options)
+    arrays = _cut_alike(arrays, opening) if options.salvage else arrays
+    names = [found.name for found in arrays]
+    for option, given in (("role", options.role), ("classes", options.classes)):
+        if unknown := [name for name in given if name not in names]:
+            raise NpylensError(
+                Remedy(option) + f" names {listed(unknown)}, but there is no such column. "
+                f"The columns are: {listed(names, 20)}."
+            )
+    entries = {}
+    for found in arrays:
+        progress.check()
+        class_names = tuple(options.classes.get(found.name, found.class_names))
+        role, split = _role(found, options), _split(found)
+        entries[found.name] = Entry(
+            found.column, role, found.storage, class_names, split, found.checks
+        )
+    notes = (*_column_notes(arrays), *dict.fromkeys(opening.notes), *unpaired_shards(arrays))
+    return Dataset(entries, list(gathering.files.values()), notes)
+
+
+def _uniquely_named(arrays: list[Found]) -> list[Found]:
+    uses = Counter(found.name for found in arrays)
+    # Labels made from folder names give way to those that the user has named.
+    arrays = [
+        replace(found, name=found.member if "_" in found.member else "folder")
+        if found.medium.from_names and uses[found.name] > 1
+        else found
+        for found in arrays
+    ]
+    seen: dict[str, Found] = {}
+    for found in arrays:
+        if found.name in seen:
+            raise NpylensError(
+                f"Two columns would be named {found.name}: from {seen[found.name].path} and from "
+                f"{found.path}. Give each its own name, as NAME=PATH."
+            )
+        seen[found.name] = found
+    return arrays
+
+
+def _cut_alike(arrays: list[Found], opening: Opening) -> list[Found]:
+    """Labels that were as long as a cut-off file end where it does."""
+    ends: dict[int, Found] = {}
+    for found in sorted(arrays, key=lambda found: -len(found.column)):
+        if found.promised_rows:
+            ends[found.promised_rows] = found
+    kept = []
+    for found in arrays:
+        cut = ends.get(found.promised_rows or len(found.column))
+        if cut and cut is not found and _split(found) in ("", _split(cut) or _split(found)):
+            rows = len(cut.column)
+            text = f"Only the first {counted(rows, 'row')} of {found.name} are used, to match"
+            opening.notes.append(Note(f"{text} the cut-off {cut.name}."))
+            found = replace(found, column=sliced(found.column, range(rows)))
+        kept.append(found)
+    return kept
+
+
+def _role(found: Found, options: OpenOptions) -> Role:
+    if text := options.role.get(found.name):
+        return parse_role(text, found.name, found.column)
+    if found.role:
+        with suppress(NpylensError):
+            return parse_role(found.role, found.name, found.column)
+    return guess_role(found.name, found.column)
+
+
+def _split(found: Found) -> str:
+    """A table's headings, such as `train_loss`, say nothing of its rows."""
+    group = found.group
+    of_files = group.split if group and not group.given_name else ""
+    if found.medium.headings or (group and group.prefixed):
+        return of_files
+    return split_of(found.name) or of_files
+
+
+def _column_notes(arrays: list[Found]) -> Iterator[Note]:
+    """A note of one column goes when that column does; one of several always stays."""
+    owners: dict[Note, list[str]] = {}
+    for found in arrays:
+        for note in (*_shortened(found.notes), *_field_notes(found)):
+            owners.setdefault(note, []).append(found.name)
+    for note, names in owners.items():
+        yield replace(note, columns=(names[0],)) if len(set(names)) == 1 else note
+
+
+def _field_notes(found: Found) -> Iterator[Note]:
+    if fields := found.column.dtype.names:
+        example = Source(found.path, parts=(*filter(None, [found.member]), fields[0]))
+        yield Note(f"{found.name} has the fields {listed(fields)}. To open one, write {example}")
+
+
+def _shortened(notes: Sequence[Note]) -> Iterator[Note]:
+    alike: dict[tuple[str, str], list[Note]] = {}
+    for note in dict.fromkeys(notes):
+        alike.setdefault((note.level, note.remedy), []).append(note)
+    for same in alike.values():
+        if len(same) <= 2 * _MOST_NOTES:
+            yield from same
+            continue
+        yield from same[: _MOST_NOTES - 1]
+        last, rest = same[_MOST_NOTES - 1], same[_MOST_NOTES:]
+        text = last.text + f" There are {len(rest):,} more notes like this."
+        yield replace(last, text=text, details=tuple(note.text for note in same))

@@ -1,0 +1,246 @@
+"""Lines up files that are one row each with tables and with each other, by name."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from npylens.base.chunking import chunks
+from npylens.base.errors import NpylensError
+from npylens.base.file_names import common_folder
+from npylens.base.remedies import Remedy
+from npylens.base.wording import counted, listed
+from npylens.data.classes import label_text
+from npylens.data.column import Array, Gathered, Indices, InMemory
+from npylens.data.note import Note
+from npylens.formats.found import Found, Group, Opening, are_different_splits
+from npylens.opening.ids import match_ids
+from npylens.opening.picking import closest
+
+_SAMPLE_IDS = 2000
+_ID_NAME = re.compile(r"(?i:(?<![a-z])(ids?|name)(?![a-z])|file|image|img)|[a-z]I[dD]")
+
+
+@dataclass
+class _Keyed:
+    """A set of files or a table, with the name of each of its rows."""
+
+    group: Group
+    keys: Sequence[str]
+    place: str
+
+    def count(self, items: Sequence[str]) -> str:
+        return counted(len(items), _noun(self.group))
+
+
+def _noun(group: Group) -> str:
+    if group.reader.file_a_row:
+        return group.reader.title
+    return "file" if group.has_a_file_a_row else "id"
+
+
+def join_by_name(arrays: list[Found], opening: Opening) -> list[Found]:
+    groups = list({id(found.group): found.group for found in arrays if found.group}.values())
+    others = [group for group in groups if not group.has_a_file_a_row]
+    # Arrays alone are paired as shards are.
+    alone = not others and not any(group.reader.file_a_row for group in groups)
+    sets = [_keyed_files(group) for group in groups if group.has_a_file_a_row and not alone]
+    if not sets and opening.options.id:
+        raise NpylensError(
+            Remedy("id")
+            + " joins a table to files that are one row each: pictures, or arrays with "
+            + Remedy("stack")
+            + ". "
+            "Open both, or leave it out."
+        )
+    if not sets:
+        return arrays
+    tables = [table for group in others if (table := _keyed_table(group, arrays, sets, opening))]
+    if not tables:
+        sets = [keyed for keyed in sets if keyed.group.reader.file_a_row]
+    if opening.options.id and not tables:
+        names = [found.member or group.name for group in others for found in group.arrays or ()]
+        raise NpylensError(
+            Remedy("id")
+            + f" names {opening.options.id}, but no table has such a column. "
+            + (f"There are: {listed(names, 20)}." if names else "Open the table too."),
+            "id",
+            names,
+        )
+    rows: dict[int, Indices] = {}
+    notes: dict[int, list[Note]] = {}
+    waiting, joined = tables + sets, set()
+    while waiting:
+        lead, *waiting = waiting
+        partners = _partners(lead, waiting, only=len(sets) == 1 == len(tables))
+        waiting = [keyed for keyed in waiting if not any(keyed is each for each, _ in partners)]
+        team = [(lead, np.arange(len(lead.keys))), *partners]
+        kept, problems = _whole_rows(team, opening)
+        for keyed, places in team:
+            rows[id(keyed.group)], notes[id(keyed.group)] = places[kept], problems
+        if not lead.group.has_a_file_a_row and partners:
+            joined |= {id(keyed.group) for keyed, _ in team}
+            # Arrays without ids go with the table's rows.
+            for group in others:
+                if all(len(found.column) == len(lead.keys) for found in group.arrays or ()):
+                    rows.setdefault(id(group), np.flatnonzero(kept))
+    opening.notes += _unjoined(arrays, joined)
+    return [_at(found, rows.get(id(found.group)), notes.get(id(found.group))) for found in arrays]
+
+
+def _at(found: Found, rows: Indices | None, notes: list[Note] | None) -> Found:
+    if rows is None:
+        return found
+    found = replace(found, notes=(*found.notes, *(notes or ())))
+    if found.group and found.group.has_a_file_a_row:
+        found.shard_rows = ()
+    if np.array_equal(rows, np.arange(len(found.column))):
+        return found
+    return replace(found, column=Gathered(found.column, InMemory(rows)))
+
+
+def _keyed_files(group: Group) -> _Keyed:
+    paths = [probe.file.path for probe in group.probes]
+    return _Keyed(group, paths, common_folder(paths))
+
+
+def _keyed_table(
+    group: Group, arrays: list[Found], sets: list[_Keyed], opening: Opening
+) -> _Keyed | None:
+    """The id column need not be among those that were picked."""
+    named = {found.member or group.name: found for found in group.arrays or ()}
+    named |= {found.name: found for found in arrays if found.group is group}
+    # pandas writes the id 7 as 7.0 once the column has had a gap.
+    usable = {
+        name: found
+        for name, found in named.items()
+        if found.column.dtype.kind in "iufSU"
+        and not found.column.sample_shape
+        and len(found.column)
+    }
+    if opening.options.id:
+        name = closest(opening.options.id, list(usable))
+    else:
+        name = _evident_id(usable, sets) if group.reader.tabular else None
+        if name:
+            text = f"Files are joined to {usable[name].path} by its column {name}."
+            opening.notes.append(Note(text))
+    if not name:
+        return None
+    table = _Keyed(group, _texts(usable[name], len(usable[name].column)), usable[name].path)
+    if repeated := [key for key, count in Counter(table.keys).items() if count > 1]:
+        text = f"{table.place} repeats {table.count(repeated)}: {listed(repeated, 4)}."
+        opening.notes.append(Note(f"{text} Each of its rows gets the file.", details=(*repeated,)))
+    return table
+
+
+def _evident_id(columns: dict[str, Found], sets: list[_Keyed]) -> str | None:
+    """The column whose values are the names of files.
+
+    Numbers match by chance, so they must be called ids, and be the only such column.
+    """
+    numbers = []
+    for name, found in list(columns.items())[:20]:
+        numeric = found.column.dtype.kind in "iuf"
+        if numeric and not _ID_NAME.search(name):
+            continue
+        ids = _texts(found, _SAMPLE_IDS)
+        distinct = len(set(ids)) > len(ids) / 2
+        if distinct and any((match_ids(ids, each.keys) >= 0).mean() > 0.5 for each in sets):
+            if not numeric:
+                return name
+            numbers.append(name)
+    return numbers[0] if len(numbers) == 1 else None
+
+
+def _texts(found: Found, most: int) -> list[str]:
+    column = found.column
+    parts = chunks(range(min(len(column), most)), column.chunk_rows)
+    values = (value for rows in parts for value in column.read(rows).tolist())
+    return [
+        os.fsdecode(value) if isinstance(value, bytes) else label_text(value) for value in values
+    ]
+
+
+def _partners(lead: _Keyed, others: list[_Keyed], only: bool) -> list[tuple[_Keyed, Indices]]:
+    """Those whose rows have the lead's names, each with the place of each of those names."""
+    split = lead.group.split
+    able = [keyed for keyed in others if only or not are_different_splits(lead.group, keyed.group)]
+    matches = [(keyed, match_ids(lead.keys, keyed.keys)) for keyed in able]
+    matches = [(keyed, places) for keyed, places in matches if only or (places >= 0).any()]
+    if not split and matches:
+        # Numbered pictures of train and of test both match, but the table is of one of them.
+        split = max(matches, key=lambda match: (match[1] >= 0).sum())[0].group.split
+    return [match for match in matches if match[0].group.split in ("", split) or only]
+
+
+def _whole_rows(team: list[tuple[_Keyed, Indices]], opening: Opening) -> tuple[Array, list[Note]]:
+    """Which of the lead's rows everyone has, and a note on each kind of row that is left out."""
+    lead = team[0][0]
+    kept = np.ones(len(lead.keys), bool)
+    problems: list[tuple[str, list[str]]] = []
+    for keyed, places in team:
+        unusable = keyed.group.unusable
+        kept &= (places >= 0) & ~np.isin(places, list(unusable))
+        used = np.zeros(len(keyed.keys), bool)
+        used[places[places >= 0]] = True
+        lacking = [lead.keys[row] for row in np.flatnonzero(places < 0).tolist()]
+        spare = [keyed.keys[row] for row in np.flatnonzero(~used).tolist()]
+        bad = [f"{keyed.keys[row]}: {unusable[row]}" for row in sorted(unusable) if used[row]]
+        problems += [
+            (f"{lead.count(lacking)} of {lead.place} cannot be found in {keyed.place}", lacking),
+            (f"{keyed.count(spare)} of {keyed.place} cannot be found in {lead.place}", spare),
+            (f"{keyed.count(bad)} of {keyed.place} cannot be used", bad),
+        ]
+    notes = []
+    for text, items in problems:
+        if not items:
+            continue
+        short = [item.removeprefix(keyed.place + os.sep) for item in items[:4]]
+        text = f"{text}: {listed(short + items[4:], 4)}."
+        if not kept.any():
+            raise NpylensError(
+                f"{text} No row is left; check " + Remedy("id") + " and the folder.", "id", items
+            )
+        if opening.options.skip_bad:
+            notes.append(Note(f"{text} They are left out.", details=tuple(items)))
+        else:
+            way_out = (
+                "Mend that, or use " + Remedy("skip_bad") + " to leave them out with their labels."
+            )
+            notes.append(Note(f"{text} " + way_out, "damaged", "skip_bad", tuple(items)))
+    return kept, notes
+
+
+def _unjoined(arrays: list[Found], joined: set[int]) -> Iterator[Note]:
+    """Columns that could be paired with a set of files only by the order of their names."""
+    firsts = {id(found.group): found for found in reversed(arrays)}
+    for key, found in firsts.items():
+        group = found.group
+        if not group or key in joined or group.ordered or not group.has_a_file_a_row:
+            continue
+        loose = {id(f.group) for f in firsts.values() if f.group and _is_loose(found, f)}
+        text = (
+            f"belongs to which {_noun(group)} of {found.name}: the order of a folder is no guide. "
+            "Open a table with the file names too, and name that column with " + Remedy("id") + "."
+        )
+        for other in arrays:
+            if id(other.group) in loose:
+                pair = found.name, other.name
+                yield Note(
+                    f"Nothing says which row of {other.name} " + text, "unpaired", "id", (), pair
+                )
+
+
+def _is_loose(files: Found, other: Found) -> bool:
+    ours, theirs = files.group, other.group
+    assert ours and theirs
+    if theirs is ours or are_different_splits(ours, theirs):
+        return False
+    if theirs.has_a_file_a_row:
+        shared = match_ids(_keyed_files(ours).keys, _keyed_files(theirs).keys) >= 0
+        return len(other.column) == len(files.column) and not shared.any()
+    return len(other.column) == len(files.column) or theirs.reader.tabular

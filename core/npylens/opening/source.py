@@ -1,0 +1,46 @@
+"""What to open: a SOURCE string."""
+
+import glob
+import os
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Source:
+    """`[NAME=]PATH[::PART]...`, taken apart."""
+
+    path: str
+    name: str = ""
+    parts: tuple[str, ...] = ()
+
+    @staticmethod
+    def parse(text: str, name: str = "") -> "Source":
+        """A path that exists is taken as written, whatever characters it holds."""
+        readings = [(name, text)]
+        prefix, equals, rest = text.partition("=")
+        if not name and equals and prefix and not any(mark in prefix for mark in ("/", "\\", "::")):
+            readings.append((prefix, rest))
+        candidates = []
+        for given, remainder in readings:
+            pieces = remainder.split("::")
+            for cut in range(len(pieces), 0, -1):
+                path = os.path.expanduser("::".join(pieces[:cut]))
+                candidates.append(Source(path, given, tuple(pieces[cut:])))
+        existing = (source for source in candidates if os.path.lexists(source.path))
+        matching = (s for s in candidates if s.is_pattern and any(glob.iglob(s.path)))
+        return next(existing, None) or next(matching, candidates[-1])
+
+    def __str__(self) -> str:
+        return (f"{self.name}=" if self.name else "") + "::".join((self.path, *self.parts))
+
+    @property
+    def is_pattern(self) -> bool:
+        return any(mark in self.path for mark in "*?[") and not os.path.lexists(self.path)
+
+    def anchored(self, folder: str = "") -> "Source":
+        """With a path that no longer depends on the working folder."""
+        folder = os.path.abspath(folder)
+        plain = replace(self, path=os.path.join(folder, self.path).removesuffix(os.sep) or os.sep)
+        if plain.is_pattern and any(mark in self.path for mark in "*?["):
+            return replace(self, path=os.path.join(glob.escape(folder), self.path))
+        return plain

@@ -1,0 +1,1 @@
+"""Bytes: open files, maps, compressed streams, the cache and durable writes."""

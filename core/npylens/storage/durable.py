@@ -1,0 +1,104 @@
+"""Durable writes."""
+
+import os
+import threading
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+import xxhash
+
+from npylens.base.chunking import CHUNK_BYTES
+from npylens.base.errors import explain, explained
+from npylens.base.progress import Progress
+
+_CAN_ADVISE = hasattr(os, "posix_fadvise")
+_ADVISE_BYTES = 4 << 20
+_SYNC_BYTES = 32 << 20
+
+
+class Block(msgspec.Struct, frozen=True):
+    """A stretch of a file. A file's blocks cover it from start to end."""
+
+    offset: int
+    size: int
+    xxh3_64: str
+
+
+def partial_path(path: Path) -> Path:
+    return path.with_name(path.name + ".partial")
+
+
+@lru_cache(maxsize=16)
+def _turn_at(path: Path) -> threading.Lock:
+    """Writes to one file take turns anyway. Waiting here sleeps, where the kernel would spin."""
+    return threading.Lock()
+
+
+def write_block(path: Path, offset: int, buffers: Iterable[bytes | memoryview]) -> Block:
+    """Writes, hashes and syncs a stretch of a file. Never truncates, so it is safe to repeat."""
+    digest, position, flushed = xxhash.xxh3_64(), offset, offset
+    turn = _turn_at(path)
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o666)
+        with open(descriptor, "wb") as file:
+            file.seek(offset)
+            for buffer in buffers:
+                digest.update(buffer)
+                with turn:
+                    position += file.write(buffer)
+                # Keeping the disk busy all along is twice as fast as one sync at the end, and
+                # leaves little for Cancel to wait for.
+                if _CAN_ADVISE and position - flushed >= _ADVISE_BYTES:
+                    os.posix_fadvise(
+                        descriptor, flushed, position - flushed, os.POSIX_FADV_DONTNEED
+                    )
+                    flushed = position
+                elif position - flushed >= _SYNC_BYTES:
+                    os.fsync(descriptor)
+                    flushed = position
+            file.flush()
+            os.fsync(descriptor)
+    except OSError as error:
+        raise explain(error, "write", path) from error
+    return Block(offset, position - offset, digest.hexdigest())
+
+
+def checksum(path: Path, block: Block, progress: Progress) -> str | None:
+    """Of the bytes where `block` should be; None if the file is missing or ends before."""
+    digest, remaining = xxhash.xxh3_64(), block.size
+    buffer = memoryview(bytearray(min(CHUNK_BYTES, remaining)))
+    if not path.is_file():
+        return None
+    with explained("read", path), open(path, "rb", buffering=0) as file:
+        file.seek(block.offset)
+        while remaining:
+            count = file.readinto(buffer[:remaining])
+            if not count:
+                return None
+            digest.update(buffer[:count])
+            remaining -= count
+            progress.advance(count)
+    return digest.hexdigest()
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with explained("write", path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial_path(path).unlink(missing_ok=True)
+        write_block(partial_path(path), 0, [content])
+        os.replace(partial_path(path), path)
+        sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes renames durable. Windows cannot open a folder, and some file systems refuse."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        pass

@@ -1,0 +1,176 @@
+"""All reading of input bytes: positional reads, memory maps, and the pool of open files.
+
+Positional reads are the rule. They return short when a file is saved over, where a map kills the
+process, and they leave no pages resident. Only the training loaders ask for maps, with `mapped`.
+"""
+
+import mmap
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Protocol
+
+from npylens.base.errors import ChangedOnDisk, explain, explained
+
+# A map holds a second handle, and macOS allows 256 in all.
+MOST_OPEN_FILES = 24
+_HAS_PREADV = hasattr(os, "preadv")
+# macOS refuses a single read of 2 GiB.
+_LONGEST_READ = 1 << 30
+
+Piece = tuple[int, memoryview]
+"""An offset, and the flat byte buffer to fill from there."""
+
+
+class ByteSource(Protocol):
+    """Bytes with random access. Thread-safe, and pickles as paths."""
+
+    def read_pieces(self, pieces: Iterable[Piece]) -> None:
+        """Fills every buffer completely, or raises NpylensError."""
+
+    def mapping(self) -> mmap.mmap | None:
+        """All of the bytes, if the caller is inside `mapped` and they can be mapped."""
+
+
+_maps_wanted = ContextVar("maps_wanted", default=False)
+
+
+@contextmanager
+def mapped() -> Iterator[None]:
+    """Within this, the calling thread gathers scattered rows through memory maps."""
+    token = _maps_wanted.set(True)
+    try:
+        yield
+    finally:
+        _maps_wanted.reset(token)
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """An input as it was when opened. Reading it after it has changed raises ChangedOnDisk."""
+
+    path: str
+    size: int
+    modified_ns: int
+
+    @staticmethod
+    def at(path: str | os.PathLike[str]) -> "File":
+        with explained("open", path):
+            status = os.stat(path)
+        return File(os.path.abspath(path), status.st_size, status.st_mtime_ns)
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path)
+
+    def check_unchanged(self) -> None:
+        try:
+            status = os.stat(self.path)
+        except FileNotFoundError:
+            raise self._changed("was deleted or moved") from None
+        except OSError as error:
+            raise explain(error, "read", self.path) from error
+        if status.st_size != self.size or status.st_mtime_ns != self.modified_ns:
+            raise self._changed("was saved over or cut")
+
+    def read(self, offset: int, count: int) -> bytes:
+        """Up to `count` bytes; fewer only at the end of the file."""
+        buffer = bytearray(max(0, min(count, self.size - offset)))
+        self.read_pieces([(offset, memoryview(buffer))])
+        return bytes(buffer)
+
+    def read_pieces(self, pieces: Iterable[Piece]) -> None:
+        try:
+            whole = _pool.handle(self).fill(pieces)
+        except OSError as error:
+            self.check_unchanged()
+            raise explain(error, "read", self.path) from error
+        # Checked afterwards, so that bytes of a newer file are never handed out.
+        self.check_unchanged()
+        if not whole:
+            raise self._changed("ends early")
+
+    def mapping(self) -> mmap.mmap | None:
+        if not _maps_wanted.get():
+            return None
+        self.check_unchanged()
+        with explained("read", self.path):
+            return _pool.handle(self).map()
+
+    def _changed(self, how: str) -> ChangedOnDisk:
+        return ChangedOnDisk(f"{self.path} changed on disk: reload it. It {how} while open.")
+
+
+class _Handle:
+    """Closes when its last user lets go, so leaving the pool never breaks a read or a view."""
+
+    descriptor = -1
+
+    def __init__(self, path: str) -> None:
+        self.descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        self._lock = threading.Lock()
+        self._map: mmap.mmap | None = None
+
+    def __del__(self, close=os.close) -> None:  # type: ignore[no-untyped-def]
+        if self.descriptor >= 0:
+            close(self.descriptor)
+
+    def fill(self, pieces: Iterable[Piece]) -> bool:
+        descriptor = self.descriptor
+        read = os.preadv if _HAS_PREADV else self._seek_and_read
+        for offset, buffer in pieces:
+            size = len(buffer)
+            filled = read(descriptor, [buffer], offset) if size <= _LONGEST_READ else 0
+            while filled < size:
+                count = read(descriptor, [buffer[filled : filled + _LONGEST_READ]], offset + filled)
+                if not count:
+                    return False
+                filled += count
+        return True
+
+    def _seek_and_read(self, descriptor: int, buffers: list[memoryview], offset: int) -> int:
+        with self._lock, open(descriptor, "rb", buffering=0, closefd=False) as stream:
+            stream.seek(offset)
+            return stream.readinto(buffers[0])
+
+    def map(self) -> mmap.mmap:
+        with self._lock:
+            if self._map is None:
+                self._map = mmap.mmap(self.descriptor, 0, access=mmap.ACCESS_READ)
+            return self._map
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._lock = threading.Lock()
+        self._handles: OrderedDict[File, _Handle] = OrderedDict()
+
+    def handle(self, file: File) -> _Handle:
+        with self._lock:
+            handle = self._handles.get(file)
+            if handle:
+                self._handles.move_to_end(file)
+                return handle
+        handle = _Handle(file.path)
+        with self._lock:
+            self._handles[file] = handle
+            # Held past the lock, so that the old file is closed outside it.
+            _oldest = len(self._handles) > MOST_OPEN_FILES and self._handles.popitem(last=False)
+        return handle
+
+
+_pool = _Pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.reset)
+
+
+def release_files() -> None:
+    """Lets go of every open input. Windows cannot delete or replace a file that is held."""
+    _pool.reset()

@@ -1,1 +1,0 @@
-"""Turns datasets into files, and keeps those files safe."""

@@ -1,0 +1,59 @@
+"""Asks for files and folders."""
+
+import os
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from npylens.app.visits import SAMPLE_SOURCES, Visit
+from npylens.formats.manifest import FOLDER_MANIFEST
+from npylens.formats.readers import READERS, UNKNOWN
+from npylens.opening.source import Source
+from npylens_gui.dialogs.images import ImagesDialog
+from npylens_gui.dialogs.raw import RawDialog
+from npylens_gui.recent import recent_visits
+from npylens_gui.workspace import Workspace
+
+Ask = Callable[[QWidget, Workspace], None]
+_FORMATS = {reader.title: " ".join(reader.suffixes) for reader in (*READERS, UNKNOWN)}
+_KINDS = ";;".join(
+    [
+        f"Datasets ({' '.join(_FORMATS.values())} {FOLDER_MANIFEST})",
+        *(f"{title} ({patterns})" for title, patterns in _FORMATS.items()),
+        "All files (*)",
+    ]
+)
+
+
+def open_files(parent: QWidget, workspace: Workspace) -> None:
+    if paths := QFileDialog.getOpenFileNames(parent, "Open", _last_folder(workspace), _KINDS)[0]:
+        workspace.open([Source(path) for path in paths])
+
+
+def open_folder(parent: QWidget, workspace: Workspace) -> None:
+    if path := QFileDialog.getExistingDirectory(parent, "Open folder", _last_folder(workspace)):
+        workspace.open([Source(path)])
+
+
+def open_images(parent: QWidget, workspace: Workspace) -> None:
+    ImagesDialog(parent, workspace).open()
+
+
+def open_raw(parent: QWidget, workspace: Workspace) -> None:
+    if path := QFileDialog.getOpenFileName(parent, "Open raw values", _last_folder(workspace))[0]:
+        RawDialog(parent, workspace, Visit((Source(path),)), path).open()
+
+
+def add_labels(parent: QWidget, workspace: Workspace) -> None:
+    paths, _ = QFileDialog.getOpenFileNames(parent, "Add labels", _last_folder(workspace), _KINDS)
+    if paths:
+        workspace.add_sources([Source(path) for path in paths])
+
+
+def ask_save_path(parent: QWidget, suggestion: str) -> str:
+    return QFileDialog.getSaveFileName(parent, "Save as PNG", suggestion, "PNG (*.png)")[0]
+
+
+def _last_folder(workspace: Workspace) -> str:
+    firsts = (visit.sources[0] for visit in recent_visits(workspace.settings))
+    return next((os.path.dirname(s.path) for s in firsts if s != SAMPLE_SOURCES[0]), "")

@@ -1,0 +1,282 @@
+"""What every kind of Column promises."""
+
+import io
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from core.inputs import opened, save, save_picture, save_shards, write_records
+from npylens.base.chunking import chunks
+from npylens.base.errors import ChangedOnDisk
+from npylens.data.column import Concatenated, Counting, Gathered, InMemory, Mapped, sliced
+from npylens.storage import files
+from support import assert_same, pictures
+
+ROWS = 40
+IMAGES = pictures(ROWS, 32, 30, 3)
+TABLE = np.random.default_rng(1).normal(size=(ROWS, 500))
+WORDS = np.array([f"wörd {'x' * (row % 7)}{row}" for row in range(ROWS)])
+KINDS = {}
+
+
+def kind(function):
+    KINDS[function.__name__] = function
+    return function
+
+
+def column_of(*sources, **options):
+    data = opened(*sources, **options)
+    return data[next(iter(data))]
+
+
+def saved(values, part=""):
+    save("a.npy", values)
+    return column_of(f"a.npy{part}")
+
+
+def png(values):
+    stream = io.BytesIO()
+    Image.fromarray(values).save(stream, "PNG")
+    return stream.getvalue()
+
+
+for name, values in {
+    "npy": IMAGES,
+    "fortran": np.asfortranarray(IMAGES),
+    "big_endian": TABLE.astype(">f8"),
+    "big_endian_fortran": np.asfortranarray(TABLE.astype(">f4")),
+    "bool": IMAGES > 99,
+    "complex": TABLE * 1j,
+    "text": WORDS,
+    "dates": np.arange(ROWS).astype("M8[D]"),
+    "structured": np.array([(n, [n, -n]) for n in range(ROWS)], [("a", ">i2"), ("b", "<f4", 2)]),
+}.items():
+    KINDS[name] = lambda values=values: (saved(values), values)
+
+
+@kind
+def last_axis():
+    return saved(TABLE, "::3:400:2"), TABLE[:, 3:400:2]
+
+
+@kind
+def field():
+    values = np.zeros(ROWS, [("id", "u1"), ("row", ">f8", 500)])
+    values["row"] = TABLE
+    return saved(values, "::row"), TABLE
+
+
+@kind
+def shards():
+    save_shards(np.split(IMAGES, [1, 1, 8, 9, 30]))
+    return column_of("parts"), IMAGES
+
+
+@kind
+def shards_of_two_dtypes():
+    save_shards([IMAGES[:9], IMAGES[9:].astype(">i2")])
+    return column_of("parts"), IMAGES.astype("i2")
+
+
+@kind
+def stacked():
+    save_shards(map(np.asfortranarray, IMAGES))
+    return column_of("parts", stack=True), IMAGES
+
+
+@kind
+def appended():
+    with open("a.npy", "wb") as file:
+        for part in np.split(IMAGES, 4):
+            np.save(file, part)
+    return column_of("a.npy"), IMAGES
+
+
+@kind
+def cut_fortran():
+    save("a.npy", np.asfortranarray(np.concatenate([TABLE, TABLE])))
+    os.truncate("a.npy", os.path.getsize("a.npy") - 8 * ROWS)
+    return column_of("a.npy", salvage=True), TABLE
+
+
+@kind
+def raw():
+    TABLE.astype(">f8").tofile("a.bin")
+    return column_of("a.bin", raw=">f8:500"), TABLE
+
+
+@kind
+def npz():
+    np.savez("a.npz", before=np.arange(3), x=TABLE)
+    return column_of("a.npz::x"), TABLE
+
+
+@kind
+def compressed_npz():
+    np.savez_compressed("a.npz", x=IMAGES)
+    return column_of("a.npz"), IMAGES
+
+
+@kind
+def compressed_fortran_npz():
+    np.savez_compressed("a.npz", x=np.asfortranarray(TABLE[:, :9]))
+    return column_of("a.npz"), TABLE[:, :9]
+
+
+@kind
+def csv_numbers():
+    np.savetxt("a.csv", TABLE[:, :5], delimiter=",")
+    return column_of("a.csv::1:"), TABLE[:, 1:5]
+
+
+@kind
+def csv_text():
+    Path("a.csv").write_text("\n".join(["label", *WORDS]), "utf-8")
+    return column_of("a.csv"), WORDS
+
+
+@kind
+def pickled():
+    save("a.npy", np.array({"x": IMAGES}))
+    return column_of("a.npy::x", trust_pickle=True), IMAGES
+
+
+@kind
+def tiffs():
+    for row, image in enumerate(IMAGES):
+        save_picture(f"in/{row}.tif", image, compression="tiff_lzw" if row % 5 == 0 else None)
+    return column_of("in"), IMAGES
+
+
+@kind
+def pictures_joined_by_id():
+    for row, image in enumerate(IMAGES):
+        save_picture(f"in/{row}.png", image)
+    Path("a.csv").write_text("\n".join(["id", *map(str, reversed(range(ROWS)))]))
+    return column_of("in", "a.csv", id="id"), IMAGES[::-1]
+
+
+@kind
+def tfrecord_shards():
+    values = (TABLE * 1000).astype(np.int64)
+    for number, part in enumerate(np.split(values, [3, 3, 33])):
+        write_records(f"in/{number}.tfrecord", [{"x": row} for row in part])
+    return column_of("in"), values
+
+
+@kind
+def gzip_tfrecord():
+    write_records("a", [{"x": row.tobytes()} for row in IMAGES], "GZIP")
+    return column_of("a", raw="uint8:32,30,3"), IMAGES
+
+
+@kind
+def tfrecord_pictures():
+    write_records("a", [{"x": png(row)} for row in IMAGES], "ZLIB")
+    return column_of("a"), IMAGES
+
+
+@kind
+def tfrecord_text():
+    write_records("a", [{"x": word.encode()} for word in WORDS])
+    return column_of("a"), WORDS
+
+
+@kind
+def mapped():
+    return Mapped(saved(TABLE), np.negative, (500,), TABLE.dtype), -TABLE
+
+
+@kind
+def gathered():
+    order = np.random.default_rng(0).integers(0, ROWS, ROWS)
+    return Gathered(saved(IMAGES), InMemory(order)), IMAGES[order]
+
+
+@kind
+def counted_backwards():
+    return Gathered(saved(IMAGES), Counting(range(ROWS - 1, -1, -1))), IMAGES[::-1]
+
+
+@kind
+def sliced_and_concatenated():
+    column = saved(IMAGES)
+    parts = [sliced(column, range(7, ROWS)), sliced(column, range(7))]
+    return Concatenated(parts), np.roll(IMAGES, -7, axis=0)
+
+
+@pytest.fixture(params=KINDS)
+def case(request):
+    return KINDS[request.param]()
+
+
+PICKS = [slice(0, ROWS), slice(5, 6), slice(9, 9), slice(ROWS, ROWS), slice(7, 33)] + [
+    np.array(rows, np.int64) for rows in ([], [39], [5, 2, 5, 39, 0], range(ROWS - 1, -1, -1))
+]
+
+
+def test_reads_give_what_numpy_gives(case, monkeypatch):
+    column, expected = case
+    assert column.shape == expected.shape and column.dtype.isnative
+    assert column.chunk_rows >= 1 and column.working_bytes >= column.row_bytes
+    for rows in PICKS:
+        got = column.read(rows)
+        assert_same(got, expected[rows])
+        assert got.flags.c_contiguous and got.flags.writeable
+        got[...] = np.zeros((), got.dtype)
+        spaced = np.zeros((2 * len(got), *column.sample_shape), column.dtype)
+        column.read_into(rows, spaced[::2])
+        assert_same(spaced[::2], expected[rows])
+        with files.mapped():
+            assert_same(column.read(rows), expected[rows])
+    monkeypatch.setattr(files, "_HAS_PREADV", False)
+    assert_same(np.concatenate([column.read(rows) for rows in chunks(range(ROWS), 7)]), expected)
+    if flat := column.unfolded():
+        assert_same(flat[:], expected.reshape(-1, *expected.shape[2:]))
+
+
+def test_threads_can_read_at_once(case):
+    column, expected = case
+    picks = [np.random.default_rng(seed).integers(0, ROWS, 9) for seed in range(12)] + PICKS
+    with ThreadPoolExecutor(4) as pool:
+        for rows, got in zip(picks, pool.map(column.read, picks), strict=True):
+            assert_same(got, expected[rows])
+
+
+def test_pickles_as_paths_and_notices_changed_files(case):
+    column, expected = case
+    column[:]
+    pickled = pickle.dumps(column)
+    assert len(pickled) < 12_000 and np.ascontiguousarray(expected[3:5]).tobytes() not in pickled
+    assert_same(pickle.loads(pickled)[:], expected)
+    path, row = column.locate(ROWS - 1)
+    assert os.path.isabs(path) and 0 <= row < ROWS
+    files.release_files()
+    Path(path).write_bytes(b"saved over")
+    with pytest.raises(ChangedOnDisk, match="reload"):
+        column[:]
+
+
+def test_every_kind_reads_in_a_fresh_process(tmp_path, monkeypatch):
+    cases = {}
+    for name, make in KINDS.items():
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        cases[name] = make()
+    code = (
+        "import pickle, sys; columns = pickle.load(sys.stdin.buffer);"
+        "pickle.dump([column[:] for column in columns], sys.stdout.buffer);"
+        "assert not {'tensorflow', 'google.protobuf'} & set(sys.modules)"
+    )
+    columns = pickle.dumps([column for column, _ in cases.values()])
+    done = subprocess.run([sys.executable, "-c", code], input=columns, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    for got, (_, expected) in zip(pickle.loads(done.stdout), cases.values(), strict=True):
+        assert_same(got, expected)
