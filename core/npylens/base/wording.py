@@ -14,8 +14,9 @@ def size_text(count: float) -> str:
     return f"{count:.{2 if count < 9.995 else 1 if count < 99.95 else 0}f} {unit}"
 
 
-def shape_text(shape: Sequence[int]) -> str:
-    return "×".join(f"{length:,}" for length in shape) or "scalar"
+def shape_text(shape: Sequence[int | None]) -> str:
+    """A question mark stands for an axis that varies."""
+    return "×".join("?" if length is None else f"{length:,}" for length in shape) or "scalar"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
+from npylens.base.remedies import Remedy
 from npylens.formats.open_options import OpenOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -101,11 +102,25 @@ source_options = all_of(
             "--raw", metavar="DTYPE:SHAPE", help="Read bytes without a header as such rows."
         ),
         trust_option,
+        click.option(
+            "--folders",
+            type=click.Choice(["classes", "sets"], False),
+            help="Read subfolders as classes, or as columns paired by file name.",
+        ),
+        flag("--upright", "Apply the EXIF rotation of pictures."),
+        repeated(
+            "--cells",
+            for_column("text|number|numbers|labels", str.lower),
+            "Read a table column so.",
+        ),
+        click.option("--encoding", metavar="NAME", help="A table's encoding, such as cp1250."),
+        repeated("--row-axis", for_column("K", int), "Say which axis counts the rows."),
     ]
 )
 
 
 def open_options(given: dict[str, Any]) -> OpenOptions:
     values = {field.name: given[field.name] for field in fields(OpenOptions)}
-    values |= {name: once_each(values[name], f"--{name}") for name in ("role", "classes")}
+    for name in "role", "classes", "cells", "row_axis":
+        values[name] = once_each(values[name], Remedy(name).as_flag())
     return OpenOptions(**values)

@@ -1,6 +1,5 @@
 """A recipe with everything decided, so that it can be read, and refused, before it runs."""
 
-import os
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,11 +9,11 @@ import psutil
 from npylens.base.errors import NpylensError, explained
 from npylens.base.remedies import Remedy
 from npylens.base.threads import Work
-from npylens.base.version import VERSION
 from npylens.base.wording import counted, shape_text, size_text
 from npylens.conversion.destination import Destination
 from npylens.conversion.journal import Journal, read_journal
 from npylens.conversion.recipe import Recipe
+from npylens.conversion.resuming import continues, difference_from, inputs_of, with_inputs
 from npylens.data.dataset import Dataset
 from npylens.formats.manifest import Input, is_single_file, journal_path
 from npylens.formats.writers import WRITERS, output_format
@@ -22,7 +21,6 @@ from npylens.formats.writing import Target, Writer
 from npylens.opening import open_sources
 from npylens.steps import apply_steps, with_fitted
 from npylens.steps.step import Stage
-from npylens.storage.files import File
 
 _PROGRAM_BYTES = 100 << 20
 _BYTES_PER_FILE = 2048
@@ -63,11 +61,11 @@ class Plan:
 
     @property
     def inputs(self) -> list[Input]:
-        return _inputs(self.data)
+        return inputs_of(self.data)
 
     def difference(self, journal: Journal) -> str:
         """Why this plan cannot continue that job; empty if it can."""
-        return _difference(journal, self.recipe, self.inputs)
+        return difference_from(journal, self.recipe, self.inputs)
 
     def require_destination(self, journal: Journal | None) -> None:
         place, overwrite = self.destination, self.recipe.output.overwrite
@@ -117,11 +115,11 @@ def make_plan(
     output = Path(recipe.output.path)
     work.workers.require_access(source.files, Destination(output).nearest_folder())
     journal = read_journal(output)
-    if journal and _continues(journal, recipe, source):
+    if journal and continues(journal, recipe, source):
         # The numbers of the first run, so that old and new shards cannot differ by a rounding.
         steps = with_fitted(recipe.steps, journal.job.fitted, journal_path(output))
         data = apply_steps(source, steps, recipe.context(work))
-        return _decide(recipe, source, _with_inputs(data, journal), work, preview, journal)
+        return _decide(recipe, source, with_inputs(data, journal), work, preview, journal)
     if not preview and any(step.needs_pass for step in recipe.steps):
         # Nobody should wait for a pass over the data only to hear that the disk is full.
         early = make_plan(recipe, work, source, preview=True)
@@ -129,36 +127,6 @@ def make_plan(
             return early
     data = apply_steps(source, recipe.steps, recipe.context(work, preview))
     return _decide(recipe, source, data, work, preview, journal)
-
-
-def _inputs(data: Dataset) -> list[Input]:
-    return [Input(file.path, file.size, file.modified_ns) for file in dict.fromkeys(data.files)]
-
-
-def _with_inputs(data: Dataset, journal: Journal) -> Dataset:
-    return replace(data, files=[File(i.path, i.size, i.modified_ns) for i in journal.job.inputs])
-
-
-def _continues(journal: Journal, recipe: Recipe, source: Dataset) -> bool:
-    """Steps add inputs of their own, such as a test set, after those of the sources."""
-    inputs = _inputs(source)
-    added = [File.at(i.path) for i in journal.job.inputs[len(inputs) :] if os.path.isfile(i.path)]
-    if len(added) and not any(step.adds_inputs for step in recipe.steps):
-        return False
-    return not _difference(journal, recipe, _inputs(replace(source, files=[*source.files, *added])))
-
-
-def _difference(journal: Journal, recipe: Recipe, inputs: list[Input]) -> str:
-    job = journal.job
-    if job.npylens_version != VERSION:
-        return f"it was started by npylens {job.npylens_version}"
-    identity = recipe.identity()
-    if changed := [key for key in identity if identity[key] != job.recipe.get(key)]:
-        return f"the recipe has changed in its {' and '.join(changed)}"
-    if inputs != job.inputs:
-        paths = sorted(file.path for file in set(inputs) ^ set(job.inputs)) or [inputs[0].path]
-        return f"the input {paths[0]} has changed"
-    return ""
 
 
 def _writer(recipe: Recipe, data: Dataset) -> Writer:

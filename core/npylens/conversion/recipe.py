@@ -57,13 +57,15 @@ class Recipe:
         options = {
             key: value for key, value in vars(self.options).items() if value != defaults[key]
         }
+        # Left out unless given, so that a job that version 1 began is still the same job.
+        output = {k: v for k, v in vars(self.output).items() if k != "pictures" or v}
         document = {
             "format_version": FORMAT_VERSION,
             "sources": self.sources,
             "options": options,
             "steps": [step_to_json(step) for step in self.steps],
             "seed": self.seed,
-            "output": self.output,
+            "output": output,
         }
         try:
             return dict(msgspec.json.decode(msgspec.json.encode(document)))

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Mapping
 from dataclasses import MISSING, fields
 from typing import Any
 
@@ -41,12 +42,12 @@ def _open_arguments(options: OpenOptions) -> list[str]:
     arguments = []
     for name, value in _given(options).items():
         flag = "--" + name.replace("_", "-")
-        if name == "role":
-            arguments += [f"{flag}={column}={role}" for column, role in value.items()]
-        elif name == "classes":
+        if name == "classes":
             arguments += [
                 f"{flag}={column}={quoted_list(names)}" for column, names in value.items()
             ]
+        elif isinstance(value, Mapping):
+            arguments += [f"{flag}={column}={choice}" for column, choice in value.items()]
         elif value is True:
             arguments.append(flag)
         else:

@@ -4,19 +4,32 @@ import math
 import operator
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from npylens.base.chunking import CHUNK_BYTES
+from npylens.base.chunking import CHUNK_BYTES, chunks
 
 Array = NDArray[Any]
 Indices = NDArray[np.int64]
 Rows = slice | Indices
 """A slice with 0 <= start <= stop <= length and no step, or in-range row numbers in any order."""
+
+
+RowShape = tuple[int | None, ...]
+
+# What numpy spends on an array besides its values.
+_ARRAY_BYTES = 256
+
+
+def objects(items: Sequence[Any]) -> Array:
+    """One object a row. `np.array` would stack arrays that happen to be alike."""
+    return np.fromiter(items, object, len(items))
 
 
 def row_count(rows: Rows) -> int:
@@ -35,13 +48,15 @@ def bytes_of(array: Array) -> memoryview:
 class Column(ABC):
     """Rows of one shape and dtype. Reads are thread-safe; a column pickles as paths, not data.
 
-    The dtype is native-endian. It is `object` only for rows of varying length, which can be shown
-    but not converted.
+    The dtype is native-endian. It is `object` where rows differ in size, and `shape` is then just
+    the number of rows. Such rows are arrays if `varying` describes them; others can only be shown.
     """
 
     shape: tuple[int, ...]
     """Includes the rows."""
     dtype: np.dtype[Any]
+    varying: "Varying | None" = None
+    encoded: "Encoded | None" = None
 
     @abstractmethod
     def read(self, rows: Rows) -> Array:
@@ -62,11 +77,13 @@ class Column(ABC):
     @property
     def chunk_rows(self) -> int:
         """How many rows to read at a time when reading them all."""
-        return max(1, CHUNK_BYTES // max(self.row_bytes, 8))
+        return max(1, CHUNK_BYTES // max(self.row_bytes, _ARRAY_BYTES if self.varying else 8))
 
     @property
     def working_bytes(self) -> int:
         """The most memory that reading takes for each row, the result included."""
+        if self.varying:
+            return self.varying.most_values * self.varying.dtype.itemsize + _ARRAY_BYTES
         return self.row_bytes
 
     @property
@@ -74,18 +91,37 @@ class Column(ABC):
         return self.shape[1:]
 
     @property
+    def row_shape(self) -> RowShape:
+        """With None for each axis that varies."""
+        return self.varying.row_shape if self.varying else self.shape[1:]
+
+    @property
+    def value_dtype(self) -> np.dtype[Any]:
+        """Of the values, also where the rows are arrays of their own."""
+        return self.varying.dtype if self.varying else self.dtype
+
+    @property
+    def row_values(self) -> int:
+        """On average, where rows vary."""
+        return self.varying.usual_values if self.varying else math.prod(self.shape[1:])
+
+    @property
     def row_bytes(self) -> int:
-        return math.prod(self.shape[1:]) * self.dtype.itemsize
+        return self.row_values * self.value_dtype.itemsize
+
+    @property
+    def value_count(self) -> int:
+        return self.varying.value_count if self.varying else math.prod(self.shape)
 
     @property
     def nbytes(self) -> int:
-        return len(self) * self.row_bytes
+        return self.value_count * self.value_dtype.itemsize
 
     def __len__(self) -> int:
         return self.shape[0]
 
     def __repr__(self) -> str:
-        return f"<Column {self.shape} {self.dtype}>"
+        return f"<Column {(len(self), *self.row_shape)} {self.value_dtype}>"
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.asarray(self[:], dtype)
@@ -113,6 +149,64 @@ class Column(ABC):
         return values.reshape(numbers.shape + self.sample_shape)
 
 
+@dataclass(frozen=True, eq=False)
+class Varying:
+    """Rows that are C-ordered arrays of one dtype and number of axes, but not of one size."""
+
+    row_shape: RowShape
+    dtype: np.dtype[Any]
+    shapes: Column
+    """Each row's shape, which is known without reading the row."""
+    usual_values: int
+    most_values: int
+    """These two stay as they are when rows are picked, so they serve only for estimates."""
+
+    @staticmethod
+    def of(shapes: Array, dtype: np.dtype[Any]) -> "Varying":
+        """`shapes` has a line for each row, and at least one."""
+        lows, highs = shapes.min(axis=0).tolist(), shapes.max(axis=0).tolist()
+        row_shape = tuple(
+            low if low == high else None for low, high in zip(lows, highs, strict=True)
+        )
+        values = shapes.prod(axis=1, dtype=np.int64)
+        index = InMemory(shapes.astype(np.int64, copy=False))
+        return Varying(row_shape, dtype, index, math.ceil(values.mean()), int(values.max()))
+
+    @staticmethod
+    def joined(parts: Sequence["Varying"], dtype: np.dtype[Any]) -> "Varying":
+        axes = zip(*(part.row_shape for part in parts), strict=True)
+        row_shape = tuple(lengths[0] if len(set(lengths)) == 1 else None for lengths in axes)
+        shapes = Concatenated([part.shapes for part in parts])
+        values = sum(part.usual_values * len(part.shapes) for part in parts)
+        usual, most = math.ceil(values / max(len(shapes), 1)), max(p.most_values for p in parts)
+        return Varying(row_shape, dtype, shapes, usual, most)
+
+    def all_shapes(self) -> Iterator[Array]:
+        return map(self.shapes.read, chunks(range(len(self.shapes)), self.shapes.chunk_rows))
+
+    @cached_property
+    def value_count(self) -> int:
+        return sum(int(shapes.prod(axis=1).sum()) for shapes in self.all_shapes())
+
+    @cached_property
+    def largest(self) -> tuple[int, ...]:
+        """The longest that each axis gets."""
+        longest = np.array([length or 0 for length in self.row_shape])
+        for shapes in self.all_shapes():
+            longest = np.maximum(longest, shapes.max(axis=0))
+        return tuple(longest.tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """The PNG or JPEG files behind a column's rows, which can be stored or drawn as they are."""
+
+    files: Column
+    """Bytes that decode to the row, given its channels. None for a row that has no such file."""
+    usual_bytes: int
+    most_bytes: int
+
+
 class InMemory(Column):
     """A small array that is held whole, such as a per-row index."""
 
@@ -133,6 +227,17 @@ class Counting(Column):
 
     def read(self, rows: Rows) -> Array:
         return row_numbers(rows) * self.numbers.step + self.numbers.start
+
+
+class Repeated(Column):
+    """The same value in every row."""
+
+    def __init__(self, value: Any, rows: int) -> None:
+        self.value = np.asarray(value)
+        self.shape, self.dtype = (rows, *self.value.shape), self.value.dtype
+
+    def read(self, rows: Rows) -> Array:
+        return np.full((row_count(rows), *self.sample_shape), self.value, self.dtype)
 
 
 class Mapped(Column):
@@ -178,6 +283,10 @@ class Gathered(Column):
     def __init__(self, source: Column, indices: Column) -> None:
         self.source, self.indices = source, indices
         self.shape, self.dtype = (len(indices), *source.sample_shape), source.dtype
+        if varying := source.varying:
+            self.varying = replace(varying, shapes=Gathered(varying.shapes, indices))
+        if encoded := source.encoded:
+            self.encoded = replace(encoded, files=Gathered(encoded.files, indices))
 
     def read(self, rows: Rows) -> Array:
         return self.source.read(self._translate(rows))
@@ -208,7 +317,10 @@ def sliced(source: Column, rows: range) -> Column:
 
 
 class Concatenated(Column):
-    """Columns of one sample shape, end to end. Every part's values must fit `dtype`."""
+    """Columns of one sample shape, end to end. Every part's values must fit `dtype`.
+
+    If rows vary, they do in all parts, with one dtype and number of axes.
+    """
 
     def __init__(self, parts: Sequence[Column], dtype: np.dtype[Any] | None = None) -> None:
         self.parts = parts
@@ -216,6 +328,13 @@ class Concatenated(Column):
         self._start_array = np.array(self.starts, np.int64)
         self.shape = (self.starts[-1], *parts[0].sample_shape)
         self.dtype = parts[0].dtype if dtype is None else dtype
+        if first := parts[0].varying:
+            self.varying = Varying.joined([p.varying for p in parts if p.varying], first.dtype)
+        if known := [part.encoded for part in parts if part.encoded]:
+            files = [p.encoded.files if p.encoded else Repeated(None, len(p)) for p in parts]
+            usual = sum(each.usual_bytes * len(each.files) for each in known)
+            usual //= max(sum(len(each.files) for each in known), 1)
+            self.encoded = Encoded(Concatenated(files), usual, max(e.most_bytes for e in known))
 
     def read(self, rows: Rows) -> Array:
         out = np.empty((row_count(rows), *self.sample_shape), self.dtype)

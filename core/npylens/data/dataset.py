@@ -10,7 +10,7 @@ from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed
 from npylens.data.column import Column, Counting, Gathered, sliced
 from npylens.data.entry import Entry
-from npylens.data.note import Note
+from npylens.data.note import Guess, Note
 from npylens.storage.files import File
 
 
@@ -28,6 +28,7 @@ class Dataset:
     """The source row number of each row; None while no row has moved."""
     steps: tuple[Any, ...] = ()
     """The steps that made this dataset, with their fitted numbers filled in."""
+    guesses: tuple[Guess, ...] = ()
 
     def __getitem__(self, name: str) -> Column:
         return self.entry(name).column

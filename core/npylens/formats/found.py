@@ -10,7 +10,7 @@ from npylens.base.lazy import Lazy
 from npylens.base.progress import Progress
 from npylens.data.column import Column, Counting
 from npylens.data.entry import Medium, Storage
-from npylens.data.note import Note
+from npylens.data.note import Guess, Note
 from npylens.formats.open_options import OpenOptions
 from npylens.storage.files import File
 
@@ -41,6 +41,8 @@ class Reader:
     file_a_row: bool = False
     blank_shards: bool = False
     """A shard without rows has no first bytes to know it by."""
+    knows_folder: Callable[[str], bool] | None = None
+    """For a format whose arrays are folders. Its Probe is of the folder, and has no head."""
     shape_of: Callable[["Probe"], tuple[int, ...]] | None = None
     """For a format of one array whose header is quick to read."""
 
@@ -115,6 +117,10 @@ class Found:
     promised_rows: int = 0
     """Of a cut-off file, the rows that its header counts."""
     checks: tuple[Callable[[Progress], None], ...] = ()
+    split: str = ""
+    """The split that the file says it is of, where names do not."""
+    more_files: Sequence[File] = ()
+    """Inputs besides those of its group, such as the chunks of a folder."""
     refusal: NpylensError | None = None
     """Why this member cannot be read. The others of its file still can."""
 
@@ -139,6 +145,9 @@ class Opening:
     progress: Progress
     notes: list[Note] = field(default_factory=list)
     """Those that belong to no column."""
+    guesses: list[Guess] = field(default_factory=list)
+    used: set[str | tuple[str, str]] = field(default_factory=set)
+    """The options that a reader could apply, as `option` or `(option, column)`."""
 
     def loss(self, text: str, way_out: str, details: Sequence[str] = ()) -> Note:
         """Says that rows are missing, which holds up the work unless the user has accepted it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -28,3 +29,13 @@ class OpenOptions:
     """
     trust_pickle: bool = False
     """Never saved in a recipe or in the settings, and never taken from one."""
+    folders: Literal["classes", "sets"] | None = None
+    """How subfolders are read. None lets their files decide."""
+    cells: Mapping[str, str] = field(default_factory=dict)
+    """How table columns are read: as text, number, numbers or labels."""
+    encoding: str | None = None
+    """Of text tables."""
+    upright: bool = False
+    """Apply the EXIF rotation of pictures."""
+    row_axis: Mapping[str, int] = field(default_factory=dict)
+    """The axis that counts the rows, by column."""

@@ -13,7 +13,6 @@ from npylens.storage.files import File
 READERS = (npy.READER, picture.READER, npz.READER, tfrecord.READER, pickle.READER, table.READER)
 UNKNOWN = raw.READER
 """For a file that no other reader takes."""
-READER_OF_OUTPUT = {npy.WRITER.name: npy.READER, tfrecord.WRITER.name: tfrecord.READER}
 
 _KEPT_HEAD_BYTES = 128
 # Without O_NONBLOCK, opening a named pipe would wait for its writer.
@@ -38,3 +37,11 @@ def probe(path: str) -> Probe:
         if reader.knows(file, head):
             return Probe(file, reader, head[:_KEPT_HEAD_BYTES] if reader.shape_of else b"")
     return Probe(file, UNKNOWN)
+
+
+def probe_folder(path: str) -> Probe | None:
+    """None unless `path` is a folder that one reader takes whole."""
+    for reader in READERS:
+        if reader.knows_folder and reader.knows_folder(path):
+            return Probe(File.at(path), reader)
+    return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 import msgspec
 
@@ -11,6 +11,7 @@ from npylens.base.lazy import Lazy
 from npylens.base.progress import Progress
 from npylens.data.column import Column
 from npylens.data.dataset import Dataset
+from npylens.formats.found import Reader
 from npylens.formats.manifest import ColumnFacts, Manifest, OutputFile
 
 
@@ -22,11 +23,13 @@ class Output:
     """Shards for each split; None for about 200 MB each."""
     gzip: bool = False
     overwrite: bool = False
+    pictures: Literal["keep", "png", "jpeg", "raw"] | None = None
+    """How pictures are stored. None leaves that to the format."""
 
     @property
     def given_options(self) -> list[str]:
         """Of those that only some formats take."""
-        given = {"shards": self.shards is not None, "gzip": self.gzip}
+        given = {"shards": self.shards is not None, "gzip": self.gzip, "pictures": self.pictures}
         return [option for option in given if given[option]]
 
 
@@ -40,6 +43,7 @@ class OutputFormat:
     purpose: str
     """One line on who it is for."""
     file_noun: str
+    reader: Reader
     writer: Lazy
     """Makes a Writer from a Dataset and an Output, or refuses them."""
     loading_lines: Lazy

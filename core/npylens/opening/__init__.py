@@ -53,7 +53,8 @@ def open_sources(sources: Sequence[Source], options: OpenOptions, progress: Prog
             found.column, role, found.storage, class_names, split, found.checks
         )
     notes = (*_column_notes(arrays), *dict.fromkeys(opening.notes), *unpaired_shards(arrays))
-    return Dataset(entries, list(gathering.files.values()), notes)
+    guesses = tuple(dict.fromkeys(opening.guesses))
+    return Dataset(entries, list(gathering.files.values()), notes, guesses=guesses)
 
 
 def _uniquely_named(arrays: list[Found]) -> list[Found]:
@@ -105,6 +106,8 @@ def _role(found: Found, options: OpenOptions) -> Role:
 
 def _split(found: Found) -> str:
     """A table's headings, such as `train_loss`, say nothing of its rows."""
+    if found.split:
+        return found.split
     group = found.group
     of_files = group.split if group and not group.given_name else ""
     if found.medium.headings or (group and group.prefixed):

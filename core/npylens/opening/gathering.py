@@ -10,6 +10,7 @@ from npylens.base.file_names import speaks_of_labels
 from npylens.base.wording import listed
 from npylens.data.note import Note
 from npylens.formats.found import Found, Group, Opening
+from npylens.formats.readers import probe_folder
 from npylens.formats.written import written_with
 from npylens.opening import listing
 from npylens.opening.grouping import group_files
@@ -64,7 +65,9 @@ class Gathering:
             return group_files(probes, opening, named, listed=False)
         if (groups := output_groups(path, opening)) is not None:
             return groups
-        if os.path.isdir(path):
+        if stored := probe_folder(os.path.abspath(path)):
+            probes = [stored]
+        elif os.path.isdir(path):
             probes = listing.list_folder(os.path.abspath(path), opening)
         elif Source(path).is_pattern:
             probes = listing.list_pattern(path, opening)
@@ -98,6 +101,7 @@ class Gathering:
         if group.arrays is None:
             group.arrays = read_group(group, self.opening)
             self.files.update((probe.file.path, probe.file) for probe in group.probes)
+            self.files.update((f.path, f) for found in group.arrays for f in found.more_files)
         return group.arrays
 
     def _if_fitting(self, group: Group, lengths: set[int]) -> list[Found]:

@@ -9,7 +9,6 @@ from npylens.formats.manifest import (
     manifest_path,
     read_manifest,
 )
-from npylens.formats.readers import READER_OF_OUTPUT
 from npylens.formats.writers import output_format
 from npylens.formats.written import is_output
 from npylens.opening.listing import probe_all
@@ -25,7 +24,7 @@ def output_groups(path: str, opening: Opening) -> list[Group] | None:
     if not files:
         raise NpylensError(f"The manifest of {path} lists no data. Convert again.")
     probes = probe_all([os.path.abspath(folder / file.name) for file in files], opening)
-    reader = READER_OF_OUTPUT[output_format(manifest.to).name]
+    reader = output_format(manifest.to).reader
     several = len({file.split for file in files}) > 1
     groups: dict[str, Group] = {}
     for file, probe in zip(files, probes, strict=True):

@@ -1,20 +1,22 @@
 """All reading of input bytes: positional reads, memory maps, and the pool of open files.
 
 Positional reads are the rule. They return short when a file is saved over, where a map kills the
-process, and they leave no pages resident. Only the training loaders ask for maps, with `mapped`.
+process, and they leave no pages resident. Browsing maps for one copy at a time, with `browsing`.
+The training loaders keep their maps, with `mapped`.
 """
 
 import mmap
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Protocol
 
 from npylens.base.errors import ChangedOnDisk, explain, explained
+from npylens.storage.page_map import copy_mapped, writers_held_back
 
 # A map holds a second handle, and macOS allows 256 in all.
 MOST_OPEN_FILES = 24
@@ -37,6 +39,17 @@ class ByteSource(Protocol):
 
 
 _maps_wanted = ContextVar("maps_wanted", default=False)
+_browsing = ContextVar("browsing", default=False)
+
+
+@contextmanager
+def browsing() -> Iterator[None]:
+    """Within this, the calling thread reads an array's bytes through short-lived memory maps."""
+    token = _browsing.set(True)
+    try:
+        yield
+    finally:
+        _browsing.reset(token)
 
 
 @contextmanager
@@ -80,12 +93,31 @@ class File:
     def read(self, offset: int, count: int) -> bytes:
         """Up to `count` bytes; fewer only at the end of the file."""
         buffer = bytearray(max(0, min(count, self.size - offset)))
-        self.read_pieces([(offset, memoryview(buffer))])
+        self._read_with(self._fill_positionally, [(offset, memoryview(buffer))])
         return bytes(buffer)
 
     def read_pieces(self, pieces: Iterable[Piece]) -> None:
+        self._read_with(self._fill_mapped if _browsing.get() else self._fill_positionally, pieces)
+
+    def _fill_positionally(self, pieces: Iterable[Piece]) -> bool:
+        return _pool.handle(self).fill(pieces)
+
+    def _fill_mapped(self, pieces: Iterable[Piece]) -> bool:
+        """Through a handle of its own, since a lease belongs to the handle."""
+        handle = _Handle(self.path)
+        with writers_held_back(handle.descriptor) as safe:
+            self.check_unchanged()
+            for offset, buffer in pieces:
+                # A map of less than a memory page costs more than it saves.
+                worthwhile = safe and len(buffer) >= mmap.PAGESIZE
+                copied = worthwhile and copy_mapped(handle.descriptor, offset, buffer)
+                if not copied and not handle.fill([(offset, buffer)]):
+                    return False
+        return True
+
+    def _read_with(self, fill: Callable[[Iterable[Piece]], bool], pieces: Iterable[Piece]) -> None:
         try:
-            whole = _pool.handle(self).fill(pieces)
+            whole = fill(pieces)
         except OSError as error:
             self.check_unchanged()
             raise explain(error, "read", self.path) from error

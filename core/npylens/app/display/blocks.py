@@ -10,6 +10,7 @@ from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.base.wording import size_text
 from npylens.data.column import Array, Column, Indices
+from npylens.storage.files import browsing
 
 _SMALL_ROW_BYTES = 1 << 20
 _READ_BYTES = 8 << 20
@@ -54,6 +55,7 @@ def read_flat(column: Column, rows: Indices, values: range, progress: Progress) 
     return block.reshape(len(rows), math.prod(block.shape[1:]))[:, start : start + len(values)]
 
 
+@browsing()
 def _read(column: Column, rows: Indices) -> Array:
     if (np.diff(rows) == 1).all():
         return column.read(slice(int(rows[0]), int(rows[-1]) + 1))

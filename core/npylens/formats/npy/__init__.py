@@ -28,6 +28,7 @@ WRITER = OutputFormat(
     ".npy files",
     "One array for each column, for numpy and anything that reads it.",
     ".npy file",
+    READER,
     Lazy(f"{__name__}.writer", "npy_writer"),
     Lazy(f"{__name__}.writer", "loading_lines"),
     needs="npylens and TensorFlow",

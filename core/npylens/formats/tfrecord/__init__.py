@@ -28,6 +28,7 @@ WRITER = OutputFormat(
     "TFRecords",
     "Shards that TensorFlow and Keras stream, with their load.py.",
     "TFRecord shard",
+    READER,
     Lazy(f"{__name__}.writer", "TfRecordWriter"),
     Lazy(f"{__name__}.companions", "loading_lines"),
     needs="only TensorFlow",

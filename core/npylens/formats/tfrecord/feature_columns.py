@@ -173,7 +173,7 @@ class Pictures:
 
 
 @dataclass(frozen=True)
-class Varying:
+class ShownRows:
     """Each row is an array of numbers, a string, or a list of strings."""
 
     kind: int

@@ -29,7 +29,7 @@ from npylens.formats.tfrecord.feature_columns import (
     Pictures,
     RawBytes,
     Remembered,
-    Varying,
+    ShownRows,
 )
 from npylens.formats.tfrecord.feature_survey import Facts, Survey
 from npylens.formats.tfrecord.framing import HEADER_BYTES, BadRecord, frame_bytes
@@ -254,7 +254,7 @@ def _inferred(
             remedy="raw",
         )
         return _found(name, column(RawBytes(np.dtype("u1"), 0, count), (*shape, size), "u1"), note)
-    varying = Varying(facts.kind, text, facts.kind == BYTES and count == 1, step)
+    varying = ShownRows(facts.kind, text, facts.kind == BYTES and count == 1, step)
     note = Note(f"{name} varies in length or is not in every record; it is shown, not converted.")
     return _found(name, column(varying, (), object), note)
 
