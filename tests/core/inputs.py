@@ -11,6 +11,7 @@ from PIL import Image
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy, worded
+from npylens.data.tensors import require_one_size
 from npylens.formats.open_options import OpenOptions
 from npylens.opening import open_sources
 from npylens.opening.source import Source
@@ -35,6 +36,7 @@ def refusal(pattern, *sources, **options):
         data = opened(*sources, **options)
         data.require_paired()
         for name in data:
+            require_one_size(name, data.entry(name), "make one array")
             data[name][:]
     message = worded(caught.value.message, Remedy.as_flag)
     assert re.search(pattern, message), message

@@ -15,6 +15,7 @@ from npylens.conversion.journal import Journal, read_journal
 from npylens.conversion.recipe import Recipe
 from npylens.conversion.resuming import continues, difference_from, inputs_of, with_inputs
 from npylens.data.dataset import Dataset
+from npylens.data.tensors import require_arrays
 from npylens.formats.manifest import Input, is_single_file, journal_path
 from npylens.formats.writers import WRITERS, output_format
 from npylens.formats.writing import Target, Writer
@@ -134,11 +135,7 @@ def _writer(recipe: Recipe, data: Dataset) -> Writer:
     path = Path(output.path)
     data.require_paired()
     for name in data:
-        if data[name].dtype.hasobject:
-            raise NpylensError(
-                f"The rows of {name} ({data.entry(name).storage.path}) differ in length, so they "
-                "do not make an array. Pick the other columns with " + Remedy("columns") + "."
-            )
+        require_arrays(name, data.entry(name))
     if path.suffix.lower() in _UNWRITTEN_SUFFIXES:
         raise NpylensError(
             f"npylens does not write {path.suffix} files. Name a folder, such as "

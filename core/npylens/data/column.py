@@ -96,6 +96,11 @@ class Column(ABC):
         return self.varying.row_shape if self.varying else self.shape[1:]
 
     @property
+    def largest_shape(self) -> tuple[int, ...]:
+        """Of a row, with each axis at its longest."""
+        return self.varying.largest if self.varying else self.shape[1:]
+
+    @property
     def value_dtype(self) -> np.dtype[Any]:
         """Of the values, also where the rows are arrays of their own."""
         return self.varying.dtype if self.varying else self.dtype

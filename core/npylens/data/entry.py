@@ -25,6 +25,8 @@ class Medium:
     """numpy can map the file as it is, so that merging it gains nothing."""
     streams: bool = False
     """Its shards are made for a trainer to stream."""
+    resizes: bool = False
+    """Its rows are picture files, which can be opened at another size."""
     from_names: bool = False
     """Its values are the names of folders."""
 

@@ -19,6 +19,8 @@ _MOST_LEADS = 16
 
 def guess_role(name: str, column: Column) -> Role:
     """Reads at most a small chunk from the start, which is cheap in every kind of file."""
+    if column.varying:
+        return _varying_role(name, column)
     shape, kind = column.sample_shape, column.dtype.kind
     if kind not in "biufSU" or 0 in shape:
         return Role("other")
@@ -39,6 +41,19 @@ def guess_role(name: str, column: Column) -> Role:
         return Role("vector")
     masks = _MASK_NAME.search(name) and len(distinct_values(sample)) <= 64
     return Role("mask" if masks else "image", usual_layout(shape))
+
+
+def _varying_role(name: str, column: Column) -> Role:
+    """Sequences of a few channels are signals. A spectrogram has more, and is a picture."""
+    shape, largest = column.row_shape, column.largest_shape
+    if column.value_dtype.kind not in "biuf" or not len(column):
+        return Role("other")
+    few_channels = any(length and length <= _MOST_LEADS for length in shape)
+    if len(shape) == 1 or (len(shape) == 2 and few_channels):
+        return Role("vector")
+    small = column.row_bytes <= 16 * _SAMPLE_BYTES
+    masks = _MASK_NAME.search(name) and small and len(distinct_values(column[0].ravel())) <= 64
+    return Role("mask" if masks else "image", usual_layout(largest))
 
 
 def distinct_values(sample: Array) -> Array:

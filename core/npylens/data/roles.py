@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, cast, get_args
 
 from npylens.base.errors import NpylensError
-from npylens.base.wording import shape_text
 from npylens.data.column import Column
+from npylens.data.varying import form_text
 
 Kind = Literal["image", "mask", "class", "vector", "text", "other"]
 _FORMS = (
@@ -44,16 +44,24 @@ class Role:
         return self.kind in ("image", "mask")
 
     def picture_shape(self, column: Column) -> tuple[int, ...]:
-        """The shape that `layout` describes."""
-        return column.shape if self.single else self.shape or column.sample_shape
+        """The shape that `layout` describes, at its largest where rows vary."""
+        return column.shape if self.single else self.shape or column.largest_shape
 
     def channel_grid(self, column: Column) -> tuple[int, int, int]:
         """A row seen as (values before, channels, values after). Table columns are channels."""
-        shape = self.shape or column.sample_shape
+        return self.grid_of(self.shape or column.largest_shape, self.channel_axis(column))
+
+    def channel_axis(self, column: Column) -> int:
+        """-1 if there is none. An axis that varies holds no channels."""
+        shape = self.shape or column.row_shape
         if self.pictorial:
             axis = self.layout[self.single :].find("c")
         else:
             axis = len(shape) - 1 if self.kind != "class" else -1
+        return -1 if axis >= 0 and shape[axis] is None else axis
+
+    @staticmethod
+    def grid_of(shape: tuple[int, ...], axis: int) -> tuple[int, int, int]:
         if axis < 0:
             return math.prod(shape), 1, 1
         return math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
@@ -97,14 +105,12 @@ def parse_role(text: str, name: str, column: Column) -> Role:
     if role.pictorial and not role.layout and len(shape) >= 2:
         role = replace(role, layout=usual_layout(shape))
     if problem := _misfit(role, column):
-        raise NpylensError(
-            f"{name} ({shape_text(column.shape)} {column.dtype}) cannot be {text}: {problem}"
-        )
+        raise NpylensError(f"{name} ({form_text(column)}) cannot be {text}: {problem}")
     return role
 
 
 def _misfit(role: Role, column: Column) -> str:
-    numeric = column.dtype.kind in "biufc"
+    numeric = column.value_dtype.kind in "biufc"
     if not role.pictorial:
         if role != Role(role.kind):
             return "only images and masks take a layout."
@@ -118,6 +124,8 @@ def _misfit(role: Role, column: Column) -> str:
     shape, layout = role.picture_shape(column), role.layout
     if not numeric:
         return "it does not hold numbers."
+    if column.varying and (role.shape or role.single):
+        return "its rows differ in size, so each is a picture of its own shape."
     if role.shape and (role.single or math.prod(shape) != math.prod(column.sample_shape)):
         return f"a row has {math.prod(column.sample_shape):,} values. Give a shape of that size."
     counts = layout.count("h"), layout.count("w"), layout.count("c")

@@ -16,6 +16,7 @@ from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed, shape_text
 from npylens.data.column import Array, Column, Concatenated, Rows, row_count
 from npylens.data.note import Note
+from npylens.data.varying import WholeArrays, as_varying
 from npylens.formats.found import Found, are_different_splits
 
 
@@ -49,16 +50,17 @@ def join(shards: Sequence[Found], stack: bool) -> Found:
     filled = [n for n, column in enumerate(columns) if column.shape[0]] or [0]
     parts, holders = [columns[n] for n in filled], [shards[n] for n in filled]
     shapes = {part.shape for part in parts}
-    if len({shape[1:] for shape in shapes}) > 1:
+    odd = len({shape[1:] for shape in shapes}) > 1 or any(part.varying for part in parts)
+    if odd and not _can_vary(parts, stack):
         raise _odd_shards(parts, holders)
     first = holders[0]
     paths = [shard.path for shard in shards]
     folder = common_folder(paths)
     notes = [note for shard in shards for note in shard.notes]
-    dtypes = {part.dtype for part in parts}
+    dtypes = {part.value_dtype for part in parts}
     dtype = common_dtype(parts, look=first.medium.headings)
     if dtype is None:
-        examples = {held.column.dtype: os.path.basename(held.path) for held in holders}
+        examples = {held.column.value_dtype: os.path.basename(held.path) for held in holders}
         raise NpylensError(
             f"The shards in {folder} cannot be joined without changing values: "
             f"{listed([f'{name} is {kind}' for kind, name in examples.items()])}. "
@@ -74,9 +76,19 @@ def join(shards: Sequence[Found], stack: bool) -> Found:
             "use " + Remedy("stack") + "."
         )
         notes.append(Note(text, remedy="stack"))
+    column: Column
+    if not odd:
+        column = Concatenated(parts, dtype)
+    elif stack:
+        column = WholeArrays([holder.column for holder in holders], dtype)
+        usual, details = _odd_shapes(parts, holders)
+        if 2 * len(details) < len(parts):
+            notes.append(Note(f"The arrays in {folder} are {usual}", details=details))
+    else:
+        column = Concatenated([as_varying(part, dtype) for part in parts])
     return replace(
         first,
-        column=Concatenated(parts, dtype),
+        column=column,
         path=folder,
         size=sum(shard.size for shard in shards),
         notes=tuple(notes),
@@ -96,26 +108,46 @@ def _like_one_sample(shape: tuple[int, ...]) -> bool:
     return len(shape) == 2 and shape[0] == shape[1] >= 8
 
 
-def _odd_shards(parts: Sequence[Column], shards: Sequence[Found]) -> NpylensError:
-    usual = Counter(part.shape[1:] for part in parts).most_common(1)[0][0]
+def _can_vary(parts: Sequence[Column], stack: bool) -> bool:
+    """Shards whose rows differ in shape are a fault, unless rows are known to differ."""
+    numeric = all(part.value_dtype.kind in "biufc" for part in parts)
+    expected = stack != any(part.varying for part in parts)
+    return numeric and expected and len({len(part.row_shape) for part in parts}) == 1
+
+
+def _odd_shapes(parts: Sequence[Column], shards: Sequence[Found]) -> tuple[str, tuple[str, ...]]:
+    """The end of a sentence, and a line for each odd shard."""
+    usual = Counter(part.row_shape for part in parts).most_common(1)[0][0]
     odd = [
-        (shard.path, shape_text(part.shape[1:]))
+        (shard.path, shape_text(part.row_shape))
         for part, shard in zip(parts, shards, strict=True)
-        if part.shape[1:] != usual
+        if part.row_shape != usual
     ]
     named = listed([f"{os.path.basename(path)} ({shape})" for path, shape in odd], 5)
-    return NpylensError(
-        f"The shards in {os.path.dirname(odd[0][0])} have rows of {shape_text(usual)}, except "
-        f"{named}. Move or mend {'it' if len(odd) == 1 else 'them'}, or open different arrays "
-        "apart as NAME=PATH.",
-        details=[f"{path}: rows of {shape}" for path, shape in odd],
+    details = tuple(f"{path}: rows of {shape}" for path, shape in odd)
+    return f"{shape_text(usual)}, except {named}.", details
+
+
+def _odd_shards(parts: Sequence[Column], shards: Sequence[Found]) -> NpylensError:
+    shapes, details = _odd_shapes(parts, shards)
+    text = (
+        f"The shards in {common_folder([shard.path for shard in shards])} have rows of {shapes} "
+        f"Move or mend {'it' if len(details) == 1 else 'them'}, or open different arrays apart as "
+        "NAME=PATH."
     )
+    if 2 * len(details) >= len(parts) > 2 and _can_vary(parts, stack=True):
+        text += " If each file is one sample, use " + Remedy("stack") + "."
+    return NpylensError(text, details=details)
 
 
 def common_dtype(columns: Sequence[Column], look: bool) -> np.dtype[Any] | None:
     """`look` allows reading whole numbers, to see whether they can stand beside decimals."""
-    dtypes = {column.dtype for column in columns}
-    if look and dtypes == {np.dtype(np.int64), np.dtype(np.float64)}:
+    dtypes = {column.value_dtype for column in columns}
+    if (
+        look
+        and not any(column.varying for column in columns)
+        and dtypes == {np.dtype(np.int64), np.dtype(np.float64)}
+    ):
         return np.dtype(np.float64) if all(map(_fits_float, columns)) else None
     return lossless_dtype(dtypes)
 

@@ -19,6 +19,7 @@ from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
 from npylens.data.column import Column, bytes_of
 from npylens.data.dataset import Dataset
+from npylens.data.tensors import require_one_size
 from npylens.formats.manifest import ColumnFacts, Manifest, OutputFile, is_single_file
 from npylens.formats.writing import Output, Piece, Target, batch_variables, dtype_name
 
@@ -114,6 +115,8 @@ class NpyWriter:
 
 def npy_writer(data: Dataset, output: Output) -> NpyWriter:
     path = Path(output.path)
+    for name, entry in data.entries.items():
+        require_one_size(name, entry, "make one .npy array")
     return NpyWriter(data, path.name if is_single_file(path) else None)
 
 

@@ -3,7 +3,7 @@
 import io
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
@@ -16,6 +16,9 @@ from npylens.data.column import Array
 
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+_PORTABLE_MODES = {"PNG": ("1", "L", "LA", "P", "RGB", "RGBA"), "JPEG": ("L", "RGB")}
+_PORTABLE_MODES["MPO"] = _PORTABLE_MODES["JPEG"]
+PNG_START, JPEG_START, _JPEG_END = b"\x89PNG", b"\xff\xd8", b"\xff\xd9"
 _BITS_PER_SAMPLE, _DESCRIPTION, _ORIENTATION = 258, 270, 274
 _SAMPLES_PER_PIXEL, _PLANAR, _SAMPLE_FORMAT = 277, 284, 339
 # libtiff hands over values in this machine's byte order, and Pillow would swap these again.
@@ -35,10 +38,24 @@ class Form(NamedTuple):
     pages: int = 1
     palette: bool = False
     """As a target, it asks for the numbers of the colours, which are a mask's classes."""
+    portable: bool = False
+    """It is a PNG or JPEG that every decoder reads alike."""
 
     @property
     def size(self) -> tuple[int, int]:
         return self.height, self.width
+
+    def with_size(self, size: Sequence[int]) -> "Form":
+        return self._replace(height=size[0], width=size[1])
+
+    def can_stand_for(self, target: "Form") -> bool:
+        """Whether the file gives a row of `target` to a decoder that is told only the channels."""
+        channels_fit = self.channels == target.channels or (self.channels, target.channels) == (
+            1,
+            3,
+        )
+        same = self.size == target.size and self.depth == target.depth
+        return self.portable and same and channels_fit and not target.palette
 
     @property
     def depth(self) -> tuple[str, int]:
@@ -82,7 +99,9 @@ def form_of(image: Any) -> Form:
         raise Unreadable("it is an ImageJ stack, of which Pillow can read only the first page")
     if image.width * image.height * pages > limits.PICTURE_PIXELS:
         raise Unreadable(f"it has more pixels than the limit of {limits.PICTURE_PIXELS:,}")
-    return _page_form(image)._replace(pages=pages)
+    form = _page_form(image)
+    portable = image.mode in _PORTABLE_MODES.get(image.format, ()) and form.dtype == "uint8"
+    return form._replace(pages=pages, portable=portable and pages == 1)
 
 
 def _page_form(image: Any) -> Form:
@@ -159,6 +178,15 @@ def decode(data: bytes, target: Form | None, smooth: bool = True) -> Array:
                 raise Unreadable("its pages differ in size or depth")
             pages.append(_page(image, data, form, target, smooth))
         return np.stack(pages)
+
+
+def require_whole(data: bytes) -> None:
+    """Raises Unreadable for a PNG or JPEG that is cut off, mostly without decoding it."""
+    if data.startswith(PNG_START):
+        with opened(io.BytesIO(data)) as image:
+            image.verify()
+    elif not data.endswith(_JPEG_END):
+        decode(data, None)
 
 
 def _page(image: Any, data: bytes, form: Form, target: Form, smooth: bool) -> Array:

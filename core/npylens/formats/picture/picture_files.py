@@ -8,7 +8,17 @@ import numpy as np
 from npylens.base import limits
 from npylens.base.errors import BadValue, NpylensError
 from npylens.base.remedies import Remedy
-from npylens.data.column import Array, Column, Rows, bytes_of, row_count, row_numbers
+from npylens.data.column import (
+    Array,
+    Column,
+    Encoded,
+    Rows,
+    Varying,
+    bytes_of,
+    objects,
+    row_count,
+    row_numbers,
+)
 from npylens.formats.foreign import foreign_refusal
 from npylens.formats.picture.decoding import (
     Form,
@@ -18,8 +28,9 @@ from npylens.formats.picture.decoding import (
     header_bytes,
     opened,
     plain_span,
+    require_whole,
 )
-from npylens.formats.picture.sets import for_each_picture
+from npylens.formats.picture.sets import for_each_picture, size_in
 from npylens.formats.picture.tiff import deciding_tags
 from npylens.storage.files import File
 from npylens.storage.stream import stream_of
@@ -83,32 +94,52 @@ def template_of(file: File) -> Template:
 
 class PictureFiles(Column):
     def __init__(
-        self, files: Sequence[File], form: Form, smooth: bool, plain: Template | None, largest: int
+        self,
+        files: Sequence[File],
+        form: Form,
+        smooth: bool,
+        plain: Template | None,
+        largest: int,
+        varying: Varying | None = None,
     ) -> None:
         """`plain` fits files that need no decoding. `largest` is the most pixels of any picture."""
         self.files, self.form, self.smooth, self.plain = files, form, smooth, plain
         self.largest = largest
         self.shape, self.dtype = (len(files), *form.shape), np.dtype(form.dtype)
+        if varying:
+            self.shape, self.dtype, self.varying = (len(files),), np.dtype(object), varying
 
     def read(self, rows: Rows) -> Array:
         out = np.empty((row_count(rows), *self.sample_shape), self.dtype)
         files = [self.files[row] for row in row_numbers(rows).tolist()]
-        memory, size, plain = bytes_of(out), self.row_bytes, self.plain
-        coded = [
-            place
-            for place, file in enumerate(files)
-            if not (plain and plain.fits(file, memory[place * size : (place + 1) * size]))
-        ]
+        coded = self._without_plain(files, out)
+        shapes = self.varying.shapes.read(rows).tolist() if self.varying else None
 
         def fill(number: int) -> None:
-            file = files[coded[number]]
+            place = coded[number]
+            file, form = files[place], self.form
             try:
-                out[coded[number]] = decode(file.read(0, file.size), self.form, self.smooth)
+                if shapes:
+                    form = form.with_size(size_in(shapes[place], form))
+                picture = decode(file.read(0, file.size), form, self.smooth)
+                # Pillow's arrays are read-only.
+                out[place] = picture.copy() if shapes else picture
             except Unreadable as reason:
                 raise unreadable(file, reason) from reason
 
         for_each_picture(len(coded), self.form, fill)
         return out
+
+    def _without_plain(self, files: Sequence[File], out: Array) -> Sequence[int]:
+        """Reads the files that need no decoding into `out`, and gives the places of the others."""
+        if not self.plain or self.varying:
+            return range(len(files))
+        memory, size = bytes_of(out), self.row_bytes
+        return [
+            place
+            for place, file in enumerate(files)
+            if not self.plain.fits(file, memory[place * size : (place + 1) * size])
+        ]
 
     def locate(self, row: int) -> tuple[str, int]:
         return self.files[row].path, 0
@@ -121,7 +152,36 @@ class PictureFiles(Column):
     @property
     def working_bytes(self) -> int:
         decoding = 12 * self.dtype.itemsize * self.largest
-        return self.row_bytes + decoding * min(4, self.chunk_rows) // self.chunk_rows
+        return super().working_bytes + decoding * min(4, self.chunk_rows) // self.chunk_rows
+
+
+class FileBytes(Column):
+    """The bytes of each file that is `wanted`, and None for the others."""
+
+    def __init__(self, files: Sequence[File], wanted: Array) -> None:
+        self.files, self.wanted = files, wanted
+        self.shape, self.dtype = (len(files),), np.dtype(object)
+
+    def read(self, rows: Rows) -> Array:
+        return objects([self._whole(row) for row in row_numbers(rows).tolist()])
+
+    def _whole(self, row: int) -> bytes | None:
+        if not self.wanted[row]:
+            return None
+        file = self.files[row]
+        data = file.read(0, file.size)
+        try:
+            require_whole(data)
+        except Unreadable as reason:
+            raise unreadable(file, reason) from reason
+        return data
+
+
+def encoded_files(files: Sequence[File], wanted: Sequence[bool]) -> Encoded | None:
+    sizes = [file.size for file, is_wanted in zip(files, wanted, strict=True) if is_wanted]
+    if not sizes:
+        return None
+    return Encoded(FileBytes(files, np.array(wanted)), sum(sizes) // len(sizes), max(sizes))
 
 
 def unreadable(file: File, reason: Unreadable) -> NpylensError:

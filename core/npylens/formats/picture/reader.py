@@ -4,6 +4,8 @@ import os
 from collections import Counter
 from contextlib import closing
 
+import numpy as np
+
 from npylens.base import file_names as names
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
@@ -14,11 +16,11 @@ from npylens.data.entry import Medium
 from npylens.data.note import Note
 from npylens.formats.found import Found, Group, Opening
 from npylens.formats.picture.decoding import Form, Unreadable, decode
-from npylens.formats.picture.picture_files import PictureFiles, Template, template_of
-from npylens.formats.picture.sets import common_form, holds_masks
+from npylens.formats.picture.picture_files import PictureFiles, Template, encoded_files, template_of
+from npylens.formats.picture.sets import common_form, holds_masks, skips_odd_sizes, varying_sizes
 from npylens.storage.files import File
 
-_FILES = Medium("images", file_a_row=True)
+_FILES = Medium("images", file_a_row=True, resizes=True)
 _BATCH = 32
 
 
@@ -39,22 +41,31 @@ def read_pictures(group: Group, opening: Opening) -> list[Found]:
     own_name = [group.name] if telling or group.name in options.role else []
     masks = holds_masks([group.given_name, *own_name], options)
     target = common_form(counts, options, masks)
-    odd = []
+    skipping = skips_odd_sizes(counts, options)
+    odd: dict[int, Form] = {}
     for row, form in forms.items():
         other_size = not options.resize and form.size != target.size
-        if form.depth != target.depth or (other_size and options.skip_bad):
+        if form.depth != target.depth or (other_size and skipping):
             group.unusable[row] = f"it is {form}, and most are {target}"
         elif other_size:
-            odd.append(f"{files[row].path} is {form.height}×{form.width}")
-    notes = [_odd_sizes(odd, target, folder)] if odd else []
+            odd[row] = form
+    notes = [_odd_sizes(odd, files, target, folder)] if odd else []
     if target.channels > 1 and len({form.channels for form in counts}) > 1:
-        text = f"The pictures in {folder} differ in their channels; all are read as {target}."
+        read_as = f"with {target.channels}" if odd else f"as {target}"
+        text = f"The pictures in {folder} differ in their channels; all are read {read_as}."
         notes.append(Note(f"{text} For one channel, use " + Remedy("grey") + ".", remedy="grey"))
     plain = plain if plain and plain.form == target else None
     if options.skip_bad:
         _decode_all(files, group, plain, opening.progress)
     largest = max(form.height * form.width * form.pages for form in [target, *counts])
-    column = PictureFiles(files, target, not masks, plain, largest)
+    sizes = [odd.get(row, target).size for row in range(len(files))]
+    varying = varying_sizes(target, np.array(sizes)) if odd else None
+    column = PictureFiles(files, target, not masks, plain, largest, varying)
+    unchanged = [
+        row in forms and forms[row].can_stand_for(target.with_size(size))
+        for row, size in enumerate(sizes)
+    ]
+    column.encoded = encoded_files(files, unchanged)
     size, path = sum(file.size for file in files), folder if len(files) > 1 else files[0].path
     kind = "mask" if masks else "image"
     found = Found(column, _FILES, path, size, notes=tuple(notes), role=f"{kind}:{target.layout}")
@@ -107,13 +118,19 @@ def _decode_all(
             group.unusable.update(found)
 
 
-def _odd_sizes(odd: list[str], target: Form, folder: str) -> Note:
-    short = [text.removeprefix(folder + os.sep) for text in odd[:3]]
+def _odd_sizes(odd: dict[int, Form], files: list[File], usual: Form, folder: str) -> Note:
+    """A few pictures of another size may be a mistake, so they are named."""
+    if 2 * len(odd) > len(files):
+        text = f"The pictures in {folder} differ in size. To give all one size, use "
+        return Note(text + Remedy("resize") + ".")
+    details = [f"{files[row].path} is {form.height}×{form.width}" for row, form in odd.items()]
+    short = [text.removeprefix(folder + os.sep) for text in details[:3]]
     text = (
-        f"The usual size in {folder} is {target.height}×{target.width}, but not for "
-        f"{counted(len(odd), 'picture')}: {listed(short + odd[3:], 3)}. Use "
-        + Remedy("resize", target.size)
-        + " "
-        "to give all one size, or " + Remedy("skip_bad") + " to leave those out."
+        f"The usual size in {folder} is {usual.height}×{usual.width}, but not for "
+        f"{counted(len(odd), 'picture')}: {listed(short + details[3:], 3)}. Use "
+        + Remedy("resize", usual.size)
+        + " to give all one size, or "
+        + Remedy("skip_bad")
+        + " to leave those out."
     )
-    return Note(text, "damaged", "resize", tuple(odd))
+    return Note(text, details=tuple(details))

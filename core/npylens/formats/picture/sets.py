@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from npylens.base import limits
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import speaks_of_labels
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.base.threads import Threads
+from npylens.data.column import Array, Varying
 from npylens.formats.open_options import OpenOptions
 from npylens.formats.picture.decoding import Form
 
@@ -36,12 +39,21 @@ def common_form(forms: Counter[Form], options: OpenOptions, masks: bool) -> Form
             f"above zero, with at most {limits.PICTURE_PIXELS:,} pixels.",
             "resize",
         )
-    kept = [f for f in alike if options.resize or not options.skip_bad or f.size == (height, width)]
+    skipping = skips_odd_sizes(forms, options)
+    kept = [form for form in alike if not skipping or form.size == (height, width)]
     if masks and any(f.palette for f in kept) and all(f.palette or f.channels == 1 for f in kept):
         return Form(height, width, 1, dtype, pages, palette=True)
     colour = any(form.channels > 2 for form in kept)
     alpha = any(form.channels in (2, 4) for form in kept)
     return Form(height, width, 1 if options.grey else 1 + 2 * colour + alpha, dtype, pages)
+
+
+def skips_odd_sizes(forms: Counter[Form], options: OpenOptions) -> bool:
+    """A size is odd only beside one that at least half of the pictures have."""
+    sizes: Counter[tuple[int, int]] = Counter()
+    for form, count in forms.items():
+        sizes[form.size] += count
+    return options.skip_bad and not options.resize and 2 * max(sizes.values()) >= sizes.total()
 
 
 def holds_masks(names: Sequence[str], options: OpenOptions) -> bool:
@@ -63,3 +75,17 @@ def for_each_picture(count: int, form: Form, action: Callable[[int], None]) -> N
     else:
         for number in range(count):
             action(number)
+
+
+def varying_sizes(form: Form, sizes: Array) -> Varying:
+    """For pictures that are like `form`, but each of its own height and width."""
+    shapes = np.tile(form.shape, (len(sizes), 1))
+    height = form.layout.index("h")
+    shapes[:, height : height + 2] = sizes
+    return Varying.of(shapes, np.dtype(form.dtype))
+
+
+def size_in(shape: Sequence[int], form: Form) -> Sequence[int]:
+    """The height and width in a row's shape."""
+    height = form.layout.index("h")
+    return shape[height : height + 2]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.inputs import cut, notes, only, opened, refusal, save, save_picture, shapes
+from core.inputs import cut, notes, only, opened, refusal, save, save_picture
 from npylens.base import limits
 from support import assert_same, pictures
 
@@ -182,7 +182,7 @@ def test_grey_resize_and_mixed_channels():
     assert_same(only("in", grey=True, resize=(6, 8))[0], np.asarray(expected))
     save_picture("in/d.png", IMAGES[3, :9])
     assert refusal("--resize 70,66", "in").remedy == "resize"
-    assert shapes(opened("in")) == {"in": (4, 70, 66, 3)}
+    assert opened("in")["in"].row_shape == (None, 66, 3)
     refusal("cannot be resized", "in", resize=(0, 5))
 
 
