@@ -1,7 +1,7 @@
 """Inspect and convert machine-learning datasets that are too big for RAM."""
 
 from npylens.api import apply, convert, open, to_tf, to_torch, verify
-from npylens.base.errors import NpylensError
+from npylens.base.errors import NpylensError, NpylensWarning
 from npylens.base.version import VERSION
 from npylens.data.column import Column
 from npylens.data.dataset import Dataset
@@ -9,6 +9,7 @@ from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
 from npylens.steps.cast import Cast
 from npylens.steps.encode import Encode, OneHot
 from npylens.steps.fitted import Fitted
+from npylens.steps.pad import Pad
 from npylens.steps.rows import Drop, Keep, LeaveOut, RowRange, Select
 from npylens.steps.scale import Divide, Normalise
 from npylens.steps.split import Balance, Shuffle, Split
@@ -29,7 +30,9 @@ __all__ = [
     "LeaveOut",
     "Normalise",
     "NpylensError",
+    "NpylensWarning",
     "OneHot",
+    "Pad",
     "PickChannel",
     "Reshape",
     "RowRange",

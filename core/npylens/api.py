@@ -1,18 +1,19 @@
 """The functions of the public library. Each is a thin door into the layers below."""
 
 import os
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from npylens.base.errors import require_extra
+from npylens.base.errors import NpylensWarning, require_extra
 from npylens.base.progress import Progress
 from npylens.base.threads import Work
 from npylens.data.dataset import Dataset
 from npylens.formats.open_options import OpenOptions
 from npylens.opening import open_sources
 from npylens.opening.source import Source
-from npylens.steps import apply_steps, require_steps
+from npylens.steps import apply_steps, idle_seed_notes, require_steps
 from npylens.steps.step import Context, Step
 
 PathText = str | os.PathLike[str]
@@ -29,11 +30,16 @@ def _parsed(sources: Sequence[Sources]) -> tuple[Source, ...]:
     return tuple(parsed)
 
 
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(str(note), NpylensWarning, stacklevel=3)
+
+
 def open(*sources: Sources, **options: Any) -> Dataset:
     """Opens `[NAME=]PATH[::PART]` strings, or a dict of names and paths, without loading them.
 
     The keywords are the Open options: role, classes, stack, id, grey, resize, skip_bad, salvage,
-    raw and trust_pickle.
+    raw, trust_pickle, folders, cells, encoding, upright and row_axis.
     """
     if not sources:
         raise TypeError(
@@ -41,12 +47,17 @@ def open(*sources: Sources, **options: Any) -> Dataset:
         )
     data = open_sources(_parsed(sources), OpenOptions(**options), Progress())
     data.require_undamaged()
+    _warn(note.text for note in data.notes)
     return data
 
 
 def apply(data: Dataset, steps: Sequence[Step], *, seed: int = 0) -> Dataset:
     """A lazy view of `data` after the steps. Numbers that they need are fitted now."""
-    return apply_steps(data, steps, Context(seed=seed))
+    applied = apply_steps(data, steps, Context(seed=seed))
+    known = {note.text for note in data.notes}
+    _warn(note.text for note in applied.notes if note.text not in known)
+    _warn(idle_seed_notes(steps, seed))
+    return applied
 
 
 def convert(
@@ -59,6 +70,7 @@ def convert(
     shards: int | None = None,
     gzip: bool = False,
     overwrite: bool = False,
+    pictures: Literal["keep", "png", "jpeg", "raw"] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     **options: Any,
@@ -76,11 +88,13 @@ def convert(
         )
     require_steps(steps)
     listed = [sources] if isinstance(sources, str | os.PathLike | Mapping) else sources
-    where = Output(os.fspath(output), to, shards, gzip, overwrite)
+    where = Output(os.fspath(output), to, shards, gzip, overwrite, pictures)
     recipe = Recipe(_parsed(listed), where, tuple(steps), OpenOptions(**options), seed)
     with workers_for(workers, scheduler) as pool:
         work = Work(Progress(), pool)
-        run_plan(make_plan(recipe, work), work)
+        plan = make_plan(recipe, work)
+        _warn(plan.notes)
+        run_plan(plan, work)
 
 
 def verify(output: PathText, *, values: bool = False, trust_pickle: bool = False) -> None:

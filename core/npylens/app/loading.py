@@ -1,56 +1,25 @@
 """From a finished output to training: the code that loads it, and a trial of its load.py."""
 
-import math
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
 from npylens.base.errors import NpylensError, explained
 from npylens.base.progress import Progress
-from npylens.conversion.recipe_text import pair_arguments, shell_line
-from npylens.data.dataset import Dataset
+from npylens.conversion.recipe_text import shell_line
 from npylens.formats.manifest import Manifest, manifest_path
 from npylens.formats.writers import output_format
 
-Pair = tuple[str | None, str | None]
-_TARGET_WORDS = {"y", "label", "labels", "target", "targets", "class"}
 _POLL_SECONDS = 0.1
-
-
-def pair_of(data: Dataset) -> Pair:
-    """The likeliest input and target. None for both stands for dicts of all columns."""
-    return _pair({name: (data.entry(name).role.kind, data[name].sample_shape) for name in data})
-
-
-def _pair(columns: Mapping[str, tuple[str, tuple[int, ...]]]) -> Pair:
-    def is_target(name: str) -> bool:
-        return bool(_TARGET_WORDS & set(name.lower().replace("-", "_").split("_")))
-
-    def as_input(name: str) -> tuple[bool, bool, bool, int]:
-        kind, shape = columns[name]
-        size = 0 if kind == "image" else math.prod(shape)
-        return not is_target(name), kind == "image", kind not in ("class", "mask"), size
-
-    def as_target(name: str) -> tuple[bool, bool]:
-        return is_target(name), columns[name][0] in ("class", "mask")
-
-    x = max(columns, key=as_input)
-    if len(columns) > 2 and not columns[x][1]:
-        return None, None
-    others = [name for name in columns if name != x]
-    usable = [name for name in others if columns[name][0] != "text" or is_target(name)]
-    return x, max(usable, key=as_target, default=None)
 
 
 def loading_code(output: Path, manifest: Manifest) -> str:
     """Python that runs as it is, from any folder."""
-    x, y = _pair({name: (c.role.split(":")[0], c.shape) for name, c in manifest.columns.items()})
     loading_lines = output_format(manifest.to).loading_lines.load()
-    lines = loading_lines(manifest_path(output).parent, manifest, pair_arguments(x, y))
+    lines = loading_lines(manifest_path(output).parent, manifest)
     return "\n".join([*lines, "# model.fit(batches, epochs=10)", ""])
 
 

@@ -36,6 +36,10 @@ class Cancelled(Exception):
     """The user stopped the work."""
 
 
+class NpylensWarning(UserWarning):
+    """A note: what the command line prints after "Note:", and the window shows in a bar."""
+
+
 _WAYS_OUT = {
     ENOENT: "Check the path.",
     ENOSPC: "Free some space and run the same job again; finished work is kept.",

@@ -25,6 +25,10 @@ _SPLIT, _COLUMN = "|".join(SPLIT_WORDS), "|".join(_COLUMN_WORDS)
 # Such as trainlabels, testset and Xtr.
 _FUSED = re.compile(rf"({_COLUMN})({_SPLIT})|({_SPLIT})(?:({_COLUMN})|set|data)|([xy])(t[re])")
 _TOKEN = re.compile(r"[^\W_]+")
+_SHORT_SPLITS = {"t10k": "test", "xtr": "train", "ytr": "train", "xte": "test", "yte": "test"}
+_LONGEST_FIRST = "|".join(sorted(SPLIT_WORDS, key=len, reverse=True))
+_SPLIT_SPELLING = re.compile(rf"{_LONGEST_FIRST}|t10k|(?<=[xy])t[re](?![a-z])", re.IGNORECASE)
+_GAPS = "-_. /"
 _SUFFIX = re.compile(r"(\.tfrec(ords?)?)?(\.[a-z][a-z0-9]{0,8})?$", re.IGNORECASE)
 
 
@@ -69,8 +73,32 @@ def sample_name(name: str) -> str:
 
 
 def split_of(name: str) -> str:
-    word = next((word for word in telling_words(name) if word in SPLIT_WORDS), "")
-    return "val" if word.startswith("val") else word.removesuffix("ing")
+    if word := next((word for word in telling_words(name) if word in SPLIT_WORDS), ""):
+        return "val" if word.startswith("val") else word.removesuffix("ing")
+    for token in _TOKEN.findall(name.lower()):
+        if token in _SHORT_SPLITS:
+            return _SHORT_SPLITS[token]
+    return ""
+
+
+def without_split(name: str, split: str) -> str:
+    """`X_train`, `trainX` and `Xtr` all give `X`."""
+    if name.startswith(f"{split}_"):
+        return name.removeprefix(f"{split}_")
+    for word in _SPLIT_SPELLING.finditer(name):
+        before, after = name[: word.start()], name[word.end() :]
+        token = _TOKEN.findall(f"{before}.")[-1:] if before[-1:].isalnum() else []
+        # The word alone could be part of another, as in `latest`.
+        if split_of("".join([*token, word[0], re.split(r"[\W_]", after)[0]])) == split:
+            if not after or (before[-1:] in _GAPS and after[0] in _GAPS and before):
+                before = before.rstrip(_GAPS)
+            return before + (after if before else after.lstrip(_GAPS))
+    return name
+
+
+def in_split_order(names: Iterable[str]) -> list[str]:
+    ranks = {"train": 0, "val": 1, "test": 3}
+    return sorted(names, key=lambda name: ranks.get(split_of(name), 2))
 
 
 def speaks_of_labels(name: str) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -17,7 +17,7 @@ from npylens.conversion.recipe import Recipe, load_recipe, save_recipe
 from npylens.conversion.run import run_plan
 from npylens.conversion.verification import verified_text, verify_output
 from npylens.formats.writers import WRITERS
-from npylens.formats.writing import Output
+from npylens.formats.writing import Output, PictureChoice
 from npylens.opening.source import Source
 
 running_options = all_of(
@@ -38,6 +38,11 @@ running_options = all_of(
 @click.option("--seed", type=int, default=0, metavar="N", help="For split, balance and shuffle.")
 @click.option("--shards", type=click.IntRange(1), metavar="N", help="TFRecord shards per split.")
 @flag("--gzip", "Compress TFRecords.")
+@click.option(
+    "--pictures",
+    type=click.Choice(get_args(PictureChoice), False),
+    help="How pictures are stored. Default: raw if they have one size, else keep.",
+)
 @click.option("--save-recipe", metavar="FILE", help="Also save this job, for npylens run.")
 @running_options
 def convert(**given: Any) -> None:
@@ -47,7 +52,12 @@ def convert(**given: Any) -> None:
     resumes it.
     """
     output = Output(
-        given["output"], given["to"], given["shards"], given["gzip"], given["overwrite"]
+        given["output"],
+        given["to"],
+        given["shards"],
+        given["gzip"],
+        given["overwrite"],
+        given["pictures"],
     )
     sources = tuple(Source.parse(text) for text in given["sources"])
     _carry_out(

@@ -20,6 +20,7 @@ from npylens.data.classes import TooManyClasses, count_classes, label_text
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
 from npylens.data.estimate import free_memory, memory_costs
+from npylens.data.note import Guess
 from npylens.data.statistics import Figures, measurable, measure
 from npylens.formats.open_options import OpenOptions
 from npylens.opening import open_sources
@@ -56,26 +57,46 @@ def info(batch_size: int, as_json: bool, **given: Any) -> None:
     free = free_memory()
     if as_json:
         columns = {name: _facts(entry, batch_size) for name, entry in data.entries.items()}
-        print_json({"columns": columns, "free_memory": free, "notes": _notes(data)})
+        read_as = [guess.text for guess in data.guesses]
+        document = {"columns": columns, "splits": _split_sizes(data), "read_as": read_as}
+        print_json(document | {"free_memory": free, "notes": _notes(data)})
         return
+    if data.guesses:
+        click.echo(printable(f"Read as: {'; '.join(map(_guess_text, data.guesses))}"))
     for name, entry in data.entries.items():
         column, storage = entry.column, entry.storage
-        click.echo(f"{printable(name)}: {shape_text(column.shape)} {column.dtype}, {entry.role}")
+        shape = shape_text((len(column), *column.row_shape))
+        click.echo(f"{printable(name)}: {shape} {column.value_dtype}, {entry.role}")
         place = storage.facts()
         costs = [
             (cost.label, size_text(cost.bytes), "fits" if cost.fits(free) else "does not fit")
             for cost in memory_costs(column, batch_size)
         ]
         print_table([("on disk", size_text(storage.size), ", ".join(place)), *costs], "  ")
+    if len(sizes := _split_sizes(data)) > 1:
+        click.echo("Splits: " + " · ".join(f"{name} {rows:,}" for name, rows in sizes.items()))
     click.echo(f"Free memory: {size_text(free)}")
     print_notes(_notes(data))
 
 
+def _guess_text(guess: Guess) -> str:
+    return f"{guess.text} (or {guess.correction.as_flag()})" if guess.correction else guess.text
+
+
+def _split_sizes(data: Dataset) -> dict[str, int]:
+    """Empty if the columns differ in length."""
+    try:
+        return {name: len(rows) for name, rows in data.splits.items()}
+    except NpylensError:
+        return {}
+
+
 def _facts(entry: Entry, batch_size: int) -> dict[str, Any]:
-    column, values = entry.column, math.prod(entry.column.shape)
+    column, values = entry.column, entry.column.value_count
     return {
         "shape": column.shape,
-        "dtype": str(column.dtype),
+        "row_shape": column.row_shape,
+        "dtype": str(column.value_dtype),
         "role": entry.role.kind,
         "full_role": str(entry.role),
         "order": entry.storage.order,

@@ -10,6 +10,7 @@ from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
 from npylens.steps.cast import Cast
 from npylens.steps.encode import Encode, OneHot
 from npylens.steps.fitted import Fitted
+from npylens.steps.pad import Pad
 from npylens.steps.rows import Drop, Keep, LeaveOut, RowRange, Select
 from npylens.steps.scale import FLOAT_DTYPES, Divide, Method, Normalise
 from npylens.steps.split import Balance, Shuffle, Split
@@ -20,6 +21,11 @@ from npylens.steps.windows import Window
 def _row_range(text: str) -> RowRange:
     start, stop = (int(end) if end.strip() else None for end in text.split(":"))
     return RowRange(start, stop)
+
+
+def _left_out(text: str) -> LeaveOut:
+    split, _, rows = text.rpartition("=")
+    return LeaveOut(integers(rows), split.strip() or None)
 
 
 def _fractions(text: str) -> dict[str, float]:
@@ -45,7 +51,11 @@ step_options = all_of(
         repeated("--columns", Form("NAME,...", names), "Use only these columns."),
         repeated("--rows", Form("A:B", _row_range), "Use only rows A to B-1."),
         repeated("--keep", for_column("V,...", names, True), "Keep the rows of these classes."),
-        repeated("--leave-out", Form("ROW,...", integers), "Drop these source rows."),
+        repeated(
+            "--leave-out",
+            Form("[SPLIT=]ROW,...", _left_out),
+            "Drop these source rows, by default of training.",
+        ),
         repeated("--drop", Form("KIND,...", names), "Drop the rows of these health findings."),
         against_option,
         click.option("--split", type=Form("train=0.8,val=0.2", _fractions), help="Split the rows."),
@@ -61,6 +71,7 @@ step_options = all_of(
         click.option(
             "--fitted", metavar="OUT", help="Repeat the value steps of an earlier output."
         ),
+        repeated("--pad", for_column("SHAPE", integers), "Pad or cut each row to this shape."),
         repeated("--reshape", for_column("SHAPE", integers), "Reshape each row."),
         repeated("--transpose", for_column("AXES", integers), "Reorder a row's axes, as in 1,2,0."),
         repeated("--flip-channels", str, "Turn BGR into RGB."),
@@ -95,7 +106,7 @@ def steps_from(given: dict[str, Any]) -> tuple[Step, ...]:
     steps: list[Step] = [*given["rows"], *_value_steps(given)]
     steps += [Select(sum(given["columns"], ()))] if given["columns"] else []
     steps += [Keep(*pair) for pair in given["keep"]]
-    steps += [LeaveOut(rows) for rows in given["leave_out"]]
+    steps += given["leave_out"]
     steps += [Drop(kinds, given["against"]) for kinds in given["drop"]]
     steps += [Split(given["split"], given["stratify"])] if given["split"] else []
     steps += [Balance(name, given["per_class"]) for name in given["balance"]]
@@ -115,6 +126,7 @@ def _value_steps(given: dict[str, Any]) -> list[Step]:
     scaled = (methods.keys() | divisors.keys()) - {*given["encode"], *given["one_hot"]}
     direct = {name: dtypes.pop(name) for name in scaled if dtypes.get(name) in FLOAT_DTYPES}
     steps: list[Step] = [Fitted(given["fitted"])] if given["fitted"] else []
+    steps += [Pad(*pair) for pair in given["pad"]]
     steps += [Reshape(*pair) for pair in given["reshape"]]
     steps += [Transpose(*pair) for pair in given["transpose"]]
     steps += [FlipChannels(name) for name in given["flip_channels"]]

@@ -1,7 +1,9 @@
 """A recipe with everything decided, so that it can be read, and refused, before it runs."""
 
+import re
 import shutil
 from dataclasses import dataclass, replace
+from fnmatch import fnmatch
 from pathlib import Path
 
 import psutil
@@ -9,7 +11,7 @@ import psutil
 from npylens.base.errors import NpylensError, explained
 from npylens.base.remedies import Remedy
 from npylens.base.threads import Work
-from npylens.base.wording import counted, shape_text, size_text
+from npylens.base.wording import counted, listed, shape_text, size_text
 from npylens.conversion.destination import Destination
 from npylens.conversion.journal import Journal, read_journal
 from npylens.conversion.recipe import Recipe
@@ -18,15 +20,15 @@ from npylens.data.dataset import Dataset
 from npylens.data.tensors import require_arrays
 from npylens.formats.manifest import Input, is_single_file, journal_path
 from npylens.formats.writers import WRITERS, output_format
-from npylens.formats.writing import Target, Writer
+from npylens.formats.writing import OutputFormat, Target, Writer
 from npylens.opening import open_sources
-from npylens.steps import apply_steps, with_fitted
+from npylens.steps import INDEX_BYTES_PER_ROW, apply_steps, idle_seed_notes, with_fitted
 from npylens.steps.step import Stage
 
 _PROGRAM_BYTES = 100 << 20
 _BYTES_PER_FILE = 2048
-# The index arrays that filtering, stratifying or balancing hold at one time.
-_BYTES_PER_ROW = 64
+# Two letters at least, since one is a Windows drive.
+_URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _SPARE_DISK = 1 << 20
 _UNWRITTEN_SUFFIXES = ".npz", ".csv", ".tsv", ".h5", ".hdf5", ".parquet", ".pt", ".pkl", ".zip"
 
@@ -86,7 +88,7 @@ class Plan:
         output, data = self.recipe.output, self.data
         lines = [("Output", output.path)]
         for name in data:
-            lines.append((name, f"{shape_text(data[name].shape)} {data[name].dtype}"))
+            lines.append((name, _form_text(data, name)))
         splits = (f"{name} {len(rows):,}" for name, rows in data.splits.items())
         lines.append(("Rows", " · ".join(splits) if data.split_rows else f"{len(data):,}"))
         noun = output_format(output.to).file_noun
@@ -100,6 +102,12 @@ class Plan:
         return lines
 
 
+def _form_text(data: Dataset, name: str) -> str:
+    column, absent = data.present(name), data.entry(name).absent
+    text = f"{shape_text((len(column), *column.row_shape))} {column.value_dtype}"
+    return f"{text}, not in {listed(absent)}" if absent else text
+
+
 def make_plan(
     recipe: Recipe, work: Work, opened: Dataset | None = None, preview: bool = False
 ) -> Plan:
@@ -107,6 +115,7 @@ def make_plan(
 
     `opened` is the recipe's sources, if they are open already. A `preview` fits on a sample.
     """
+    _require_local(recipe.output.path)
     recipe = recipe.anchored()
     if not recipe.sources:
         raise NpylensError("The recipe has no sources. Name at least one file.")
@@ -130,10 +139,31 @@ def make_plan(
     return _decide(recipe, source, data, work, preview, journal)
 
 
+def _require_local(output: str) -> None:
+    if _URL.match(output):
+        raise NpylensError(
+            f"{output} is a URL, and npylens writes only to folders. Name a folder, and upload "
+            "it afterwards, or mount the storage as one."
+        )
+
+
+def _require_fitting_name(path: Path, chosen: OutputFormat) -> None:
+    """A folder named like one format's files must not hold another's."""
+    for other in WRITERS.values():
+        named_so = any(fnmatch(path.name.lower(), each) for each in other.reader.suffixes)
+        if named_so and other is not chosen and not is_single_file(path):
+            raise NpylensError(
+                f"{path} is named like {other.title}, but would hold {chosen.title}. Add "
+                + Remedy("to", other.name)
+                + ", or choose another name."
+            )
+
+
 def _writer(recipe: Recipe, data: Dataset) -> Writer:
     output = recipe.output
     path = Path(output.path)
     data.require_paired()
+    data = data.joined()
     for name in data:
         require_arrays(name, data.entry(name))
     if path.suffix.lower() in _UNWRITTEN_SUFFIXES:
@@ -142,6 +172,7 @@ def _writer(recipe: Recipe, data: Dataset) -> Writer:
             f"{path.with_suffix('')}, or an .npy file for one column."
         )
     chosen = output_format(output.to)
+    _require_fitting_name(path, chosen)
     if is_single_file(path) and not chosen.file_per_column:
         raise NpylensError(
             f"{chosen.title} go in a folder, but {path} names an .npy file. Rename it."
@@ -178,8 +209,9 @@ def _decide(
         free = shutil.disk_usage(nearest).free
     memory = _PROGRAM_BYTES + min(work.workers.count, len(pieces)) * writer.worker_bytes
     memory += _BYTES_PER_FILE * (len(data.files) + len(pieces))
-    if any(step.indexes_rows for step in recipe.steps):
-        memory += _BYTES_PER_ROW * max(source.groups(), default=0)
+    # A scan for rows to drop keeps a digest of each, besides its number.
+    copies = 2 if any(step.scans for step in recipe.steps) else 1
+    memory += copies * INDEX_BYTES_PER_ROW * data.indexed_rows
     plan = Plan(
         recipe, source, data, writer, targets, size, shrinkage is None, free, memory, preview
     )
@@ -205,6 +237,7 @@ def _growth_advice(plan: Plan) -> str:
 
 def _notes(plan: Plan, journal: Journal | None) -> list[str]:
     notes = [note.text for note in plan.data.notes] + list(plan.writer.notes)
+    notes += idle_seed_notes(plan.recipe.steps, plan.recipe.seed)
     if advice := _growth_advice(plan):
         notes.append(advice)
     if journal and plan.recipe.output.overwrite and (difference := plan.difference(journal)):

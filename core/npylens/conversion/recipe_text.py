@@ -9,6 +9,7 @@ from typing import Any
 
 from npylens.base.errors import NpylensError
 from npylens.conversion.recipe import Recipe
+from npylens.data.pairing import pair_arguments
 from npylens.formats.open_options import OpenOptions
 from npylens.steps import in_table_order
 from npylens.steps.rows import quoted_list
@@ -94,10 +95,6 @@ def dataset_lines(recipe: Recipe) -> list[str]:
         lines += ["steps = [", *(f"    {step_code(step)}," for step in recipe.steps), "]"]
         lines.append(f"data = npylens.apply(data, steps, seed={recipe.seed})")
     return lines
-
-
-def pair_arguments(x: str | None, y: str | None) -> str:
-    return "".join(f", {key}={name!r}" for key, name in (("x", x), ("y", y)) if name is not None)
 
 
 def loader_code(recipe: Recipe, x: str | None, y: str | None, batch_size: int = 32) -> str:

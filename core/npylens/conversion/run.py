@@ -23,8 +23,13 @@ from npylens.conversion.destination import Destination
 from npylens.conversion.journal import Job, Journal, read_journal, record_block, start_journal
 from npylens.conversion.plan import Plan
 from npylens.conversion.recipe import Recipe
-from npylens.formats import manifest as manifests
-from npylens.formats.manifest import Manifest, OutputFile, is_single_file, journal_path
+from npylens.formats.manifest import (
+    Manifest,
+    OutputFile,
+    is_single_file,
+    journal_path,
+    oldest_format,
+)
 from npylens.formats.writing import Piece, Target, Writer
 from npylens.steps import fitted_json
 from npylens.storage.durable import (
@@ -168,13 +173,14 @@ class _Run:
             block = write_block(partial_path(self.folder / name), 0, [content])
             files.append(OutputFile(name, block.size, (block,)))
         self.work.progress.check()
+        facts = plan.writer.facts()
         manifest = Manifest(
-            manifests.FORMAT_VERSION,
+            oldest_format(facts.values()),
             VERSION,
             plan.recipe.output.to,
             plan.recipe.output.gzip,
             {name: len(rows) for name, rows in plan.data.splits.items()},
-            plan.writer.facts(),
+            facts,
             self.job.fitted,
             self.job.recipe,
             files,

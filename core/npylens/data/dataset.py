@@ -1,22 +1,29 @@
 """Named columns, with what is known about them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from npylens.base.errors import NpylensError
+from npylens.base.file_names import training_split
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed
-from npylens.data.column import Column, Counting, Gathered, sliced
+from npylens.data.column import Column, Concatenated, Counting, Gathered, sliced
 from npylens.data.entry import Entry
 from npylens.data.note import Guess, Note
+from npylens.data.splits import Members, end_to_end, joined_entries, members_of
 from npylens.storage.files import File
 
 
 @dataclass(frozen=True, repr=False)
 class Dataset:
-    """Named columns. `data["x"]` is a column, and `len(data)` the number of rows."""
+    """Named columns. `data["x"]` is a column, and `len(data)` the number of rows.
+
+    A source with several splits lists the columns that it holds, by their flat names such as
+    `X_test`. Once `joined`, it lists `X`. Both kinds of name can be looked up in either form.
+    """
 
     entries: Mapping[str, Entry]
     files: Sequence[File] = ()
@@ -25,21 +32,25 @@ class Dataset:
     split_rows: Mapping[str, range] = field(default_factory=dict)
     """Splits lie one after another. Empty until the dataset is split."""
     origins: Column | None = None
-    """The source row number of each row; None while no row has moved."""
+    """Each row's number in its split of the source; None while no row has moved."""
     steps: tuple[Any, ...] = ()
     """The steps that made this dataset, with their fitted numbers filled in."""
     guesses: tuple[Guess, ...] = ()
+    indexed_rows: int = 0
+    """The most rows that one of the steps had to keep a number for."""
 
     def __getitem__(self, name: str) -> Column:
         return self.entry(name).column
 
     def __contains__(self, name: object) -> bool:
-        return name in self.entries
+        return name in self.entries or name in self._other_names
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.entries)
 
     def __len__(self) -> int:
+        if self.members:
+            return len(self.joined())
         groups = self.groups()
         if len(groups) > 1:
             counts = [f"{listed(names)}: {counted(rows, 'row')}" for rows, names in groups.items()]
@@ -56,16 +67,100 @@ class Dataset:
         return True
 
     def __repr__(self) -> str:
-        columns = (f"{name}: {self[name].shape} {self[name].dtype}" for name in self)
+        columns = (
+            f"{name}: {(len(entry.column), *entry.column.row_shape)} {entry.column.value_dtype}"
+            for name, entry in self.entries.items()
+        )
         return f"<Dataset {', '.join(columns)}>"
 
     def entry(self, name: str) -> Entry:
-        if name not in self.entries:
+        if name in self.entries:
+            return self.entries[name]
+        if name not in self._other_names:
             raise NpylensError(
                 f"There is no column named {name!r}. The columns are: "
                 f"{listed(list(self.entries), 20)}. To name one yourself, open it as NAME=PATH."
             )
-        return self.entries[name]
+        if self.members:
+            return self._joined_members([name]).entries[name]
+        joined = self._other_names[name]
+        return self.split(self.entries[joined].flat_names[name]).entry(joined)
+
+    @cached_property
+    def _other_names(self) -> dict[str, str]:
+        """The names that work but are not listed, each with its joined name."""
+        if self.members:
+            return {name: name for names in self.members.values() for name in names}
+        return {flat: name for name, entry in self.entries.items() for flat in entry.flat_names}
+
+    def joined_name(self, name: str) -> str:
+        """What `joined` calls a column."""
+        if name not in self.entries:
+            return self._other_names.get(name, name)
+        return (self.members and self.entries[name].joined_name) or name
+
+    def split_named_by(self, name: str) -> str:
+        """The split of a flat name. Empty for any other name."""
+        joined = self.joined_name(name)
+        if joined == name:
+            return ""
+        if self.members:
+            return self.entries[name].source_split
+        return self.entries[joined].flat_names[name]
+
+    @cached_property
+    def members(self) -> Members:
+        """The source's splits with their columns. Empty if it has just one, or once joined."""
+        return members_of(self.entries)
+
+    def joined(self) -> "Dataset":
+        """With each column running through all splits."""
+        if not self.members:
+            return self
+        if loose := [name for name, entry in self.entries.items() if not entry.joined_name]:
+            sizes = [f"{name}: {counted(len(self[name]), 'row')}" for name in loose]
+            raise NpylensError(
+                f"Some columns fit none of the splits {listed(list(self.members))} "
+                f"({listed(sizes)}). Leave them out with "
+                + Remedy("columns", tuple(self._other_names))
+                + "."
+            )
+        return self._whole
+
+    @cached_property
+    def _whole(self) -> "Dataset":
+        return self._joined_members(self._other_names)
+
+    def _joined_members(self, wanted: Collection[str]) -> "Dataset":
+        members = {
+            split: {name: flat for name, flat in names.items() if name in wanted}
+            for split, names in self.members.items()
+        }
+        sizes = {split: len(rows) for split, rows in self.splits.items()}
+        return replace(
+            self,
+            entries=joined_entries(self.entries, members, sizes),
+            notes=tuple(self._with_joined_names(note) for note in self.notes),
+            split_rows=self.splits,
+            origins=Concatenated([Counting(range(size)) for size in sizes.values()]),
+        )
+
+    def _with_joined_names(self, note: Note) -> Note:
+        return replace(note, columns=tuple(map(self.joined_name, note.columns)))
+
+    def present(self, name: str) -> Column:
+        """A column's rows in the splits that have it."""
+        entry = self.entry(name)
+        if not entry.absent:
+            return entry.column
+        having = (rows for split, rows in self.splits.items() if split not in entry.absent)
+        return Concatenated([sliced(entry.column, rows) for rows in having])
+
+    def training_rows(self, name: str) -> Column:
+        """A column's rows in the training split, or in the first that has it."""
+        entry = self.entry(name)
+        split = training_split(split for split in self.splits if split not in entry.absent)
+        return sliced(entry.column, self.splits[split])
 
     def groups(self) -> dict[int, list[str]]:
         """Column names by their number of rows."""
@@ -85,7 +180,7 @@ class Dataset:
         return list(families.values())
 
     def family_of(self, name: str) -> "Dataset":
-        return self.select(next(names for names in self.families() if name in names))
+        return self._listed(next(names for names in self.families() if name in names))
 
     def source_splits(self) -> dict[str, list[str]]:
         """Column names by the split that they were saved as."""
@@ -100,12 +195,15 @@ class Dataset:
         saved = self.source_splits()
         data = self.select(saved[_known_split(split, saved)])
         names = [name.removeprefix(f"{split}_").removesuffix(f"_{split}") for name in data]
-        names = names if len(set(names)) == len(names) else list(data)
+        names = names if len(set(names)) == len(names) else list(data.entries)
         return replace(data, entries=dict(zip(names, data.entries.values(), strict=True)))
 
     @property
     def splits(self) -> Mapping[str, range]:
         """The rows of each split. A dataset that was not split is all `train`."""
+        if self.members:
+            members = self.members.items()
+            return end_to_end({s: len(self._listed(list(flat.values()))) for s, flat in members})
         return self.split_rows or {"train": range(len(self))}
 
     @property
@@ -113,11 +211,19 @@ class Dataset:
         return Counting(range(len(self))) if self.origins is None else self.origins
 
     def split(self, name: str) -> "Dataset":
-        """The rows of one split."""
+        """The rows of one split, in the columns that it has."""
+        if self.members:
+            return self._whole.split(name)
         rows = self.splits[_known_split(name, self.splits)]
         entries = {
-            key: replace(entry, column=sliced(entry.column, rows))
+            key: replace(
+                entry,
+                column=sliced(entry.column, rows),
+                flat_names={flat: s for flat, s in entry.flat_names.items() if s == name},
+                absent=(),
+            )
             for key, entry in self.entries.items()
+            if name not in entry.absent
         }
         origins = sliced(self.source_rows, rows)
         return replace(self, entries=entries, origins=origins, split_rows={name: range(len(rows))})
@@ -132,8 +238,25 @@ class Dataset:
         return replace(self, entries=entries, origins=origins, split_rows=split_rows or {})
 
     def select(self, names: Sequence[str]) -> "Dataset":
+        """A joined name stands for its column in every split."""
+        if all(name in self.entries for name in names) or not self.members:
+            return self._listed([n if n in self.entries else self.joined_name(n) for n in names])
+        flat = [each for name in names for each in self._flat_names(name)]
+        chosen = self._listed(flat)
+        if chosen.members:
+            return chosen
+        entries = {e.joined_name or name: e for name, e in chosen.entries.items()}
+        notes = tuple(self._with_joined_names(note) for note in chosen.notes)
+        return replace(chosen, entries=entries, notes=notes)
+
+    def _flat_names(self, name: str) -> list[str]:
+        if name in self.entries or name not in self:
+            return [name]
+        return [names[name] for names in self.members.values() if name in names]
+
+    def _listed(self, names: Sequence[str]) -> "Dataset":
         entries = {name: self.entry(name) for name in names}
-        notes = tuple(note for note in self.notes if set(note.columns) <= set(names))
+        notes = tuple(note for note in self.notes if entries.keys() >= set(note.columns))
         return replace(self, entries=entries, notes=notes)
 
     def with_entry(self, name: str, **changes: Any) -> "Dataset":
@@ -154,7 +277,7 @@ class Dataset:
 
     def require_one_source_split(self) -> None:
         splits = self.source_splits()
-        if len(splits) > 1:
+        if len(splits) > 1 and not self.members:
             rows = [f"{split}: {counted(len(self[n[0]]), 'row')}" for split, n in splits.items()]
             first = tuple(next(iter(splits.values())))
             raise NpylensError(

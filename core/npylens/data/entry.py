@@ -1,8 +1,8 @@
 """A column with what is known about it: its role, its classes and how it is stored."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from npylens.base.progress import Progress
 from npylens.base.wording import counted
@@ -27,6 +27,7 @@ class Medium:
     """Its shards are made for a trainer to stream."""
     resizes: bool = False
     """Its rows are picture files, which can be opened at another size."""
+    unpickled: bool = False
     from_names: bool = False
     """Its values are the names of folders."""
 
@@ -68,3 +69,13 @@ class Entry:
     """The split that its name or its manifest says it is of."""
     checks: tuple[Callable[[Progress], None], ...] = ()
     """Each raises if a checksum of the whole source is wrong, which scattered reads cannot tell."""
+    joined_name: str = ""
+    """Its name without the split word, if the dataset has several splits."""
+    flat_names: Mapping[str, str] = field(default_factory=dict)
+    """Of a column that was joined from splits: the name of each part, and its split."""
+    absent: tuple[str, ...] = ()
+    """The splits that lack this column."""
+    headings: tuple[str, ...] = ()
+    """Of the table columns that lie along its last axis."""
+    history: tuple[Mapping[str, Any], ...] = ()
+    """The value steps that made it, if it was read from an output."""

@@ -1,6 +1,5 @@
 """What a dataset costs in memory."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,12 +36,12 @@ def free_memory() -> int:
 
 def memory_costs(column: Column, batch_size: int = 32) -> list[Cost]:
     """The size of one array in each usual form. Only real numbers have the float forms."""
-    costs = [Cost("as stored", column.nbytes, f"The whole array as {column.dtype}.")]
+    costs = [Cost("as stored", column.nbytes, f"The whole array as {column.value_dtype}.")]
     rows = min(batch_size, len(column))
     if not is_real(column):
         return [*costs, Cost(f"batch of {batch_size:,}", rows * column.row_bytes, "One batch.")]
-    divided, values = _divided_dtype(column), _values(column)
-    original = 0 if column.dtype == np.float32 else column.nbytes
+    divided, values = _divided_dtype(column), column.value_count
+    original = 0 if column.value_dtype == np.float32 else column.nbytes
     also = "It has to fit beside X."
     return [
         *costs,
@@ -68,12 +67,12 @@ def loading_costs(dataset: Dataset, x: str, batch_size: int = 32) -> tuple[Cost,
         costs += [
             Cost(
                 "X/255.0",
-                stored + _values(column) * divided.itemsize,
+                stored + column.value_count * divided.itemsize,
                 f"The arrays, and a {divided} copy of {x}.",
             ),
             Cost(
                 'astype("float32")',
-                stored + _values(column) * 4,
+                stored + column.value_count * 4,
                 f"The arrays, and a float32 copy of {x}.",
             ),
         ]
@@ -94,17 +93,13 @@ def loading_costs(dataset: Dataset, x: str, batch_size: int = 32) -> tuple[Cost,
 
 
 def is_real(column: Column) -> bool:
-    return column.dtype.kind in "biuf"
-
-
-def _values(column: Column) -> int:
-    return math.prod(column.shape)
+    return column.value_dtype.kind in "biuf"
 
 
 def _float_row_bytes(column: Column) -> int:
-    return math.prod(column.sample_shape) * 4 if is_real(column) else column.row_bytes
+    return column.row_values * 4 if is_real(column) else column.row_bytes
 
 
 def _divided_dtype(column: Column) -> np.dtype[np.generic]:
     """Dividing by a Python float keeps a float dtype, and makes float64 of any other."""
-    return column.dtype if column.dtype.kind == "f" else np.dtype(np.float64)
+    return column.value_dtype if column.value_dtype.kind == "f" else np.dtype(np.float64)

@@ -11,6 +11,7 @@ from npylens.base.progress import Progress
 from npylens.base.threads import Work
 from npylens.data.column import Array, Column, Gathered, InMemory, Mapped, field_of
 from npylens.data.roles import Role
+from npylens.data.varying import EachRow, all_values, transposed
 
 Grid = tuple[int, int, int]
 """A row as (values before, channels, values after); see `Role.channel_grid`."""
@@ -93,9 +94,31 @@ def measurable(name: str, column: Column, role: Role) -> dict[str, tuple[Column,
         for field in column.dtype.names:
             found |= measurable(f"{name}::{field}", field_of(column, field), Role("vector"))
         return found
-    if column.dtype.kind == "c":
-        column = Mapped(column, np.abs, column.sample_shape, np.finfo(column.dtype).dtype)
-    return {name: (column, role.channel_grid(column))} if column.dtype.kind in "biuf" else {}
+    if column.value_dtype.kind == "c":
+        dtype = np.finfo(column.value_dtype).dtype
+        if column.varying:
+            column = EachRow(column, np.abs, replace(column.varying, dtype=dtype))
+        else:
+            column = Mapped(column, np.abs, column.sample_shape, dtype)
+    return {name: by_channel(column, role)} if column.value_dtype.kind in "biuf" else {}
+
+
+def by_channel(column: Column, role: Role) -> tuple[Column, Grid]:
+    """A column and its grid, for `measure`. Rows that vary share a grid with channels last."""
+    grid, axis = role.channel_grid(column), role.channel_axis(column)
+    if not column.varying or grid[2] == 1:
+        return column, grid
+    others = [other for other in range(len(column.row_shape)) if other != axis]
+    return transposed(column, [*others, axis]), (grid[0] * grid[2], grid[1], 1)
+
+
+def missing_dates(column: Column, progress: Progress) -> int:
+    progress.begin("Counting missing dates", len(column), "rows")
+    count = 0
+    for rows in chunks(range(len(column)), column.chunk_rows):
+        count += int(np.isnat(column.read(rows)).sum())
+        progress.advance(rows.stop - rows.start)
+    return count
 
 
 def sampled(column: Column) -> Column:
@@ -124,7 +147,7 @@ def histogram(column: Column, moments: Moments, work: Work, bins: int = 256) -> 
     if moments.byte_counts is not None:
         values = np.arange(int(low), int(high) + 1)
         return moments.byte_counts[values % 256], np.append(values, high + 1) - 0.5
-    if column.dtype.kind != "f":
+    if column.value_dtype.kind != "f":
         width = int(high - low) // bins + 1
         bins = int(high - low) // width + 1
         low, high = low - 0.5, low - 0.5 + width * bins
@@ -141,7 +164,7 @@ def _bin_rows(
 ) -> Array:
     counts = np.zeros(bins, np.int64)
     for rows in chunks(task, column.chunk_rows):
-        chunk = column.read(rows).reshape(-1)
+        chunk = all_values(column.read(rows))
         for block in chunks(range(len(chunk)), _BLOCK_VALUES):
             values = chunk[block][np.isfinite(chunk[block])].astype(np.float64)
             # Halved, so that the widest range of float64 does not overflow.
@@ -159,7 +182,7 @@ def _tasks(column: Column) -> list[range]:
 
 
 def _nothing(column: Column, grid: Grid) -> Moments:
-    dtype = np.dtype(np.uint8) if column.dtype.kind == "b" else column.dtype
+    dtype = np.dtype(np.uint8) if column.value_dtype.kind == "b" else column.value_dtype
     low, high = (
         (-np.inf, np.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     )
@@ -172,10 +195,10 @@ def _nothing(column: Column, grid: Grid) -> Moments:
 def _measure_rows(column: Column, grid: Grid, task: range, progress: Progress) -> Moments:
     _, channels, after = grid
     total = _nothing(column, grid)
-    counted = column.dtype.itemsize == 1 and channels <= _MOST_COUNTED_CHANNELS
+    counted = column.value_dtype.itemsize == 1 and channels <= _MOST_COUNTED_CHANNELS
     tally = np.zeros((channels if counted else 0, 256), np.int64)
     for rows in chunks(task, column.chunk_rows):
-        chunk = column.read(rows)
+        chunk = all_values(column.read(rows))
         values = (chunk.view(np.uint8) if chunk.dtype == bool else chunk).reshape(
             -1, channels, after
         )
@@ -213,7 +236,7 @@ def _count_bytes(values: Array, tally: Array) -> None:
 def _from_byte_counts(tally: Array, dtype: np.dtype[np.generic]) -> Moments:
     values = np.arange(256, dtype=np.uint8).view(dtype)
     count, none = tally.sum(axis=1), np.zeros(len(tally), np.int64)
-    mean = (tally * values).sum(axis=1) / count
+    mean = (tally * values).sum(axis=1) / np.maximum(count, 1)
     squares = (tally * (values - mean[:, None]) ** 2).sum(axis=1)
     low = np.where(tally, values, values.max()).min(axis=1)
     high = np.where(tally, values, values.min()).max(axis=1)

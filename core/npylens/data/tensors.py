@@ -42,7 +42,9 @@ def with_fields_as_columns(data: Dataset) -> Dataset:
         for field in whole.dtype.names or ():
             column = field_of(whole, field)
             key = f"{name}.{field}" if field in data or field in entries else field
-            entries[key] = replace(entry, column=column, role=guess_role(key, column))
+            entries[key] = replace(
+                entry, column=column, role=guess_role(key, column), history=(), flat_names={}
+            )
     flat = replace(data, entries=entries)
     return with_fields_as_columns(flat) if any(flat[n].dtype.names for n in flat) else flat
 

@@ -57,8 +57,10 @@ class EachRow(Column):
         self.shape, self.dtype = (len(source),), np.dtype(object)
 
     def read(self, rows: Rows) -> Array:
-        mapped = (self.function(row[None])[0] for row in self.source.read(rows))
-        return objects([np.ascontiguousarray(row, self.value_dtype) for row in mapped])
+        return objects(list(map(self.mapped, self.source.read(rows), row_numbers(rows).tolist())))
+
+    def mapped(self, values: Array, row: int) -> Array:
+        return np.ascontiguousarray(self.function(values[None])[0], self.value_dtype)
 
     def locate(self, row: int) -> tuple[str, int] | None:
         return self.source.locate(row)
@@ -103,6 +105,14 @@ def with_axes(varying: Varying, axes: Sequence[int]) -> Varying:
     function = partial(np.take, indices=list(axes), axis=1)
     shapes = Mapped(varying.shapes, function, (len(axes),), varying.shapes.dtype)
     return replace(varying, row_shape=tuple(varying.row_shape[a] for a in axes), shapes=shapes)
+
+
+def transposed(column: Column, axes: Sequence[int]) -> Column:
+    """With the axes of each row in this order, whether or not they vary."""
+    function = partial(np.transpose, axes=(0, *(axis + 1 for axis in axes)))
+    if column.varying:
+        return EachRow(column, function, with_axes(column.varying, axes))
+    return Mapped(column, function, [column.sample_shape[axis] for axis in axes], column.dtype)
 
 
 def padded(rows: Array, shape: Sequence[int], dtype: np.dtype[Any]) -> Array:

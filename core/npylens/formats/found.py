@@ -1,9 +1,9 @@
 """What the readers are given, and what they hand back."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from npylens.base.errors import NpylensError
 from npylens.base.lazy import Lazy
@@ -121,6 +121,10 @@ class Found:
     """The split that the file says it is of, where names do not."""
     more_files: Sequence[File] = ()
     """Inputs besides those of its group, such as the chunks of a folder."""
+    headings: tuple[str, ...] = ()
+    history: tuple[Mapping[str, Any], ...] = ()
+    stacked: bool = False
+    """Each of its files or arrays was made one row."""
     refusal: NpylensError | None = None
     """Why this member cannot be read. The others of its file still can."""
 

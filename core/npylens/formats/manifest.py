@@ -10,19 +10,31 @@ import msgspec
 from npylens.base.errors import NpylensError, explained
 from npylens.storage.durable import Block
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""The newest. An output that format 1 can describe is written as that, for older readers."""
 FOLDER_MANIFEST = "npylens.json"
 Document = TypeVar("Document")
 
 
 class ColumnFacts(msgspec.Struct, frozen=True):
-    shape: tuple[int, ...]
-    """Of one row."""
+    shape: tuple[int | None, ...]
+    """Of one row, with None for an axis that varies."""
     dtype: str
     role: str
     class_names: tuple[str, ...] = ()
-    feature: Literal["int64", "float", "text", "raw"] | None = None
-    """How a TFRecord holds it: an int64_list, a float_list, strings, or little-endian bytes."""
+    feature: Literal["int64", "float", "text", "raw", "picture"] | None = None
+    """How a record holds it: an int64_list, a float_list, strings, little-endian bytes, or a
+    PNG or JPEG file."""
+    absent: tuple[str, ...] = ()
+    """The splits that lack it."""
+    headings: tuple[str, ...] = ()
+    """Of the table columns along its last axis."""
+    history: tuple[dict[str, Any], ...] | None = None
+    """Every step that changed its values, also in the outputs that it was made from."""
+
+    @property
+    def needs_format_2(self) -> bool:
+        return None in self.shape or self.feature == "picture" or bool(self.absent)
 
 
 class OutputFile(msgspec.Struct, frozen=True):
@@ -55,6 +67,10 @@ class Manifest(msgspec.Struct, frozen=True):
     recipe: dict[str, Any]
     files: list[OutputFile]
     inputs: list[Input]
+
+
+def oldest_format(columns: Iterable[ColumnFacts]) -> int:
+    return 2 if any(facts.needs_format_2 for facts in columns) else 1
 
 
 def is_single_file(output: Path) -> bool:

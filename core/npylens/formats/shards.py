@@ -5,16 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
-from npylens.base.chunking import chunks
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import common_folder
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed, shape_text
 from npylens.data.column import Array, Column, Concatenated, Rows, row_count
+from npylens.data.dtypes import common_dtype
 from npylens.data.note import Note
 from npylens.data.varying import WholeArrays, as_varying
 from npylens.formats.found import Found, are_different_splits
@@ -94,6 +93,7 @@ def join(shards: Sequence[Found], stack: bool) -> Found:
         notes=tuple(notes),
         checks=tuple(check for shard in shards for check in shard.checks),
         scalar=False,
+        stacked=stack or first.stacked,
         promised_rows=0,
         shard_rows=[column.shape[0] for column in columns],
         shard_count=len(set(paths)),
@@ -138,37 +138,6 @@ def _odd_shards(parts: Sequence[Column], shards: Sequence[Found]) -> NpylensErro
     if 2 * len(details) >= len(parts) > 2 and _can_vary(parts, stack=True):
         text += " If each file is one sample, use " + Remedy("stack") + "."
     return NpylensError(text, details=details)
-
-
-def common_dtype(columns: Sequence[Column], look: bool) -> np.dtype[Any] | None:
-    """`look` allows reading whole numbers, to see whether they can stand beside decimals."""
-    dtypes = {column.value_dtype for column in columns}
-    if (
-        look
-        and not any(column.varying for column in columns)
-        and dtypes == {np.dtype(np.int64), np.dtype(np.float64)}
-    ):
-        return np.dtype(np.float64) if all(map(_fits_float, columns)) else None
-    return lossless_dtype(dtypes)
-
-
-def lossless_dtype(dtypes: set[np.dtype[Any]]) -> np.dtype[Any] | None:
-    """A dtype that holds every value of each of `dtypes`, if there is one."""
-    if len(dtypes) == 1:
-        return next(iter(dtypes))
-    kinds = {dtype.kind for dtype in dtypes}
-    if not (kinds <= set("biufc") or kinds in ({"S"}, {"U"})):
-        return None
-    common = np.result_type(*dtypes)
-    # numpy promotes 64-bit integers to float64, which rounds them.
-    if common.kind in "fc" and any(d.kind in "iu" and d.itemsize == 8 for d in dtypes):
-        return None
-    return common
-
-
-def _fits_float(column: Column) -> bool:
-    parts = (column.read(rows) for rows in chunks(range(len(column)), column.chunk_rows))
-    return column.dtype.kind == "f" or all((abs(part) <= 2**53).all() for part in parts)
 
 
 def unpaired_shards(columns: Sequence[Found]) -> Iterator[Note]:

@@ -11,8 +11,12 @@ from npylens.base.lazy import Lazy
 from npylens.base.progress import Progress
 from npylens.data.column import Column
 from npylens.data.dataset import Dataset
+from npylens.data.entry import Entry
+from npylens.data.pairing import Pair, pair_among, pair_arguments
 from npylens.formats.found import Reader
 from npylens.formats.manifest import ColumnFacts, Manifest, OutputFile
+
+PictureChoice = Literal["keep", "png", "jpeg", "raw"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Output:
     """Shards for each split; None for about 200 MB each."""
     gzip: bool = False
     overwrite: bool = False
-    pictures: Literal["keep", "png", "jpeg", "raw"] | None = None
+    pictures: PictureChoice | None = None
     """How pictures are stored. None leaves that to the format."""
 
     @property
@@ -47,7 +51,7 @@ class OutputFormat:
     writer: Lazy
     """Makes a Writer from a Dataset and an Output, or refuses them."""
     loading_lines: Lazy
-    """Python that feeds a finished output to training, from its folder, manifest, x and y."""
+    """Python that feeds a finished output to training, from its folder and manifest."""
     needs: str
     """What that Python needs."""
     options: frozenset[str] = frozenset()
@@ -70,6 +74,7 @@ class Piece(msgspec.Struct, frozen=True, gc=False):
     size: int
     """Before compression, and with text at its longest."""
     column: str | None = None
+    split: str = ""
 
 
 class Target(msgspec.Struct, frozen=True, gc=False):
@@ -117,14 +122,31 @@ class Writer(Protocol):
 
 def dtype_name(column: Column) -> str:
     """A spelling that `numpy.dtype` reads back, except for structured dtypes."""
-    dtype = column.dtype
+    dtype = column.value_dtype
     return f"{dtype.kind}{dtype.str[2:]}" if dtype.kind in "SU" else str(dtype)
 
 
+def column_facts(entry: Entry) -> ColumnFacts:
+    column = entry.column
+    facts = ColumnFacts(column.row_shape, dtype_name(column), str(entry.role), entry.class_names)
+    history = tuple(map(dict, entry.history))
+    return msgspec.structs.replace(
+        facts, absent=entry.absent, headings=entry.headings, history=history
+    )
+
+
+def pair_in(columns: Mapping[str, ColumnFacts]) -> Pair:
+    return pair_among({name: (c.role.split(":")[0], c.shape) for name, c in columns.items()})
+
+
 def batch_variables(manifest: Manifest) -> Iterator[tuple[str, str, str]]:
-    """For loading code: each split, its variable, and the argument that shuffles training rows."""
-    training = training_split(manifest.splits)
-    yield training, "batches", ", shuffle=True"
-    for split in manifest.splits:
-        if split != training:
-            yield split, f"{split}_batches" if split.isidentifier() else f"batches_{split}", ""
+    """For loading code: each split, its variable, and the arguments that its loader takes."""
+    training, pair = training_split(manifest.splits), pair_in(manifest.columns)
+    for split in sorted(manifest.splits, key=lambda split: split != training):
+        x, y = (n if n and split not in manifest.columns[n].absent else None for n in pair)
+        arguments = pair_arguments(x, y) + ", batch_size=32"
+        if split == training:
+            yield split, "batches", arguments + ", shuffle=True"
+        else:
+            variable = f"{split}_batches" if split.isidentifier() else f"batches_{split}"
+            yield split, variable, arguments

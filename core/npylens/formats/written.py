@@ -1,13 +1,16 @@
 """What the manifest beside a file knows of it."""
 
 import os
+import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from npylens.base.errors import NpylensError
 from npylens.formats.found import Found
 from npylens.formats.manifest import (
     FOLDER_MANIFEST,
-    ColumnFacts,
     Manifest,
     OutputFile,
     is_single_file,
@@ -44,17 +47,43 @@ def restored(found: Found, path: str) -> Found:
     if not (written := written_with(path)):
         return found
     manifest, files = written
-    facts = manifest.columns.get(files[path].column or "")
-    return described(found, facts) if facts else found
+    return described(found, manifest, files[path].column or "")
 
 
-def described(found: Found, facts: ColumnFacts) -> Found:
+def described(found: Found, manifest: Manifest, name: str) -> Found:
     """Leaves alone a column that was saved over with something else."""
-    column = found.column
-    if facts.shape != column.sample_shape or facts.dtype not in (
-        str(column.dtype),
-        column.dtype.str,
-        column.dtype.name,
-    ):
+    column, facts = found.column, manifest.columns.get(name)
+    dtype = column.value_dtype
+    if facts is None or facts.dtype not in (str(dtype), dtype.str, dtype.name):
         return found
-    return replace(found, role=facts.role, class_names=facts.class_names)
+    lengths = zip(facts.shape, column.row_shape, strict=False)
+    if len(facts.shape) != len(column.row_shape) or any(a not in (None, b) for a, b in lengths):
+        return found
+    found = replace(found, role=facts.role, class_names=facts.class_names)
+    return replace(found, headings=facts.headings, history=history_of(manifest, name))
+
+
+def history_of(manifest: Manifest, name: str) -> tuple[dict[str, Any], ...]:
+    """The steps that changed a column's values since its first source."""
+    facts = manifest.columns.get(name)
+    if facts and facts.history is not None:
+        return facts.history
+    own = (step for step in manifest.fitted if step.get("column") == name)
+    return (*_earlier_history(manifest, name), *own)
+
+
+def _earlier_history(manifest: Manifest, name: str) -> tuple[dict[str, Any], ...]:
+    """Version 1 recorded only its own steps, so the outputs that it read are asked."""
+    one_of_each = {re.sub(r"\d+", "", each.path): each for each in manifest.inputs}
+    for source in one_of_each.values():
+        with suppress(NpylensError, OSError):
+            unchanged = os.stat(source.path).st_mtime_ns == source.modified_ns
+            written = written_with(source.path) if unchanged else None
+            if not written or written[0] == manifest:
+                continue
+            earlier, files = written
+            column = files[source.path].column or name
+            alone = len(manifest.columns) == 1 and len(one_of_each) == 1
+            if column in earlier.columns and (alone or name in (column, Path(source.path).stem)):
+                return history_of(earlier, column)
+    return ()

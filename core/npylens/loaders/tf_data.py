@@ -17,7 +17,7 @@ def tf_batches(feed: Feed, batch_size: int, shuffle: bool, seed: int, drop_remai
         raise NpylensError(f"A batch cannot have {batch_size} rows. Choose 1 or more.")
     rows, columns = len(feed), list(feed.columns.values())
     count = rows // batch_size if drop_remainder else -(-rows // batch_size)
-    types = [tf.string if c.dtype.kind in "SU" else tf.as_dtype(c.dtype) for c in columns]
+    types = [tf.string if c.dtype.kind in "SU" else tf.as_dtype(c.value_dtype) for c in columns]
     epochs = itertools.count()
 
     def read(epoch: Array, batch: Array) -> list[Array]:
@@ -25,12 +25,12 @@ def tf_batches(feed: Feed, batch_size: int, shuffle: bool, seed: int, drop_remai
         picked: Rows = slice(start, min(start + batch_size, rows))
         if shuffle:
             picked = Permutation(range(rows), seed, f"epoch {int(epoch)}").read(picked)
-        return [_as_tensor_values(values) for values in feed.read(picked)]
+        return [_as_tensor_values(values) for values in feed.batch(picked)]
 
     def fetch(epoch: Any, batch: Any) -> Any:
         tensors = tf.nest.flatten(tf.numpy_function(read, [epoch, batch], types))
         for tensor, column in zip(tensors, columns, strict=True):
-            tensor.set_shape((batch_size if drop_remainder else None, *column.sample_shape))
+            tensor.set_shape((batch_size if drop_remainder else None, *column.row_shape))
         return feed.arranged(tensors)
 
     def one_epoch(_: Any) -> Any:

@@ -22,8 +22,8 @@ class TorchRows(torch.utils.data.Dataset):  # type: ignore[misc]
         return self.__getitems__([row])[0]
 
     def __getitems__(self, rows: Sequence[int]) -> list[Any]:
-        """DataLoader calls this with a whole batch, which then takes one read."""
+        """DataLoader calls this with a whole batch, which takes one read and is padded alike."""
         every = range(len(self))
-        chunk = self._feed.read(np.array([every[row] for row in rows], np.int64))
+        chunk = self._feed.batch(np.array([every[row] for row in rows], np.int64))
         columns = [v.tolist() if v.dtype.kind in "SU" else torch.from_numpy(v) for v in chunk]
         return [self._feed.arranged(list(row)) for row in zip(*columns, strict=True)]

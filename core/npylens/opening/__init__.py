@@ -1,7 +1,7 @@
 """Opens whatever the user names as a Dataset."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -16,6 +16,7 @@ from npylens.data.entry import Entry
 from npylens.data.guess import guess_role
 from npylens.data.note import Note
 from npylens.data.roles import Role, parse_role
+from npylens.data.splits import with_joined_names
 from npylens.formats.found import Found, Opening
 from npylens.formats.open_options import OpenOptions
 from npylens.formats.shards import unpaired_shards
@@ -23,38 +24,70 @@ from npylens.opening.by_name import join_by_name
 from npylens.opening.folder_classes import numbered_alike
 from npylens.opening.gathering import Gathering
 from npylens.opening.source import Source
+from npylens.opening.source_splits import for_each_split, with_splits
+from npylens.opening.unused import unused_options
 
 # Of the notes of one kind on a column, such as one for each of many cut-off shards.
 _MOST_NOTES = 3
 
 
-def open_sources(sources: Sequence[Source], options: OpenOptions, progress: Progress) -> Dataset:
-    """Damage that still leaves something to show is a note, not an error."""
+def open_sources(
+    sources: Sequence[Source], options: OpenOptions, progress: Progress, lenient: bool = False
+) -> Dataset:
+    """Damage that still leaves something to show is a note, not an error.
+
+    `lenient` is for options that were given for other sources, and so need not apply to these.
+    """
     if not sources:
         raise NpylensError("There is nothing to open. Name a file, a folder or a pattern.")
     opening = Opening(options, progress)
     gathering = Gathering(opening)
-    arrays = _uniquely_named(gathering.arrays_of(sources))
-    arrays = numbered_alike(join_by_name(arrays, opening), options)
+    arrays = join_by_name(_uniquely_named(gathering.arrays_of(sources)), opening)
+    spelled_out = for_each_split(options, _placed(arrays))
+    if _changes_decoding(arrays, options, spelled_out):
+        return open_sources(sources, spelled_out, progress, lenient)
+    options = spelled_out
+    arrays = numbered_alike(arrays, options)
     arrays = _cut_alike(arrays, opening) if options.salvage else arrays
-    names = [found.name for found in arrays]
+    _require_known_columns(options, [found.name for found in arrays])
+    entries = {}
+    for found in arrays:
+        progress.check()
+        class_names = tuple(options.classes.get(found.name, found.class_names))
+        entries[found.name] = _entry(found, _role(found, options), class_names)
+    notes = [*_column_notes(arrays), *dict.fromkeys(opening.notes), *unpaired_shards(arrays)]
+    if not lenient:
+        notes += unused_options(opening, arrays, entries)
+    guesses = tuple(dict.fromkeys(opening.guesses))
+    data = Dataset(entries, list(gathering.files.values()), tuple(notes), guesses=guesses)
+    return with_splits(data, options)
+
+
+def _entry(found: Found, role: Role, class_names: tuple[str, ...]) -> Entry:
+    entry = Entry(found.column, role, found.storage, class_names, _split(found), found.checks)
+    return replace(entry, headings=found.headings, history=found.history)
+
+
+def _placed(arrays: list[Found]) -> Mapping[str, Entry]:
+    """Enough of each column to tell its joined name, before any value is read."""
+    if len({_split(found) for found in arrays} - {""}) < 2:
+        return {}
+    return with_joined_names({found.name: _entry(found, Role("other"), ()) for found in arrays})
+
+
+def _changes_decoding(arrays: list[Found], given: OpenOptions, spelled_out: OpenOptions) -> bool:
+    """Picture files are decoded otherwise as masks, which their reader had not been told."""
+    added = spelled_out.role.keys() - given.role.keys()
+    return any(found.medium.resizes and found.name in added for found in arrays)
+
+
+def _require_known_columns(options: OpenOptions, names: list[str]) -> None:
     for option, given in (("role", options.role), ("classes", options.classes)):
         if unknown := [name for name in given if name not in names]:
             raise NpylensError(
                 Remedy(option) + f" names {listed(unknown)}, but there is no such column. "
                 f"The columns are: {listed(names, 20)}."
             )
-    entries = {}
-    for found in arrays:
-        progress.check()
-        class_names = tuple(options.classes.get(found.name, found.class_names))
-        role, split = _role(found, options), _split(found)
-        entries[found.name] = Entry(
-            found.column, role, found.storage, class_names, split, found.checks
-        )
-    notes = (*_column_notes(arrays), *dict.fromkeys(opening.notes), *unpaired_shards(arrays))
-    guesses = tuple(dict.fromkeys(opening.guesses))
-    return Dataset(entries, list(gathering.files.values()), notes, guesses=guesses)
 
 
 def _uniquely_named(arrays: list[Found]) -> list[Found]:
@@ -109,7 +142,9 @@ def _split(found: Found) -> str:
     if found.split:
         return found.split
     group = found.group
-    of_files = group.split if group and not group.given_name else ""
+    of_files = group.split if group else ""
+    if group and group.given_name:
+        of_files = split_of(group.given_name)
     if found.medium.headings or (group and group.prefixed):
         return of_files
     return split_of(found.name) or of_files

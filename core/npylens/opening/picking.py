@@ -9,10 +9,11 @@ import numpy as np
 
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
-from npylens.base.wording import listed, shape_text
+from npylens.base.wording import listed
 from npylens.data.column import Array, Column, Rows, row_count
+from npylens.data.dtypes import common_dtype
+from npylens.data.varying import form_text
 from npylens.formats.found import Found
-from npylens.formats.shards import common_dtype
 
 _INDEX = re.compile(r"\s*(-?\d{1,18})\s*")
 _SLICE = re.compile(r"\s*(-?\d{1,18})?\s*:\s*(-?\d{1,18})?\s*(?::\s*(-?[1-9]\d{0,17})\s*)?")
@@ -126,28 +127,30 @@ def _side_by_side(arrays: list[Found], path: str) -> Found:
         )
     notes = tuple(dict.fromkeys(note for array in arrays for note in array.notes))
     column, size = SideBySide(columns, dtype), sum(array.size for array in arrays)
-    return replace(
-        arrays[0], column=column, name=_stem(arrays[0]), member="", notes=notes, size=size
-    )
+    found = replace(arrays[0], column=column, name=_stem(arrays[0]), member="", notes=notes)
+    return replace(found, size=size, headings=tuple(array.member for array in arrays))
 
 
 def _within(found: Found, part: str, path: str) -> Found:
     column, key = found.column, _key(part)
     fields = column.dtype.names or ()
-    inner = replace(found, member="", role="", class_names=())
+    inner = replace(found, member="", role="", class_names=(), headings=(), history=())
     if name := closest(part, fields):
         return replace(inner, column=Picked(column, name), name=name)
     if key is None and closest(part, [found.name]):
         return found
-    described = f"{path} ({shape_text(column.shape)} {'fields' if fields else column.dtype})"
+    described = f"{path} ({form_text(column)})"
     if key is None or not column.sample_shape:
-        if fields:
+        way_out: str
+        if column.varying:
+            way_out = "Its rows differ in size, so pick a channel with " + Remedy("channel") + "."
+        elif fields:
             way_out = f"Its fields are: {listed(fields, 20)}."
         elif column.sample_shape:
             way_out = "Pick an index or a slice of its last axis, such as ::0 or ::0:3."
         else:
             way_out = "Each row is one value; to pick rows, use " + Remedy("rows") + "."
-        raise NpylensError(f"{described} has no part {part!r}. {way_out}")
+        raise NpylensError(f"{described} has no part {part!r}. " + way_out)
     length = column.shape[-1]
     ends = (key.start, key.stop) if isinstance(key, slice) else (key, key + (key >= 0))
     outside = any(end is not None and abs(end) > length for end in ends)

@@ -10,11 +10,13 @@ import numpy as np
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.wording import shape_text
-from npylens.data.column import Array, Mapped
+from npylens.data.column import Array, Column, Mapped
 from npylens.data.dataset import Dataset
 from npylens.data.guess import guess_role
 from npylens.data.roles import Role
 from npylens.data.statistics import Grid
+from npylens.data.tensors import require_one_size
+from npylens.data.varying import EachRow, form_text, transposed, with_length
 from npylens.steps.step import Context, Stage, Step, joined
 
 
@@ -30,6 +32,7 @@ class Reshape(Step):
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         old, role = data[self.column], data.entry(self.column).role
+        require_one_size(self.column, data.entry(self.column), "be reshaped")
         size = math.prod(old.sample_shape)
         try:
             shape = np.broadcast_to(0, size).reshape(self.shape).shape
@@ -43,7 +46,8 @@ class Reshape(Step):
         if role.pictorial and not role.single and shape == role.picture_shape(old):
             role = replace(role, shape=())
         else:
-            guess = guess_role(self.column, column)
+            readable = data.with_entry(self.column, column=column).present(self.column)
+            guess = guess_role(self.column, readable)
             role = replace(guess, kind=role.kind) if guess.pictorial and role.pictorial else guess
         return data.with_entry(self.column, column=column, role=role)
 
@@ -80,16 +84,15 @@ class Transpose(Step):
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         old, role = data[self.column], data.entry(self.column).role
-        axes = range(len(old.sample_shape))
+        axes = range(len(old.row_shape))
         if sorted(self.axes) != list(axes):
             raise NpylensError(
                 f"Cannot transpose {self.column} by {joined(self.axes)}: a row of "
-                f"{shape_text(old.sample_shape)} has the axes {joined(axes) or 'none'}. Name each "
+                f"{shape_text(old.row_shape)} has the axes {joined(axes) or 'none'}. Name each "
                 "once, and leave out the axis of the rows."
             )
         order = (0, *(axis + 1 for axis in self.axes))
-        shape = [old.sample_shape[axis] for axis in self.axes]
-        column = Mapped(old, partial(np.transpose, axes=order), shape, old.dtype)
+        column = transposed(old, self.axes)
         if role.pictorial and not role.shape:
             moved = order if role.single else self.axes
             layout = "".join(role.layout[axis] for axis in moved)
@@ -115,8 +118,7 @@ class FlipChannels(Step):
         old, role = data[self.column], data.entry(self.column).role
         grid = _channels(data, self.column)
         order = [2, 1, 0, 3] if grid[1] == 4 else list(reversed(range(grid[1])))
-        function = partial(_picked, grid, order, old.sample_shape)
-        column = Mapped(old, function, old.sample_shape, old.dtype)
+        column = _with_channels(old, role, order, old.sample_shape)
         return data.with_entry(self.column, column=column, role=replace(role, bgr=False))
 
     def arguments(self) -> list[str]:
@@ -140,10 +142,10 @@ class PickChannel(Step):
             raise NpylensError(
                 f"{self.column} has no channel {self.channel}. Choose from 0 to {grid[1] - 1}."
             )
-        picture = list(role.shape or old.sample_shape)
+        picture = list(role.shape or old.largest_shape)
         picture[role.layout[role.single :].index("c") if role.pictorial else -1] = 1
         shape = (math.prod(picture),) if role.shape else tuple(picture)
-        column = Mapped(old, partial(_picked, grid, [self.channel], shape), shape, old.dtype)
+        column = _with_channels(old, role, [self.channel], shape)
         role = Role(role.kind, role.layout, role.shape and tuple(picture), single=role.single)
         return data.with_entry(self.column, column=column, role=role)
 
@@ -156,12 +158,22 @@ def _channels(data: Dataset, name: str) -> Grid:
     grid = role.channel_grid(data[name])
     if grid[1] < 2:
         raise NpylensError(
-            f"{name} ({shape_text(data[name].shape)}, taken as {role}) has no channels to choose "
+            f"{name} ({form_text(data[name])}, taken as {role}) has no channels to choose "
             f"from. If it does, say where they are, as in "
             + Remedy("role", "image:hwc", name)
             + "."
         )
     return grid
+
+
+def _with_channels(old: Column, role: Role, channels: list[int], shape: tuple[int, ...]) -> Column:
+    if not old.varying:
+        return Mapped(
+            old, partial(_picked, role.channel_grid(old), channels, shape), shape, old.dtype
+        )
+    axis = role.channel_axis(old)
+    function = partial(np.take, indices=channels, axis=axis + 1)
+    return EachRow(old, function, with_length(old.varying, axis, len(channels)))
 
 
 def _picked(grid: Grid, channels: list[int], shape: tuple[int, ...], rows: Array) -> Array:

@@ -11,7 +11,8 @@ from npylens.base.remedies import Remedy
 from npylens.data.column import Array, Column
 from npylens.data.dataset import Dataset
 from npylens.data.statistics import sampled
-from npylens.steps.step import Checked, Context, Stage, Step, Unfit
+from npylens.steps.checked import Function, Unfit, with_values
+from npylens.steps.step import Context, Stage, Step
 
 # Up to this size every value is tried while planning. Past it a sample is, and the rest on reading.
 _TRIED_WHOLE_BYTES = 64 << 20
@@ -37,22 +38,27 @@ class Cast(Step):
             raise NpylensError(
                 f"{self.dtype!r} is not a numeric dtype. Choose one such as uint8 or float32."
             )
-        dates = old.dtype.kind in "mM" and dtype == np.int64
-        if not dates and old.dtype.kind not in ("biufc" if dtype.kind == "c" else "biuf"):
+        dates = old.value_dtype.kind in "mM" and dtype == np.int64
+        if not dates and old.value_dtype.kind not in ("biufc" if dtype.kind == "c" else "biuf"):
             way_out = {"m": "Cast to int64.", "M": "Cast to int64.", "c": "Cast to complex64."}
             raise NpylensError(
-                f"Cannot cast {self.column} from {old.dtype} to {dtype}. "
+                f"Cannot cast {self.column} from {old.value_dtype} to {dtype}. "
                 + way_out.get(
-                    old.dtype.kind,
+                    old.value_dtype.kind,
                     "Use " + Remedy("encode") + " for classes, or pick a field by ::NAME.",
                 )
             )
-        safe = dates or np.can_cast(old.dtype, dtype)
-        function = partial(np.asarray, dtype=dtype) if safe else partial(_narrowed, dtype)
-        column = Checked(data, self.column, function, old.sample_shape, dtype)
+        safe = np.can_cast(old.value_dtype, dtype)
+        function: Function = partial(np.asarray, dtype=dtype) if safe else partial(_narrowed, dtype)
+        if dates:
+            function = _as_whole_numbers
+        elif dtype == old.value_dtype:
+            return data
+        data = data.with_entry(self.column, column=with_values(data, self.column, function, dtype))
         if not safe:
+            column = data.present(self.column)
             _try_reading(column if old.nbytes <= _TRIED_WHOLE_BYTES else sampled(column), context)
-        return data.with_entry(self.column, column=column)
+        return data
 
     def arguments(self) -> list[str]:
         return ["--dtype", f"{self.column}={self.dtype}"]
@@ -62,6 +68,16 @@ def _try_reading(column: Column, context: Context) -> None:
     for rows in chunks(range(len(column)), column.chunk_rows):
         column.read(rows)
         context.work.progress.check()
+
+
+def _as_whole_numbers(dates: Array) -> Array:
+    if (missing := np.isnat(dates)).any():
+        reason = (
+            "which stands for a missing date, and would become the lowest int64. Leave such rows "
+            "out with " + Remedy("drop", ("non_finite",)) + "."
+        )
+        raise Unfit(dates.astype(str), missing, reason)
+    return dates.astype(np.int64)
 
 
 def _narrowed(dtype: np.dtype[np.generic], rows: Array) -> Array:

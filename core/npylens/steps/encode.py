@@ -16,7 +16,9 @@ from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
 from npylens.data.roles import Role
 from npylens.data.statistics import measure
-from npylens.steps.step import Checked, Context, Stage, Step, Unfit
+from npylens.data.tensors import require_one_size
+from npylens.steps.checked import Checked, Unfit
+from npylens.steps.step import Context, Stage, Step
 
 MOST_ONE_HOT_CLASSES = 100_000
 
@@ -71,7 +73,8 @@ class OneHot(Step):
 
     def fit(self, data: Dataset, context: Context) -> Step:
         entry = data.entry(self.column)
-        column = entry.column
+        require_one_size(self.column, entry, "be made one-hot")
+        column = data.present(self.column)
         if entry.role.kind == "class" and math.prod(column.sample_shape) > 1:
             raise NpylensError(
                 f"{self.column} is one-hot already. Leave out " + Remedy("one_hot") + "."
@@ -109,9 +112,10 @@ class OneHot(Step):
             role = Role("other")
         function = partial(_one_hot, shape, count)
         column = Checked(data, name, function, (*shape, count), np.dtype(np.float32))
+        data = data.with_entry(name, column=column, role=role)
         if not shape:
-            column[: column.chunk_rows]
-        return data.with_entry(name, column=column, role=role)
+            data.present(name)[: column.chunk_rows]
+        return data
 
     def arguments(self) -> list[str]:
         return ["--one-hot", self.column]
@@ -136,7 +140,8 @@ def matched_by_name(
 
 
 def _classes_found(data: Dataset, name: str, context: Context) -> tuple[Label, ...]:
-    classes = tuple(count_classes(name, data[name], context.work.progress))
+    require_one_size(name, data.entry(name), "be numbered as classes")
+    classes = tuple(count_classes(name, data.present(name), context.work.progress))
     one_hot = math.prod(data[name].sample_shape) > 1
     if one_hot and -1 in classes:
         raise NpylensError(f"{name} has rows that are not one-hot, so they have no single class.")

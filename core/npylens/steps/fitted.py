@@ -1,24 +1,30 @@
 """Repeats what an earlier output did to its values."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from npylens.base.errors import NpylensError
-from npylens.base.file_names import absolute
+from npylens.base.file_names import absolute, split_of, without_split
 from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
 from npylens.data.dataset import Dataset
-from npylens.formats.manifest import manifest_path, read_manifest
+from npylens.formats.manifest import ColumnFacts, manifest_path, read_manifest
+from npylens.formats.written import history_of
+from npylens.steps.arrange import Arrange
 from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
 from npylens.steps.cast import Cast
 from npylens.steps.documents import step_among
 from npylens.steps.encode import Encode, OneHot, matched_by_name
+from npylens.steps.pad import Pad
 from npylens.steps.scale import Divide, Normalise
 from npylens.steps.step import Context, Stage, Step
 from npylens.storage.files import File
 
 # In the order that the command line applies them.
 VALUE_STEPS = (
+    Pad,
     Reshape,
     Transpose,
     FlipChannels,
@@ -33,7 +39,11 @@ VALUE_STEPS = (
 
 @dataclass(frozen=True)
 class Fitted(Step):
-    """Repeats the value steps of an earlier output, with the numbers and classes fitted there."""
+    """Repeats the value steps of an earlier output, with the numbers and classes fitted there.
+
+    That includes the steps of outputs that it was made from, and omits those that the data has
+    been through already.
+    """
 
     output: str
 
@@ -51,23 +61,70 @@ class Fitted(Step):
 
     def expanded(self, data: Dataset) -> list[Step]:
         where, manifest = manifest_path(Path(self.output)), read_manifest(Path(self.output))
-        steps = [step_among(VALUE_STEPS, step, where) for step in manifest.fitted]
-        named = {name: facts.class_names for name, facts in manifest.columns.items()}
-        named = {name: names for name, names in named.items() if names and name in data}
-        if not steps and not named:
+        histories = {name: history_of(manifest, name) for name in manifest.columns}
+        # A column that was taken apart into its fields is no longer among the output's.
+        for document in manifest.fitted:
+            name = str(document.get("column"))
+            histories.setdefault(name, history_of(manifest, name))
+        names = {name: _own_name(name, data) for name in histories}
+        named = [name for name, c in manifest.columns.items() if c.class_names and names[name]]
+        if not any(histories.values()) and not named:
             raise NpylensError(
                 f"{self.output} was made without changing values. Leave out "
                 + Remedy("fitted")
                 + "."
             )
-        if missing := sorted({step.column for step in steps} - set(data)):  # type: ignore[attr-defined]
+        if missing := sorted(name for name in histories if histories[name] and not names[name]):
             raise NpylensError(
                 f"{self.output} was fitted on {listed(missing)}, but the columns here are "
-                f"{listed(list(data))}. Open them under the same names, as in {missing[0]}=PATH."
+                f"{listed(list(data.entries))}. Open them under the same names, as in "
+                f"{missing[0]}=PATH."
             )
-        for name, class_names in named.items():
-            steps = matched_by_name(steps, name, class_names, data.entry(name))
-        return [self, *steps]
+        steps: list[Step] = [self]
+        for name, own in names.items():
+            facts = manifest.columns.get(name)
+            if own:
+                steps += self._steps_for(own, data, histories[name], facts, where)
+        return steps
+
+    def _steps_for(
+        self,
+        name: str,
+        data: Dataset,
+        history: Sequence[Mapping[str, Any]],
+        facts: ColumnFacts | None,
+        where: Path,
+    ) -> list[Step]:
+        entry = data.entry(name)
+        wanted = _steps_in(history, name, where)
+        done = _steps_in(entry.history, name, where)
+        if done and done == wanted[: len(done)]:
+            return wanted[len(done) :]
+        if any(step.scales for step in done) and any(step.scales for step in wanted):
+            raise NpylensError(
+                f"{name} ({entry.storage.path}) was scaled already, and not as {self.output} was. "
+                "Convert its unscaled source instead, or leave out " + Remedy("fitted") + "."
+            )
+        if facts and facts.class_names:
+            wanted = matched_by_name(wanted, name, facts.class_names, entry)
+        if facts and facts.headings and entry.headings and facts.headings != entry.headings:
+            wanted.insert(0, Arrange(name, facts.headings))
+        return wanted
 
     def arguments(self) -> list[str]:
         return [f"--fitted={self.output}"]
+
+
+def _own_name(fitted: str, data: Dataset) -> str:
+    """The column that stands for a fitted one, as `X_test` does for `X` or `X_train`; or ""."""
+    if fitted in data:
+        return data.joined_name(fitted)
+    wanted = without_split(fitted, split_of(fitted))
+    alike = [name for name in data if without_split(name, split_of(name)) == wanted]
+    return alike[0] if len(alike) == 1 else ""
+
+
+def _steps_in(documents: Sequence[Mapping[str, Any]], name: str, where: Path) -> list[Step]:
+    """As steps for the column `name`. How a table's columns were arranged is its own affair."""
+    kept = (each for each in documents if each.get("step") != Arrange.recipe_name)
+    return [step_among(VALUE_STEPS, {**each, "column": name}, where) for each in kept]

@@ -1,20 +1,26 @@
 """Steps that choose which columns and rows go on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import partial
 
 import numpy as np
 
 from npylens.base.errors import NpylensError
+from npylens.base.file_names import training_split
 from npylens.base.progress import Progress
+from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed
 from npylens.data.classes import Label, class_codes, label_text
-from npylens.data.column import Counting, Indices, InMemory
+from npylens.data.column import Array, Column, Counting
 from npylens.data.dataset import Dataset
+from npylens.data.row_index import rows_where
+from npylens.data.splits import end_to_end
 from npylens.formats.open_options import OpenOptions
 from npylens.opening import open_sources
 from npylens.opening.source import Source
+from npylens.steps.split import take_splits
 from npylens.steps.step import Context, Stage, Step, joined
 
 
@@ -52,13 +58,15 @@ class RowRange(Step):
     stage = Stage.ROWS
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
-        rows = range(len(data))[self.start : self.stop]
-        if not rows:
+        parts = {name: Counting(rows[self.start : self.stop]) for name, rows in data.splits.items()}
+        training = training_split(data.splits)
+        if not len(parts[training]):
+            rows = len(data.splits[training])
             raise NpylensError(
-                f"The range {self._text()} holds none of the {counted(len(data), 'row')}. "
-                f"Choose a range within 0:{len(data)}."
+                f"The range {self._text()} holds none of the {counted(rows, 'row')}. "
+                f"Choose a range within 0:{rows}."
             )
-        return data.take(Counting(rows))
+        return _keeping(data, parts)
 
     def _text(self) -> str:
         return ":".join("" if end is None else str(end) for end in (self.start, self.stop))
@@ -81,7 +89,7 @@ class Keep(Step):
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         entry = data.entry(self.column)
-        classes, codes = class_codes(self.column, entry.column, context.work.progress)
+        classes, codes = class_codes(self.column, data.present(self.column), context.work.progress)
         names = [label_text(label, entry.class_names) for label in classes]
         spellings: dict[str, int] = {}
         # With folders named 1, 2 and 3, a number can only mean the name.
@@ -94,7 +102,15 @@ class Keep(Step):
         wanted = [self._code(value, spellings, names) for value in self.values]
         if not wanted:
             raise NpylensError(f"No class of {self.column} is kept. Name at least one.")
-        return data.take(InMemory(np.flatnonzero(np.isin(codes, wanted))))
+        is_wanted = np.isin(np.arange(len(classes)), wanted)
+        having = {name: rows for name, rows in data.splits.items() if name not in entry.absent}
+        parts = {}
+        for name, places in end_to_end({name: len(rows) for name, rows in having.items()}).items():
+            own = codes[places.start : places.stop]
+            parts[name] = rows_where(having[name], partial(_looked_up, is_wanted, own))
+        for name in entry.absent:
+            data = data.noting(f"The split {name} has no {self.column}, so all its rows are kept.")
+        return _keeping(data, parts)
 
     def _code(self, value: Label, spellings: dict[str, int], names: list[str]) -> int:
         text = label_text(value)
@@ -113,9 +129,10 @@ class Keep(Step):
 
 @dataclass(frozen=True)
 class LeaveOut(Step):
-    """Drops the rows with these source row numbers."""
+    """Drops the rows with these source row numbers, from the training split or from `split`."""
 
     rows: Sequence[int]
+    split: str | None = None
 
     recipe_name = "leave_out"
     stage = Stage.ROWS
@@ -124,19 +141,28 @@ class LeaveOut(Step):
     indexes_rows = True
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
-        if data.origins is None and (far := [r for r in self.rows if not 0 <= r < len(data)]):
+        name = self.split or training_split(data.splits)
+        origins = data.split(name).source_rows
+        unmoved = not any(step.stage == Stage.ROWS for step in data.steps)
+        whole = data.origins is None or (unmoved and len(data.splits) > 1)
+        if whole and (far := [row for row in self.rows if not 0 <= row < len(origins)]):
             raise NpylensError(
-                f"Cannot leave out row {far[0]}: the rows are numbered 0 to {len(data) - 1}."
+                f"Cannot leave out row {far[0]}: the rows are numbered 0 to {len(origins) - 1}."
             )
-        return _without(data, np.flatnonzero(np.isin(data.source_rows[:], self.rows)))
+        left_out = np.unique(np.array(self.rows, np.int64))
+        kept = rows_where(data.splits[name], lambda block: ~np.isin(origins.read(block), left_out))
+        return data if len(kept) == len(origins) else _keeping(data, {name: kept})
 
     def arguments(self) -> list[str]:
-        return ["--leave-out", joined(self.rows)]
+        return ["--leave-out", (f"{self.split}=" if self.split else "") + joined(self.rows)]
 
 
 @dataclass(frozen=True)
 class Drop(Step):
-    """Drops the rows of these kinds of health finding. A leak needs SOURCEs to check `against`."""
+    """Drops the rows of these kinds of health finding.
+
+    A leak is a training row that another split has too, or the SOURCEs to check `against`.
+    """
 
     kinds: Sequence[str]
     against: Sequence[str] = ()
@@ -168,12 +194,23 @@ class Drop(Step):
         from npylens.health import rows_to_drop
 
         other = None
+        if self.against and "leak" not in self.kinds:
+            data = data.noting(Remedy("against") + " changes nothing unless leaks are dropped.")
         if self.against:
             other = open_second_dataset(self.against, context.options, context.work.progress)
             data = replace(data, files=[*data.files, *other.files])
-        rows = rows_to_drop(data, tuple(self.kinds), context.work, other)
-        note = f"Dropped {counted(len(rows), 'row')}: {listed(self.kinds)}."
-        return _without(data, rows).noting(note)
+        dropped = np.zeros(len(data), bool)
+        dropped[rows_to_drop(data, tuple(self.kinds), context.work, other)] = True
+        counts = {name: int(dropped[r.start : r.stop].sum()) for name, r in data.splits.items()}
+        shares = [f"{count:,} from {name}" for name, count in counts.items() if count]
+        where = f" ({', '.join(shares)})" if shares and len(counts) > 1 else ""
+        note = f"Dropped {counted(sum(counts.values()), 'row')}{where}: {listed(self.kinds)}."
+        parts = {
+            name: rows_where(rows, (~dropped[rows.start : rows.stop]).__getitem__)
+            for name, rows in data.splits.items()
+            if counts[name]
+        }
+        return (_keeping(data, parts) if parts else data).noting(note)
 
     def arguments(self) -> list[str]:
         return ["--drop", joined(self.kinds), *(f"--against={text}" for text in self.against)]
@@ -184,19 +221,28 @@ def open_second_dataset(
 ) -> Dataset:
     """Opens a test set the way the first dataset was, whose column names it need not share."""
     alike = replace(options, role={}, classes={}, id=None)
-    other = open_sources([Source.parse(text) for text in sources], alike, progress)
+    other = open_sources([Source.parse(text) for text in sources], alike, progress, lenient=True)
     other.require_undamaged()
     return other
 
 
-def _without(data: Dataset, rows: Indices) -> Dataset:
-    if not len(rows):
-        return data
-    kept = np.ones(len(data), bool)
-    kept[rows] = False
-    if not kept.any():
-        raise NpylensError(f"All {counted(len(data), 'row')} would be dropped. Drop fewer.")
-    return data.take(InMemory(np.flatnonzero(kept)))
+def _looked_up(table: Array, codes: Array, block: slice) -> Array:
+    return np.asarray(table[codes[block]])
+
+
+def _keeping(data: Dataset, kept: Mapping[str, Column]) -> Dataset:
+    """With only the rows `kept` of some splits, and all rows of the others."""
+    parts = {name: kept.get(name, Counting(rows)) for name, rows in data.splits.items()}
+    training = training_split(parts)
+    if not len(parts[training]):
+        rows = counted(len(data.splits[training]), "training row" if len(parts) > 1 else "row")
+        raise NpylensError(f"All {rows} would be dropped. Drop fewer.")
+    if len(parts) == 1:
+        return data.take(parts[training])
+    for name, part in parts.items():
+        if not len(part):
+            data = data.noting(f"No row of the split {name} is left, so the split is left out.")
+    return take_splits(data, {name: part for name, part in parts.items() if len(part)})
 
 
 def quoted_list(texts: Sequence[str]) -> str:

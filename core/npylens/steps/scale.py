@@ -3,20 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, get_args
 
 import numpy as np
 
 from npylens.base.errors import NpylensError
-from npylens.base.file_names import training_split
 from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
-from npylens.data.column import Array, Column, sliced
+from npylens.data.column import Array, Column
 from npylens.data.dataset import Dataset
 from npylens.data.roles import Role
-from npylens.data.statistics import Grid, measure, sampled
-from npylens.steps.step import Checked, Context, Stage, Step, Unfit, require_numbers
+from npylens.data.statistics import Grid, by_channel, measure, sampled
+from npylens.data.varying import all_values
+from npylens.steps.checked import Unfit, with_values
+from npylens.steps.step import Context, Stage, Step, require_numbers
 
 Method = Literal["unit", "symmetric", "minmax", "standard"]
 FLOAT_DTYPES = "float16", "float32", "float64"
@@ -31,6 +32,7 @@ class Divide(Step):
 
     recipe_name = "divide"
     stage = Stage.VALUES
+    scales = True
     precedes_windows = True
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
@@ -60,6 +62,7 @@ class Normalise(Step):
 
     recipe_name = "normalise"
     stage = Stage.VALUES
+    scales = True
     precedes_windows = True
 
     @property
@@ -83,8 +86,8 @@ class Normalise(Step):
             return self
         role = data.entry(name).role
         whole = self.method == "minmax" and role.pictorial
-        grid = (math.prod(column.sample_shape), 1, 1) if whole else role.channel_grid(column)
-        training = sliced(column, data.splits[training_split(data.splits)])
+        training, grid = by_channel(data.training_rows(name), role)
+        grid = (math.prod(grid), 1, 1) if whole else grid
         training = sampled(training) if context.preview else training
         moments = measure(training, grid, context.work, f"Fitting {name}")
         known = moments.count > 0
@@ -100,22 +103,22 @@ class Normalise(Step):
         return replace(self, offsets=tuple(offsets), divisors=tuple(divisors))
 
     def _fit_to_dtype(self, column: Column) -> Step:
-        if column.dtype not in (np.uint8, np.uint16):
+        if column.value_dtype not in (np.uint8, np.uint16):
             raise NpylensError(
                 f"{self.method} scales uint8 and uint16 by their maximum, but {self.column} is "
-                f"{column.dtype}, whose range is unknown. Use "
+                f"{column.value_dtype}, whose range is unknown. Use "
                 + Remedy("divide", 255, self.column)
                 + " (or the "
                 "right maximum), or minmax."
             )
-        top = float(np.iinfo(column.dtype).max)
+        top = float(np.iinfo(column.value_dtype).max)
         offset, divisor = (0.0, top) if self.method == "unit" else (top / 2, top / 2)
         return replace(self, offsets=(offset,), divisors=(divisor,))
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         assert self.offsets is not None and self.divisors is not None
         name, column = self.column, data[self.column]
-        if self.method in ("unit", "symmetric") and _looks_binary(column):
+        if self.method in ("unit", "symmetric") and _looks_binary(data.present(name)):
             data = data.noting(
                 f"{name} looks like 0/1 already, so {self.method} makes its values almost equal. "
                 f"To keep them as they are, use " + Remedy("dtype", "float32", name) + " instead."
@@ -139,9 +142,9 @@ class Normalise(Step):
 
 def _looks_binary(column: Column) -> bool:
     # The first chunk settles it for nearly every file, and is cheap even in a compressed one.
-    if not column.nbytes or column[: column.chunk_rows].max() > 1:
+    if not column.nbytes or all_values(column[: column.chunk_rows]).max(initial=0) > 1:
         return False
-    return bool(sampled(column)[:].max() <= 1)
+    return bool(all_values(sampled(column)[:]).max(initial=0) <= 1)
 
 
 def _may_be_table(column: Column, role: Role) -> bool:
@@ -170,9 +173,10 @@ def _scaled(
             f"(taken as {role}). Check the file, or correct its layout with " + Remedy("role") + "."
         )
     scaling = _Scaling(
-        np.array(offsets, float), np.array(divisors, float), grid, column.dtype, dtype
+        np.array(offsets, float), np.array(divisors, float), grid, column.value_dtype, dtype
     )
-    scaled = Checked(data, name, scaling, column.sample_shape, np.dtype(dtype))
+    of_any_size = partial(_scaled_row, scaling, role.channel_axis(column))
+    scaled = with_values(data, name, of_any_size if column.varying else scaling, np.dtype(dtype))
     role = Role("vector") if role.kind == "class" else role
     return data.with_entry(name, column=scaled, role=role, class_names=())
 
@@ -230,3 +234,7 @@ class _Scaling:
             result -= offsets
         result /= divisors
         return result.astype(self.dtype, copy=False)
+
+
+def _scaled_row(scaling: _Scaling, channel_axis: int, rows: Array) -> Array:
+    return replace(scaling, grid=Role.grid_of(rows.shape[1:], channel_axis))(rows)

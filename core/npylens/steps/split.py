@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,9 +15,11 @@ from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted
 from npylens.data.classes import class_codes, label_text
-from npylens.data.column import Array, Column, Concatenated, Counting, InMemory
+from npylens.data.column import Array, Column, Concatenated, Counting, sliced
 from npylens.data.dataset import Dataset
 from npylens.data.permutation import Permutation
+from npylens.data.row_index import BLOCK_ROWS, counts_of, ranks_in_class, rows_where
+from npylens.data.splits import end_to_end
 from npylens.steps.step import Context, Stage, Step, joined
 
 # A preview of more rows has the right ones in each split, but is spared putting them in order.
@@ -26,7 +28,10 @@ _MOST_PREVIEW_SORTED = 5_000_000
 
 @dataclass(frozen=True)
 class Split(Step):
-    """Divides the rows at random, or in order before a Window. Rows keep their order in a split."""
+    """Divides the rows at random, or in order before a Window. Rows keep their order in a split.
+
+    Of a source that has splits, it divides the training split and leaves the others as they are.
+    """
 
     fractions: Mapping[str, float]
     stratify: str | None = None
@@ -34,29 +39,56 @@ class Split(Step):
 
     recipe_name = "split"
     stage = Stage.SPLIT
+    is_random = True
     repeatable = False
     indexes_rows = True
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
-        sizes = self._sizes(len(data))
-        splits = _end_to_end(dict(zip(self.fractions, sizes, strict=True)))
-        if split_of(training := training_split(splits)) != "train":
+        divided = training_split(data.splits)
+        others = {name: Counting(rows) for name, rows in data.splits.items() if name != divided}
+        if taken := [n for n in self.fractions if n.lower() in map(str.lower, others)]:
+            raise NpylensError(
+                f"The source has a split {taken[0]} already, and only {divided} is divided. "
+                "Name other splits, as in " + Remedy("split", "train=0.9,holdout=0.1") + "."
+            )
+        sizes = dict(zip(self.fractions, self._sizes(len(data.splits[divided])), strict=True))
+        if split_of(training := training_split([*sizes, *others])) != "train":
             data = data.noting(f"No split is named train, so {training} is the training split.")
+        parts = self._parts(data, divided, sizes, context)
+        entries = {
+            name: replace(entry, absent=(*entry.absent, *sizes))
+            if divided in entry.absent
+            else entry
+            for name, entry in data.entries.items()
+        }
+        return take_splits(replace(data, entries=entries, split_rows=data.splits), parts | others)
+
+    def _parts(
+        self, data: Dataset, divided: str, sizes: dict[str, int], context: Context
+    ) -> dict[str, Column]:
+        rows, places, progress = data.splits[divided], end_to_end(sizes), context.work.progress
         if context.windowed:
             if self.stratify:
                 raise NpylensError(
                     "Rows are split in order before they are cut into windows, so the split "
                     "cannot be stratified. Leave out " + Remedy("stratify") + "."
                 )
-            return data.take(Counting(range(len(data))), splits)
-        order: Column = Permutation(range(len(data)), context.seed, "split")
-        progress = context.work.progress
+            return {name: Counting(rows[part.start : part.stop]) for name, part in places.items()}
+        if context.preview and len(rows) > _MOST_PREVIEW_SORTED and not self.stratify:
+            shuffled = Permutation(rows, context.seed, "split")
+            return {name: sliced(shuffled, part) for name, part in places.items()}
+        order = Permutation(range(len(rows)), context.seed, "split")
         if self.stratify:
-            _, codes = class_codes(self.stratify, data[self.stratify], progress)
-            order = _dealt_by_class(order[:], codes, sizes)
-        if not context.preview or len(data) <= _MOST_PREVIEW_SORTED:
-            order = _sorted_within(order, list(splits.values()), progress)
-        return data.take(order, splits)
+            classes, codes = class_codes(
+                self.stratify, data.split(divided)[self.stratify], progress
+            )
+            owners = _dealt_by_class(order, codes, len(classes), list(sizes.values()), progress)
+        else:
+            owners = _dealt_in_runs(order, list(places.values()), progress)
+        return {
+            name: rows_where(rows, partial(_is_owner, owners, owner))
+            for owner, name in enumerate(sizes)
+        }
 
     def _sizes(self, rows: int) -> list[int]:
         shares = list(self.fractions.values())
@@ -87,37 +119,55 @@ class Split(Step):
     def _text(self) -> str:
         return joined(f"{name}={share}" for name, share in self.fractions.items())
 
+    def renamed(self, new_name: Callable[[str], str]) -> Step:
+        return replace(self, stratify=self.stratify and new_name(self.stratify))
+
     def arguments(self) -> list[str]:
         return ["--split", self._text(), *(["--stratify", self.stratify] if self.stratify else [])]
 
 
-def _dealt_by_class(shuffled: Array, codes: Array, sizes: Sequence[int]) -> Column:
-    """Dealing in evenly spaced turns keeps each class's proportions and each split's size."""
-    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
-    times = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
-    dealt = np.empty_like(by_class)
-    dealt[np.argsort(times, kind="stable")] = by_class
-    return InMemory(dealt)
+def _is_owner(owners: Array, owner: int, block: slice) -> Array:
+    return np.asarray(owners[block] == owner)
 
 
-def _sorted_within(order: Column, ranges: Sequence[range], progress: Progress) -> Column:
-    """`order`, which holds every row once, sorted within each range."""
-    progress.begin("Splitting", 2 * len(order), "rows")
-    largest = max(range(len(ranges)), key=lambda place: len(ranges[place]))
-    owners = np.full(len(order), largest, np.min_scalar_type(len(ranges)))
-    for owner, rows in enumerate(ranges):
-        for part in chunks(rows, order.chunk_rows):
-            if owner != largest:
-                owners[order.read(part)] = owner
-            progress.advance(part.stop - part.start)
-    result, filled = np.empty(len(order), np.int64), [rows.start for rows in ranges]
-    for part in chunks(range(len(order)), order.chunk_rows):
-        for owner, start in enumerate(filled):
-            found = np.flatnonzero(owners[part] == owner) + part.start
-            filled[owner] += len(found)
-            result[start : filled[owner]] = found
-        progress.advance(part.stop - part.start)
-    return InMemory(result)
+def _dealt_by_class(
+    order: Column, codes: Array, classes: int, sizes: Sequence[int], progress: Progress
+) -> Array:
+    """Each row's split. Dealing class after class in turns keeps proportions and sizes."""
+    progress.begin("Splitting", len(order), "rows")
+    turns, counts = _turns(sizes), counts_of(codes, classes)
+    owners, firsts = np.empty_like(turns), np.cumsum(counts) - counts
+    for rows, their_codes, ranks in ranks_in_class(order, codes, classes, progress):
+        owners[rows] = turns[firsts[their_codes] + ranks]
+    return owners
+
+
+def _turns(sizes: Sequence[int]) -> Array:
+    """Whose turn it is at each place, if every split takes its own at even times from 0 to 1."""
+    turns, filled = np.empty(sum(sizes), np.min_scalar_type(len(sizes))), 0
+    periods = len(turns) // BLOCK_ROWS + 1
+    for period in range(periods):
+        start, stop = period / periods, (period + 1) / periods
+        times = []
+        for size in sizes:
+            near = (np.arange(max(int(start * size) - 1, 0), int(stop * size) + 2) + 0.5) / size
+            times.append(near[(start <= near) & (near < stop)])
+        owners = np.repeat(np.arange(len(sizes)), [len(own) for own in times])
+        turns[filled : filled + len(owners)] = owners[np.argsort(np.hstack(times), kind="stable")]
+        filled += len(owners)
+    return turns
+
+
+def _dealt_in_runs(order: Column, runs: Sequence[range], progress: Progress) -> Array:
+    """Each row's split, where every split takes one run of `order`."""
+    largest = max(range(len(runs)), key=lambda place: len(runs[place]))
+    progress.begin("Splitting", len(order) - len(runs[largest]), "rows")
+    owners = np.full(len(order), largest, np.min_scalar_type(len(runs)))
+    for owner, run in enumerate(runs):
+        for block in chunks(run, BLOCK_ROWS) if owner != largest else ():
+            owners[order.read(block)] = owner
+            progress.advance(block.stop - block.start)
+    return owners
 
 
 @dataclass(frozen=True)
@@ -129,6 +179,7 @@ class Balance(Step):
 
     recipe_name = "balance"
     stage = Stage.BALANCE
+    is_random = True
     indexes_rows = True
 
     def covers(self, other: Step) -> bool:
@@ -144,8 +195,9 @@ class Balance(Step):
             )
         name = training_split(data.splits)
         labels = data.split(name).entry(self.column)
-        classes, codes = class_codes(self.column, labels.column, context.work.progress)
-        counts = np.bincount(codes, minlength=1)
+        progress = context.work.progress
+        classes, codes = class_codes(self.column, labels.column, progress)
+        counts = counts_of(codes, len(classes))
         rarest = int(counts.min())
         wanted = rarest if self.per_class is None else self.per_class
         if not 0 < wanted <= rarest:
@@ -154,11 +206,13 @@ class Balance(Step):
                 f"Cannot take {wanted:,} rows of each class of {self.column}: class {label} has "
                 f"{counted(rarest, 'training row')}. Choose a number from 1 to {rarest}."
             )
-        shuffled = Permutation(range(len(codes)), context.seed, "balance")[:]
-        by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
-        chosen = by_class[((np.cumsum(counts) - counts)[:, None] + np.arange(wanted)).ravel()]
+        progress.begin("Balancing", len(codes), "rows")
+        shuffled = Permutation(range(len(codes)), context.seed, "balance")
+        chosen = np.zeros(len(codes), bool)
+        for some, _, ranks in ranks_in_class(shuffled, codes, len(classes), progress):
+            chosen[some] = ranks < wanted
         parts: dict[str, Column] = {split: Counting(rows) for split, rows in data.splits.items()}
-        parts[name] = InMemory(np.sort(chosen) + data.splits[name].start)
+        parts[name] = rows_where(data.splits[name], chosen.__getitem__)
         return take_splits(data, parts)
 
     def arguments(self) -> list[str]:
@@ -172,6 +226,7 @@ class Shuffle(Step):
 
     recipe_name = "shuffle"
     stage = Stage.ORDER
+    is_random = True
     repeatable = False
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
@@ -187,10 +242,11 @@ class Shuffle(Step):
 
 def take_splits(data: Dataset, parts: Mapping[str, Column]) -> Dataset:
     """The rows at each split's indices."""
-    splits = _end_to_end({name: len(part) for name, part in parts.items()})
-    return data.take(Concatenated(list(parts.values())), splits if data.split_rows else None)
-
-
-def _end_to_end(sizes: Mapping[str, int]) -> dict[str, range]:
-    bounds = pairwise([0, *accumulate(sizes.values())])
-    return {name: range(*ends) for name, ends in zip(sizes, bounds, strict=True)}
+    splits = end_to_end({name: len(part) for name, part in parts.items()})
+    entries = {}
+    for name, entry in data.entries.items():
+        absent = tuple(split for split in parts if split in entry.absent)
+        if len(absent) < len(parts):
+            entries[name] = replace(entry, absent=absent)
+    indices = Concatenated(list(parts.values()))
+    return replace(data, entries=entries).take(indices, splits if data.split_rows else None)

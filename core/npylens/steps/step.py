@@ -2,16 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
-from typing import ClassVar
+from typing import Any, ClassVar
 
-import numpy as np
-
-from npylens.base.errors import BadValue, NpylensError
+from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.threads import Work
-from npylens.data.column import Array, Column, Mapped, Rows, row_numbers
+from npylens.data.column import Column
 from npylens.data.dataset import Dataset
 from npylens.formats.open_options import OpenOptions
 
@@ -56,6 +54,8 @@ class Step(ABC):
     """Applying it is a pass over all the data, even for a preview."""
     adds_inputs: ClassVar[bool] = False
     """It reads files besides the sources."""
+    is_random: ClassVar[bool] = False
+    scales: ClassVar[bool] = False
     precedes_windows: ClassVar[bool] = False
     """It is fitted on the uncut rows, each of which then counts once."""
 
@@ -77,6 +77,16 @@ class Step(ABC):
     def kept_columns(self) -> Sequence[str]:
         """Empty if it keeps them all."""
         return ()
+
+    @property
+    def subject(self) -> str:
+        """The column that it changes or goes by, if there is one."""
+        return str(getattr(self, "column", ""))
+
+    def renamed(self, new_name: Callable[[str], str]) -> "Step":
+        """With other names for the columns that it speaks of."""
+        step: Any = self
+        return replace(step, column=new_name(self.subject)) if self.subject else self
 
     def anchored(self, folder: str) -> "Step":
         """With its relative paths resolved from `folder`."""
@@ -111,44 +121,10 @@ def joined(values: Iterable[object]) -> str:
 
 
 def require_numbers(name: str, column: Column, action: str) -> None:
-    if column.dtype.kind not in "biuf":
+    if column.value_dtype.kind not in "biuf":
         raise NpylensError(
-            f"Cannot {action} {name}: it holds {column.dtype}, not real numbers. Name another "
-            "column, pick a field with ::NAME, or turn classes into numbers with "
+            f"Cannot {action} {name}: it holds {column.value_dtype}, not real numbers. Name "
+            "another column, pick a field with ::NAME, or turn classes into numbers with "
             + Remedy("encode")
             + "."
         )
-
-
-class Unfit(Exception):
-    """Raised by the function of a Checked column: `unfit` marks the values it cannot take."""
-
-    def __init__(self, values: Array, unfit: Array, reason: str) -> None:
-        first = int(np.argmax(unfit.reshape(-1)))
-        self.place = first // (unfit.size // len(unfit))
-        self.value, self.reason = values.reshape(-1)[first : first + 1].tolist()[0], reason
-
-
-class Checked(Mapped):
-    """A mapped column that names the source row of a value that its function refuses."""
-
-    def __init__(
-        self,
-        data: Dataset,
-        name: str,
-        function: Callable[[Array], Array],
-        sample_shape: Sequence[int],
-        dtype: np.dtype[np.generic],
-    ) -> None:
-        super().__init__(data[name], function, sample_shape, dtype)
-        self.name, self.source_rows = name, data.source_rows
-        self.path = data.entry(name).storage.path
-
-    def read(self, rows: Rows) -> Array:
-        try:
-            return super().read(rows)
-        except Unfit as unfit:
-            row = self.source_rows[row_numbers(rows)[unfit.place]]
-            raise BadValue(
-                f"Row {row} of {self.name} ({self.path}) holds {unfit.value!r}, " + unfit.reason
-            ) from None

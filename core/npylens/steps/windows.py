@@ -1,6 +1,6 @@
 """Cuts consecutive rows into overlapping samples, one chunk at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from npylens.data.column import Array, Column, Concatenated, Counting, Rows
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
 from npylens.data.roles import Role
+from npylens.data.tensors import require_one_size
 from npylens.steps.split import take_splits
 from npylens.steps.step import Context, Stage, Step
 
@@ -42,6 +43,9 @@ class Window(Step):
             raise NpylensError(
                 "A horizon moves the target, but there is none. Add " + Remedy("target") + "."
             )
+        for name in data.entries.keys() - set(self.targets):
+            if data[name].varying:
+                require_one_size(name, data.entry(name), "be cut into windows")
         reach = self.size - 1 + self.horizon
         for name, rows in data.splits.items():
             if len(rows) <= reach:
@@ -72,6 +76,9 @@ class Window(Step):
         else:
             role = Role("vector" if entry.column.dtype.kind in "biuf" else "other")
         return replace(entry, column=_Windows(entry.column, starts, self.size), role=role)
+
+    def renamed(self, new_name: Callable[[str], str]) -> Step:
+        return replace(self, targets=tuple(dict.fromkeys(map(new_name, self.targets))))
 
     def arguments(self) -> list[str]:
         arguments = ["--window", str(self.size), "--stride", str(self.stride)]

@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QDialog, QMenu, QPushButton, QSizePolicy, QWidget
 
 from npylens.app.drafts.naming import Naming
 from npylens.app.jobs import Order
-from npylens.app.loading import pair_of
 from npylens.base.errors import NpylensError
 from npylens.base.wording import listed
 from npylens.conversion.plan import Plan
 from npylens.conversion.recipe import Recipe
 from npylens.conversion.recipe_text import as_command, as_python, loader_code
+from npylens.data.pairing import pair_of
 from npylens_gui.controls import (
     Elided,
     across,

@@ -15,12 +15,13 @@ from npylens.app.drafts.presets import Subject, one_click, suggest
 from npylens.app.drafts.preview import Previewer
 from npylens.app.drafts.slicing import usual_parts, with_parts
 from npylens.app.drafts.step_fields import KINDS
-from npylens.app.loading import loading_code, pair_of, try_loader
+from npylens.app.loading import loading_code, try_loader
 from npylens.base.errors import Cancelled
 from npylens.base.progress import Progress
 from npylens.base.threads import Work
 from npylens.conversion.plan import make_plan
 from npylens.conversion.run import run_plan
+from npylens.data.pairing import pair_of
 from npylens.formats.manifest import read_manifest
 from npylens.formats.open_options import OpenOptions
 from npylens.formats.writing import Output
@@ -40,6 +41,7 @@ EXAMPLES = [
     npylens.Balance("y", 3),
     npylens.Window(9600, 100, ("y",), 2),
     npylens.Fitted("/earlier"),
+    npylens.Pad("x", (20, 4)),
     npylens.Reshape("x", (96, 100, -1)),
     npylens.Transpose("x", (1, 2, 0)),
     npylens.FlipChannels("x"),

@@ -87,8 +87,9 @@ def test_standardising_what_may_be_a_table_says_how_it_was_taken():
 def test_the_splits_of_a_reopened_export_stay_apart(shares, to):
     sources = saved(x=np.arange(40), y=np.arange(40) % 2)
     cli("convert", *sources, "--split", shares, "--to", to, "-o", "out")
-    message = refusal("convert", "out", "--balance", "train_y", "-o", "again")
-    assert "different splits" in message and "--columns train_x,train_y" in message
+    cli("convert", "out", "-o", "whole")
+    both = [np.load(f"whole/{split}/x.npy") for split in ("train", "val")]
+    assert sorted(np.concatenate(both)) == list(range(40))
     cli("convert", "out", "--columns", "val_x,val_y", "-o", "again")
     rows = npylens.to_torch(npylens.open("out"), "x", "y", split="val")
     assert [int(x) for x, _ in rows] == np.load("again/val_x.npy").tolist()

@@ -15,6 +15,7 @@ from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
 from npylens.steps.cast import Cast
 from npylens.steps.encode import Encode, OneHot
 from npylens.steps.fitted import Fitted
+from npylens.steps.pad import Pad
 from npylens.steps.rows import Drop, Keep, LeaveOut, RowRange, Select, quoted_list
 from npylens.steps.scale import FLOAT_DTYPES, Divide, Method, Normalise
 from npylens.steps.split import Balance, Shuffle, Split
@@ -131,8 +132,12 @@ def _targets(subject: Subject) -> str:
 
 
 def _channels_last(subject: Subject) -> str:
-    axes = range(len(subject.whole[subject.main].sample_shape))
+    axes = range(len(subject.whole[subject.main].row_shape))
     return joined([*axes[1:], *axes[:1]])
+
+
+def _largest_shape(subject: Subject) -> str:
+    return joined(subject.shown[subject.main].largest_shape)
 
 
 def _always(text: str) -> Usual:
@@ -146,6 +151,7 @@ def _whole(name: str, label: str, example: str, summary: str, **more: Any) -> Fi
 _ARRAY = Field("column", "Array", usual=lambda subject: subject.main, control="one")
 _CLASSES = replace(_ARRAY, usual=lambda subject: _first_class(subject) or subject.main)
 _RESULT = Field("dtype", "Result", str, "", _always("float32"), "as {}", "one", FLOAT_DTYPES)
+_OF_SPLIT = Field("split", "Of split", summary="of {}", empty="Training")
 SEED = _whole("seed", "Seed", "0", "{}")
 DIVISOR = Field("by", "Divide by", _number, "255", _always("255"), "by {}")
 
@@ -175,7 +181,7 @@ KINDS: dict[type[Step], Kind] = {
     LeaveOut: Kind(
         "Leave out rows",
         "Drops rows by number. You can also mark them in the gallery, with X.",
-        (Field("rows", "Rows", _row_numbers, "3, 17, 1204"),),
+        (Field("rows", "Rows", _row_numbers, "3, 17, 1204"), _OF_SPLIT),
     ),
     Drop: Kind(
         "Drop findings",
@@ -220,6 +226,11 @@ KINDS: dict[type[Step], Kind] = {
         "Repeat fitted steps",
         "Scales and encodes as an earlier output did, with its numbers.",
         (Field("output", "Output", control="folder"),),
+    ),
+    Pad: Kind(
+        "Pad",
+        "Fills each row up to one shape with zeros, and cuts longer ones.",
+        (_ARRAY, Field("shape", "Row shape", _integers, "20, 4", _largest_shape, "to {}")),
     ),
     Reshape: Kind(
         "Reshape",

@@ -21,7 +21,7 @@ from npylens.data.column import Column, bytes_of
 from npylens.data.dataset import Dataset
 from npylens.data.tensors import require_one_size
 from npylens.formats.manifest import ColumnFacts, Manifest, OutputFile, is_single_file
-from npylens.formats.writing import Output, Piece, Target, batch_variables, dtype_name
+from npylens.formats.writing import Output, Piece, Target, batch_variables, column_facts
 
 PIECE_BYTES = 64 << 20
 _MOST_PIECES = 20_000
@@ -42,18 +42,15 @@ class NpyWriter:
         return max(c.chunk_rows * (c.working_bytes + c.row_bytes) for c in columns)
 
     def facts(self) -> dict[str, ColumnFacts]:
-        return {
-            name: ColumnFacts(
-                e.column.sample_shape, dtype_name(e.column), str(e.role), e.class_names
-            )
-            for name, e in self.data.entries.items()
-        }
+        return {name: column_facts(entry) for name, entry in self.data.entries.items()}
 
     def targets(self) -> list[Target]:
         data, targets = self.data, []
         names = self._file_names()
         for split, rows in data.splits.items():
             for column_name, file_name in names.items():
+                if split in data.entry(column_name).absent:
+                    continue
                 name = (
                     f"{split}/{file_name}"
                     if data.split_rows and not self.single_name
@@ -76,7 +73,7 @@ class NpyWriter:
         return targets
 
     def _file_names(self) -> dict[str, str]:
-        columns = list(self.data)
+        columns = list(self.data.entries)
         if self.single_name:
             if len(columns) > 1 or len(self.data.splits) > 1:
                 many = f"the columns {listed(columns)}" if len(columns) > 1 else "several splits"
@@ -120,13 +117,13 @@ def npy_writer(data: Dataset, output: Output) -> NpyWriter:
     return NpyWriter(data, path.name if is_single_file(path) else None)
 
 
-def loading_lines(folder: Path, manifest: Manifest, pair: str) -> list[str]:
+def loading_lines(folder: Path, manifest: Manifest) -> list[str]:
     lines = ["import npylens", "", "# Read batch by batch. np.load(path, mmap_mode='r') works too."]
-    for split, variable, order in batch_variables(manifest):
+    for split, variable, arguments in batch_variables(manifest):
         files = (file for file in manifest.files if file.split == split)
         paths = (f"    {file.column!r}: {str(folder / file.name)!r}," for file in files)
         lines += ["data = npylens.open({", *paths, "})"]
-        lines.append(f"{variable} = npylens.to_tf(data{pair}, batch_size=32{order})")
+        lines.append(f"{variable} = npylens.to_tf(data{arguments})")
     return lines
 
 

@@ -26,6 +26,8 @@ _RISK = (
     "from, use " + Remedy("trust_pickle") + " to unpack it into plain arrays."
 )
 
+_PICKLE = Medium("pickle", unpickled=True)
+
 
 def read_pickle(probe: Probe, opening: Opening) -> list[Found]:
     if opening.options.trust_pickle:
@@ -62,7 +64,7 @@ def read_pickled(file: File, opening: Opening, member: str = "") -> list[Found]:
             continue
         column = Stored(source, slot.offset, slot.shape, np.dtype(slot.dtype), file.path)
         notes = (Note(f"{label} was unpacked from a pickle."),)
-        found = Found(column, Medium("pickle"), file.path, slot.size, slot.member, notes)
+        found = Found(column, _PICKLE, file.path, slot.size, slot.member, notes)
         found.scalar = slot.scalar
         arrays.append(found)
     return arrays

@@ -11,7 +11,7 @@ import numpy as np
 
 from npylens.base.wording import listed, shape_text
 from npylens.data.column import Array, bytes_of
-from npylens.formats.shards import lossless_dtype
+from npylens.data.dtypes import lossless_dtype
 from npylens.storage.cache import Contents, Slot, finish_entry
 
 # A longer row is a list of values, not a tuple such as (image, label).

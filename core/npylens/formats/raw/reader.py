@@ -66,6 +66,7 @@ def read_raw(probe: Probe, opening: Opening) -> list[Found]:
             [file.path],
         )
     dtype, shape = parse_raw(opening.options.raw)
+    opening.used.add("raw")
     row_bytes = math.prod(shape) * dtype.itemsize
     rows, spare = divmod(file.size, row_bytes)
     column = Stored(file, 0, (rows, *shape), dtype, file.path)

@@ -80,8 +80,8 @@ def tfds_files(columns: Mapping[str, ColumnFacts], files: Sequence[OutputFile]) 
     return {name: json.dumps(document, indent=2).encode() for name, document in documents.items()}
 
 
-def loading_lines(folder: Path, manifest: Manifest, pair: str) -> list[str]:
+def loading_lines(folder: Path, manifest: Manifest) -> list[str]:
     lines = ["import runpy", "", f"load = runpy.run_path({str(folder / 'load.py')!r})['load']"]
-    for split, variable, order in batch_variables(manifest):
-        lines.append(f"{variable} = load({split!r}{pair}, batch_size=32{order})")
+    for split, variable, arguments in batch_variables(manifest):
+        lines.append(f"{variable} = load({split!r}{arguments})")
     return lines

@@ -51,7 +51,7 @@ def read_tfrecords(group: Group, opening: Opening) -> list[Found]:
         manifest, shards = written[0], [written[1][path] for path in paths]
         records, notes = _own_records(sources, manifest, shards, opening)
         arrays = [
-            described(_found(name, _own_column(records, name, facts)), facts)
+            described(_found(name, _own_column(records, name, facts)), manifest, name)
             for name, facts in manifest.columns.items()
         ]
     else:
@@ -152,10 +152,11 @@ def _unscanned(
 
 
 def _own_column(records: Records, name: str, facts: ColumnFacts) -> Column:
+    shape = tuple(length or 0 for length in facts.shape)
     try:
         dtype = np.dtype(facts.dtype)
-        check_size((0, *facts.shape), dtype)
-        if dtype.hasobject or min(facts.shape, default=0) < 0:
+        check_size((0, *shape), dtype)
+        if dtype.hasobject or min(shape, default=0) < 0:
             raise ValueError("no array is like that")
     except (TypeError, ValueError) as error:
         raise NpylensError(
@@ -165,7 +166,7 @@ def _own_column(records: Records, name: str, facts: ColumnFacts) -> Column:
     decoder: decoders.Decoder = decoders.texts if facts.feature == "text" else decoders.numbers
     if facts.feature == "raw":
         decoder = RawBytes(dtype.newbyteorder("<"))
-    return FeatureColumn(records, (name, False), decoder, facts.shape, dtype)
+    return FeatureColumn(records, (name, False), decoder, shape, dtype)
 
 
 def _found(name: str, column: Column, *notes: Note) -> Found:
@@ -183,6 +184,8 @@ def _foreign(records: Records, survey: Survey, path: str, opening: Opening) -> l
         for text in filter(None, (opening.options.raw or "").split(";"))
         for key in _raw_features(features, records.count, path, text)
     }
+    if raw:
+        opening.used.add("raw")
     arrays = []
     for key, facts in features.items():
         name = key[0] if key else "record"
