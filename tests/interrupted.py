@@ -12,6 +12,8 @@ from npylens.formats.npy import writer as npy
 npy.PIECE_BYTES = 1 << 21
 name, moment, *sys.argv[1:] = sys.argv[1:]
 steps = itertools.count(1)
+# A shell starts background jobs with SIGINT ignored, and children inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def counted(function):

@@ -7,10 +7,10 @@ import sys
 import click
 
 from npylens.base.errors import Cancelled, NpylensError
-from npylens.base.remedies import Remedy, worded
 from npylens.base.version import VERSION
 from npylens.cli.converting import convert, run, verify
 from npylens.cli.inspecting import check, info, stats
+from npylens.cli.terminal import say
 
 
 @click.group(
@@ -36,15 +36,17 @@ def main() -> None:
             command.main(prog_name="npylens", standalone_mode=False, windows_expand_args=False)
         )
     except click.ClickException as error:
-        error.show()
+        usage = io.StringIO()
+        error.show(usage)
+        say(usage.getvalue().rstrip(), to_stderr=True)
         sys.exit(error.exit_code)
     except NpylensError as error:
-        message = worded(error.message, Remedy.as_flag)
+        message = error.message
     except (click.Abort, Cancelled):
         message = "Stopped. A conversion keeps its finished work: run it again to resume."
     except Exception as error:
         if os.environ.get("NPYLENS_DEBUG"):
             raise
         message = f"Unexpected {type(error).__name__}: {error}. Set NPYLENS_DEBUG=1 to see where."
-    click.echo(f"npylens: {message}", err=True)
+    say("npylens: " + message, to_stderr=True)
     sys.exit(1)

@@ -10,7 +10,7 @@ from npylens.base.threads import Work
 from npylens.base.wording import counted, size_text
 from npylens.cli.parsing import all_of, flag, open_options, source_options, trust_option
 from npylens.cli.step_options import step_options, steps_from
-from npylens.cli.terminal import print_notes, print_table, shown_progress
+from npylens.cli.terminal import print_notes, print_table, say, shown_progress
 from npylens.conversion.cluster import workers_for
 from npylens.conversion.plan import make_plan
 from npylens.conversion.recipe import Recipe, load_recipe, save_recipe
@@ -97,11 +97,11 @@ def _carry_out(recipe: Recipe, given: dict[str, Any]) -> None:
         if dry:
             return
         if plan.resumed:
-            click.echo(f"Resuming: {size_text(plan.resumed)} is written already.", err=True)
+            say(f"Resuming: {size_text(plan.resumed)} is written already.", to_stderr=True)
         with shown_progress() as progress:
             manifest = run_plan(plan, Work(progress, workers))
     rows, size = sum(manifest.splits.values()), sum(file.size for file in manifest.files)
-    click.echo(f"Wrote {counted(rows, 'row')} ({size_text(size)}) to {plan.recipe.output.path}")
+    say(f"Wrote {counted(rows, 'row')} ({size_text(size)}) to {plan.recipe.output.path}")
 
 
 @click.command()
@@ -112,4 +112,4 @@ def verify(output: Path, values: bool, trust_pickle: bool) -> None:
     """Check an output against its manifest."""
     with shown_progress() as progress:
         manifest = verify_output(output, Work(progress), values, trust_pickle)
-    click.echo(verified_text(output, manifest, values))
+    say(verified_text(output, manifest, values))

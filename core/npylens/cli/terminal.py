@@ -33,7 +33,7 @@ class _Bars:
             self._bar.update(done - self._bar.n)
         elif status.phase == "Writing" or time.monotonic() - self._began > _QUIET_SECONDS:
             self._bar = tqdm(
-                desc=status.phase,
+                desc=printable(status.phase),
                 total=status.total or None,
                 initial=done,
                 unit=status.unit if status.unit == "B" else f" {status.unit}",
@@ -58,20 +58,28 @@ def shown_progress() -> Iterator[Progress]:
 
 def printable(text: str) -> str:
     """Keeps a label's control characters from acting on the terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def say(text: str = "", to_stderr: bool = False) -> None:
+    """All text is printed through this. Of the control characters, only line breaks get through."""
+    lines = worded(text, Remedy.as_flag).split("\n")
+    click.echo("\n".join(map(printable, lines)), err=to_stderr)
 
 
 def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        click.echo(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
+        say(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def print_notes(notes: Sequence[str], to_stderr: bool = False) -> None:
     for note in notes:
-        click.echo(f"Note: {printable(worded(note, Remedy.as_flag))}", err=to_stderr)
+        say(f"Note: {printable(worded(note, Remedy.as_flag))}", to_stderr)
 
 
 def print_json(document: Any) -> None:
-    click.echo(json.dumps(document, indent=2))
+    click.echo(json.dumps(document, indent=2).replace("\x7f", "\\u007f"))

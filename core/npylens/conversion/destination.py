@@ -1,6 +1,7 @@
 """The place of an output: what is there already, who is writing it, and what may be removed."""
 
 import os
+import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -62,11 +63,11 @@ class Destination:
         if not self.folder.is_dir():
             return
         paths = [self.manifest, journal_path(self.path), self.lock]
-        paths += [self.folder / name for name in names]
+        paths += self._own_paths(names)
         touched = {_identity(p): p for path in paths for p in (path, partial_path(path))}
         touched.pop(None, None)
         for file in inputs if touched else ():
-            if clash := touched.get(_identity(file.path)):
+            if clash := touched.get(_identity(file.on_disk.path)):
                 raise NpylensError(
                     f"Writing {clash} would replace the input {file.path}. Inputs are never "
                     "changed: choose another output."
@@ -76,6 +77,7 @@ class Destination:
         """Refuses to touch anything that the user has not given up, or that is not npylens's."""
         if not self.folder.is_dir():
             return
+        self._require_no_link(names)
         older = journal.job.replaces if journal else self.older_files()
         if not overwrite and (older or (not journal and self._holds_other_files())):
             raise NpylensError(
@@ -91,6 +93,33 @@ class Destination:
                     f"{self.folder / name} is in the way, and npylens did not write it. Move it, "
                     "or choose another output."
                 )
+
+    def _require_no_link(self, names: Sequence[str]) -> None:
+        folders = {(self.folder / name).parent for name in names}
+        links = [folder for folder in folders if not self._lies_inside(folder)]
+        links += filter(os.path.islink, [journal_path(self.path), self.lock])
+        if links:
+            raise NpylensError(
+                f"{min(links)} leads through a link, and npylens writes nothing through one. "
+                "Remove the link, or choose another output."
+            )
+
+    def _lies_inside(self, folder: Path) -> bool:
+        """Whether it is the output's folder, or is reached from there without a link."""
+        if not folder.is_relative_to(self.folder) or "\0" in str(folder):
+            return False
+        steps = folder.relative_to(self.folder).parts
+        plain = os.path.join(os.path.realpath(self.folder), *steps)
+        return os.path.normcase(os.path.realpath(folder)) == os.path.normcase(plain)
+
+    def _own_paths(self, names: Iterable[str]) -> list[Path]:
+        """Manifests and journals can be edited, so what they list may be anybody's file."""
+        paths = [self.folder / name for name in names if "\0" not in name]
+        if is_single_file(self.path):
+            own = self.path, self.manifest, journal_path(self.path)
+            return [path for path in paths if path in {*own, *map(partial_path, own)}]
+        inside = set(filter(self._lies_inside, {path.parent for path in paths}))
+        return [path for path in paths if path.parent in inside and path.name != os.pardir]
 
     def _holds_other_files(self) -> bool:
         if is_single_file(self.path):
@@ -122,14 +151,20 @@ class Destination:
             lock.release()
 
     def remove(self, names: Iterable[str]) -> None:
-        """Removes files, and the split folders that this leaves empty."""
-        for name in names:
-            path = self.folder / name
+        """Removes files, and the folders that this leaves empty. Never reaches through a link."""
+        paths = self._own_paths(names)
+        for path in paths:
             with explained("remove", path):
                 path.unlink(missing_ok=True)
-            if path.parent != self.folder:
-                with suppress(OSError):
-                    path.parent.rmdir()
+        for folder in {path.parent for path in paths}:
+            with suppress(OSError):
+                while folder != self.folder:
+                    folder.rmdir()
+                    folder = folder.parent
+
+    def remove_linked(self, names: Iterable[str]) -> None:
+        """Removes those names through which writing would change another file."""
+        self.remove(name for name in names if _is_linked(self.folder / name))
 
     def discard_unfinished(self) -> None:
         """Removes what an unfinished job wrote, and keeps a finished output. Needs the lock."""
@@ -145,6 +180,14 @@ class Destination:
         self.remove(name + ".partial" for name in [*job.names, self.manifest.name])
         self.remove(name for name in [*job.names, *job.replaces] if name not in kept)
         self.remove([journal_path(self.path).name])
+
+
+def _is_linked(path: Path) -> bool:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return False
+    return not stat.S_ISREG(status.st_mode) or status.st_nlink > 1
 
 
 def _identity(path: str | Path) -> tuple[int, int] | str | None:

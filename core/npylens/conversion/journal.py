@@ -10,8 +10,10 @@ import msgspec
 from npylens.base.errors import NpylensError, explained
 from npylens.formats.manifest import Input, journal_path, require_inside
 from npylens.storage.durable import Block, write_atomically
+from npylens.storage.identity import Identity
 
 FORMAT_VERSION = 1
+_NOT_JSON = msgspec.DecodeError, UnicodeDecodeError, RecursionError
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -25,6 +27,8 @@ class Job(msgspec.Struct, frozen=True):
     size: int
     replaces: list[str]
     """The files of an older output, which stay until the new one is whole."""
+    identities: list[Identity | None] = []
+    """One for each input. A journal of npylens 1.0 has none."""
 
 
 class _Line(msgspec.Struct, frozen=True):
@@ -51,7 +55,7 @@ def read_journal(output: Path) -> Journal | None:
         first, *lines = path.read_bytes().split(b"\n")
     try:
         job = msgspec.json.decode(first, type=Job)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except _NOT_JSON as error:
         raise NpylensError(
             f"{path} is damaged ({error}), so the job cannot be resumed. Delete the unfinished "
             "files, or choose another output."
@@ -61,7 +65,7 @@ def read_journal(output: Path) -> Journal | None:
     for text in lines:
         try:
             line = msgspec.json.decode(text, type=_Line)
-        except (msgspec.DecodeError, UnicodeDecodeError):
+        except _NOT_JSON:
             continue  # Torn by a crash. Its block is written again.
         blocks[line.name, line.block.offset] = line.block
     return Journal(job, blocks)

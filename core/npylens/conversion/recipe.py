@@ -41,7 +41,9 @@ class Recipe:
 
     def anchored(self, folder: str = "") -> "Recipe":
         """With every relative path resolved from `folder`, or from the working folder."""
-
+        for path in self.output.path, *(source.path for source in self.sources):
+            if "\0" in path:
+                raise NpylensError(f"{path!r} is not a path. Correct it.")
         return replace(
             self,
             sources=tuple(source.anchored(folder) for source in self.sources),
@@ -59,15 +61,15 @@ class Recipe:
         }
         # Left out unless given, so that a job that version 1 began is still the same job.
         output = {k: v for k, v in vars(self.output).items() if k != "pictures" or v}
-        document = {
-            "format_version": FORMAT_VERSION,
-            "sources": self.sources,
-            "options": options,
-            "steps": [step_to_json(step) for step in self.steps],
-            "seed": self.seed,
-            "output": output,
-        }
         try:
+            document = {
+                "format_version": FORMAT_VERSION,
+                "sources": self.sources,
+                "options": options,
+                "steps": [step_to_json(step) for step in self.steps],
+                "seed": self.seed,
+                "output": output,
+            }
             return dict(msgspec.json.decode(msgspec.json.encode(document)))
         except UnicodeEncodeError as error:
             raise NpylensError(
@@ -96,8 +98,13 @@ class Recipe:
 
 def load_recipe(path: Path) -> Recipe:
     """Relative paths in the file start at the file's own folder."""
-    document = read_versioned(path, _Document, "recipe", FORMAT_VERSION)
-    return Recipe.from_json(msgspec.to_builtins(document), path).anchored(str(path.parent))
+    try:
+        document = read_versioned(path, _Document, "recipe", FORMAT_VERSION)
+        return Recipe.from_json(msgspec.to_builtins(document), path).anchored(str(path.parent))
+    except RecursionError:
+        raise NpylensError(
+            f"{path} is not a valid recipe: it is nested too deeply. Correct it, or save it again."
+        ) from None
 
 
 def save_recipe(recipe: Recipe, path: Path) -> None:
@@ -107,7 +114,7 @@ def save_recipe(recipe: Recipe, path: Path) -> None:
             if path.stat().st_size > 1 << 26:
                 raise NpylensError("too large")
             read_versioned(path, _Document, "recipe", FORMAT_VERSION)
-        except (NpylensError, OSError):
+        except (NpylensError, OSError, RecursionError):
             raise NpylensError(
                 f"{path} exists and is not a recipe, so it is left alone. Choose another name."
             ) from None

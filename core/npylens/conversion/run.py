@@ -13,6 +13,7 @@ from operator import attrgetter
 from pathlib import Path
 
 import msgspec
+import xxhash
 
 from npylens.base.errors import BadValue, NpylensError, explained
 from npylens.base.progress import Progress
@@ -23,6 +24,7 @@ from npylens.conversion.destination import Destination
 from npylens.conversion.journal import Job, Journal, read_journal, record_block, start_journal
 from npylens.conversion.plan import Plan
 from npylens.conversion.recipe import Recipe
+from npylens.conversion.resuming import identities_of
 from npylens.formats.manifest import (
     Manifest,
     OutputFile,
@@ -41,6 +43,8 @@ from npylens.storage.durable import (
     write_block,
 )
 from npylens.storage.files import release_files
+
+_PIECES_REDONE = 8
 
 
 def run_plan(plan: Plan, work: Work) -> Manifest:
@@ -114,12 +118,28 @@ class _Run:
         self.renamed: set[str] = set()
         journal = read_journal(self.place.path)
         plan.require_destination(journal)
-        if journal and not plan.difference(journal) and journal.job.names == plan.names:
+        if journal and not plan.difference(journal) and self._writes_alike(journal):
             self.job = journal.job
             self._keep_intact_work(journal)
         else:
             self.place.discard_unfinished()
             self.job = self._start()
+
+    def _writes_alike(self, journal: Journal) -> bool:
+        """Another version may read the same sources differently, so some of its work is redone."""
+        plan, blocks = self.plan, journal.blocks
+        if journal.job.names != plan.names:
+            return False
+        if journal.job.npylens_version == VERSION:
+            return True
+        done = [p for target in plan.targets for p in target.pieces if (p.name, p.offset) in blocks]
+        for piece in done[:: len(done) // _PIECES_REDONE + 1]:
+            digest = xxhash.xxh3_64()
+            for buffer in plan.writer.encode(piece, self.work.progress):
+                digest.update(buffer)
+            if digest.hexdigest() != blocks[piece.name, piece.offset].xxh3_64:
+                return False
+        return True
 
     def _start(self) -> Job:
         plan = self.plan
@@ -132,6 +152,7 @@ class _Run:
             plan.names,
             plan.size,
             self.place.older_files(),
+            identities_of(plan.data),
         )
         self.place.remove(name + ".partial" for name in job.names)
         start_journal(self.place.path, job)
@@ -139,6 +160,7 @@ class _Run:
 
     def _keep_intact_work(self, journal: Journal) -> None:
         """Trusts checksums, not names: a file may have been damaged or deleted in between."""
+        self.place.remove_linked(name + ".partial" for name in self.job.names)
         paths = {}
         for name in self.job.names:
             final = self.folder / name
@@ -196,7 +218,7 @@ class _Run:
         total = sum(piece.size for piece in pieces)
         self.work.progress.begin("Writing", total, done=total - sum(piece.size for piece in todo))
         for parent in {(self.folder / name).parent for name in targets}:
-            parent.mkdir(exist_ok=True)
+            parent.mkdir(parents=True, exist_ok=True)
         missing = Counter(piece.name for piece in todo)
         for name, target in targets.items():
             if not missing[name] and name not in self.renamed:

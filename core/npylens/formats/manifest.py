@@ -82,7 +82,7 @@ def manifest_path(output: Path) -> Path:
     if is_single_file(output):
         return output.with_name(f"{output.stem}.{FOLDER_MANIFEST}")
     named = output.name == FOLDER_MANIFEST or output.name.endswith(f".{FOLDER_MANIFEST}")
-    return output if named and not output.is_dir() else output / FOLDER_MANIFEST
+    return output if named and not os.path.isdir(output) else output / FOLDER_MANIFEST
 
 
 def journal_path(output: Path) -> Path:
@@ -92,8 +92,8 @@ def journal_path(output: Path) -> Path:
 
 def read_manifest(output: Path) -> Manifest:
     path = manifest_path(output)
-    if not path.is_file():
-        if journal_path(output).exists():
+    if not os.path.isfile(path):
+        if os.path.exists(journal_path(output)):
             raise NpylensError(f"{output} is unfinished. Run the same job again to resume it.")
         raise NpylensError(
             f"{output} is not a finished npylens output: {path.name} is missing. Check the path."
@@ -127,7 +127,7 @@ def read_versioned(path: Path, model: type[Document], noun: str, newest: int) ->
                 f"{newest}. Upgrade npylens."
             )
         return msgspec.json.decode(text, type=model)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise NpylensError(
             f"{path} is not a valid {noun}: {error}. Correct it, or make it again with npylens."
         ) from error

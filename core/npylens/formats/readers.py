@@ -32,7 +32,7 @@ def probe(path: str) -> Probe:
             os.close(descriptor)
     except OSError as error:
         raise explain(error, "open", path) from error
-    file = File(path, status.st_size, status.st_mtime_ns)
+    file = File.of(path, status)
     for reader in READERS:
         if reader.knows(file, head):
             return Probe(file, reader, head[:_KEPT_HEAD_BYTES] if reader.shape_of else b"")

@@ -33,7 +33,7 @@ def written_with(path: str) -> tuple[Manifest, dict[str, OutputFile]] | None:
         deep = place != file and place != file.parent
         if (deep and not is_single_file(file)) or not is_output(place):
             continue
-        if deep and not (place / FOLDER_MANIFEST).is_file():
+        if deep and not os.path.isfile(place / FOLDER_MANIFEST):
             continue
         manifest, folder = read_manifest(place), manifest_path(place).parent
         files = {os.path.abspath(folder / entry.name): entry for entry in manifest.files}
@@ -76,7 +76,7 @@ def _earlier_history(manifest: Manifest, name: str) -> tuple[dict[str, Any], ...
     """Version 1 recorded only its own steps, so the outputs that it read are asked."""
     one_of_each = {re.sub(r"\d+", "", each.path): each for each in manifest.inputs}
     for source in one_of_each.values():
-        with suppress(NpylensError, OSError):
+        with suppress(NpylensError, OSError, ValueError):
             unchanged = os.stat(source.path).st_mtime_ns == source.modified_ns
             written = written_with(source.path) if unchanged else None
             if not written or written[0] == manifest:

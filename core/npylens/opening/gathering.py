@@ -18,7 +18,8 @@ from npylens.opening.outputs import output_groups
 from npylens.opening.picking import closest, pick
 from npylens.opening.reading import read_group
 from npylens.opening.source import Source
-from npylens.storage.files import File
+from npylens.opening.walking import is_data_name
+from npylens.storage.files import File, valid_text
 
 
 class Gathering:
@@ -57,7 +58,7 @@ class Gathering:
             raise NpylensError(f"{path!r} is not a path. Give a file, a folder or a pattern.")
         if len(paths) > 1:
             # A shell's * brings along whatever else is in the folder.
-            wanted = [p for p in paths if listing.is_data_name(os.path.basename(p))] or paths
+            wanted = [p for p in paths if is_data_name(os.path.basename(p))] or paths
             wanted = list(dict.fromkeys(map(os.path.abspath, wanted)))
             probes = listing.probe_all(wanted, opening)
             if any(probe.reader.file_a_row for probe in probes):
@@ -149,5 +150,6 @@ def _with_default_names(arrays: list[Found]) -> list[Found]:
         prefixed = found.group.prefixed or id(found.group) in clashing or found.member.isdigit()
         if found.member and prefixed:
             name = f"{found.group.name}_{name}"
-        named.append(replace(found, name=name))
+        classes = tuple(map(valid_text, found.class_names))
+        named.append(replace(found, name=valid_text(name), class_names=classes))
     return named

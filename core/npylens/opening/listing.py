@@ -1,33 +1,22 @@
 """Turns paths, folders and patterns into files of known kinds."""
 
-import glob
 import os
 from collections.abc import Sequence
 
-from npylens.base import limits
-from npylens.base.errors import NpylensError, explained
+from npylens.base.errors import NpylensError
 from npylens.base.file_names import NUMBER, PICTURE_SUFFIXES
 from npylens.base.wording import counted, listed
 from npylens.data.note import Note
 from npylens.formats import picture
 from npylens.formats.found import Opening, Probe
 from npylens.formats.readers import READERS, UNKNOWN, probe
+from npylens.opening.walking import Walk, check_count, split_pattern
 
-_NEVER_DATA = (".partial", ".unfinished", ".lock", ".json", ".py", ".pyc")
-# Excel marks an open file with a twin whose name begins with ~$.
-_HIDDEN = (".", "~$")
-_IGNORED = frozenset(["Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__"]) | {
-    name + suffix for name in ("README", "LICENSE") for suffix in ("", ".md", ".txt")
-}
 _BATCH = 256
 
 
-def is_data_name(name: str) -> bool:
-    return not (name in _IGNORED or name.startswith(_HIDDEN) or name.endswith(_NEVER_DATA))
-
-
 def probe_all(paths: Sequence[str], opening: Opening) -> list[Probe]:
-    _check_count(len(paths), paths[0] if paths else "")
+    check_count(len(paths), paths[0] if paths else "")
     opening.progress.begin("Looking at files", len(paths), "files")
     probes: list[Probe] = []
     for start in range(0, len(paths), _BATCH):
@@ -38,30 +27,34 @@ def probe_all(paths: Sequence[str], opening: Opening) -> list[Probe]:
 
 def list_folder(folder: str, opening: Opening) -> list[Probe]:
     """The data in a folder. Its subfolders count only if it holds no arrays itself."""
-    files, folders = _entries(folder, opening)
+    walk = Walk(folder, opening.progress)
+    files, folders = walk.entries(folder)
     probes, others = sift(probe_all(files, opening), opening)
     if not any(found.reader.holds_arrays for found in probes):
-        deeper, more = sift(probe_all(_walk(folders, folder, opening), opening), opening)
+        deeper, more = sift(probe_all(walk.files_below(folders), opening), opening)
         probes, others = probes + deeper, others + more
     else:
         others += folders
+    _note_outputs(walk, opening)
     return _required(probes, others, folder, opening)
 
 
 def list_pattern(pattern: str, opening: Opening) -> list[Probe]:
-    files: list[str] = []
-    folders: list[str] = []
-    for path in glob.iglob(pattern, recursive=True):
-        opening.progress.check()
-        if is_data_name(os.path.basename(path := os.path.abspath(path)) or "."):
-            (folders if os.path.isdir(path) else files).append(path)
-            _check_count(len(files), pattern)
+    root, steps = split_pattern(pattern)
+    walk = Walk(root, opening.progress)
+    files, folders = walk.matches(steps) if os.path.isdir(root) else ([], [])
     if not files and not folders:
         raise NpylensError(f"No file matches {pattern}. Check the path and the pattern.")
-    files = list(dict.fromkeys(files or _walk(folders, pattern, opening)))
-    probes = probe_all(files, opening)
+    probes = probe_all(files or walk.files_below(folders), opening)
+    _note_outputs(walk, opening)
     kept, others = sift(probes, opening)
-    return _required(kept, others, pattern, opening) if kept else probes
+    return _required(kept, others, pattern, opening) if kept or not probes else probes
+
+
+def _note_outputs(walk: Walk, opening: Opening) -> None:
+    if walk.outputs:
+        text = f"Left out, as made by npylens from the files beside it: {listed(walk.outputs, 3)}."
+        opening.notes.append(Note(text, details=tuple(walk.outputs)))
 
 
 def sift(probes: list[Probe], opening: Opening) -> tuple[list[Probe], list[str]]:
@@ -112,43 +105,3 @@ def _required(probes: list[Probe], others: list[str], place: str, opening: Openi
         text = f"{counted(len(others), 'other item')} in {place} left out: {names}."
         opening.notes.append(Note(text, details=tuple(sorted(others))))
     return probes
-
-
-def _entries(folder: str, opening: Opening) -> tuple[list[str], list[str]]:
-    files: list[str] = []
-    folders: list[str] = []
-    with explained("list", folder), os.scandir(folder) as entries:
-        for count, entry in enumerate(entries):
-            if not count % _BATCH:
-                opening.progress.check()
-                _check_count(count, folder)
-            if not is_data_name(entry.name):
-                continue
-            # A link that leads nowhere is kept, so that the missing shard is named.
-            if entry.is_file() or (entry.is_symlink() and not entry.is_dir()):
-                files.append(entry.path)
-            elif entry.is_dir():
-                folders.append(entry.path)
-    return files, folders
-
-
-def _walk(folders: list[str], root: str, opening: Opening) -> list[str]:
-    files: list[str] = []
-    waiting, seen = sorted(folders, reverse=True), {os.path.realpath(root)}
-    while waiting:
-        folder = waiting.pop()
-        if (real := os.path.realpath(folder)) not in seen:
-            seen.add(real)
-            inside, deeper = _entries(folder, opening)
-            files += inside
-            waiting += sorted(deeper, reverse=True)
-            _check_count(len(files), root)
-    return files
-
-
-def _check_count(count: int, place: str) -> None:
-    if count > limits.FILES:
-        raise NpylensError(
-            f"There are more than {limits.FILES:,} files at {place}, which is the limit. "
-            "Open a part of them with a pattern."
-        )

@@ -17,7 +17,7 @@ from npylens.opening.listing import probe_all
 def output_groups(path: str, opening: Opening) -> list[Group] | None:
     """The groups of an output folder or of a manifest; None for any other path."""
     place = Path(path)
-    if not (place.is_dir() or manifest_path(place) == place) or not is_output(place):
+    if not (os.path.isdir(place) or manifest_path(place) == place) or not is_output(place):
         return None
     manifest, folder = read_manifest(place), manifest_path(place).parent
     files = [file for file in manifest.files if file.split is not None]

@@ -27,7 +27,8 @@ class Source:
                 path = os.path.expanduser("::".join(pieces[:cut]))
                 candidates.append(Source(path, given, tuple(pieces[cut:])))
         existing = (source for source in candidates if os.path.lexists(source.path))
-        matching = (s for s in candidates if s.is_pattern and any(glob.iglob(s.path)))
+        # The last is taken anyway, so it is not searched for.
+        matching = (s for s in candidates[:-1] if s.is_pattern and any(glob.iglob(s.path)))
         return next(existing, None) or next(matching, candidates[-1])
 
     def __str__(self) -> str:

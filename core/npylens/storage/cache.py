@@ -1,10 +1,12 @@
 """Plain arrays made from inputs without random access: tables, pickles and compressed streams.
 
 An entry is one file: the arrays, a JSON Contents, and the length of that JSON. It is keyed to its
-source's identity, and made again if it is deleted, even while it is open.
+source's identity and sealed with checksums. It is made again if it is deleted or damaged, even
+while it is open.
 """
 
 import hashlib
+import json
 import mmap
 import os
 import shutil
@@ -12,20 +14,22 @@ import tempfile
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from typing import IO
 
 import msgspec
 import platformdirs
 
-from npylens.base.errors import ChangedOnDisk, explained
+from npylens.base.errors import ChangedOnDisk, NpylensError, explained
 from npylens.base.progress import Progress
 from npylens.base.version import VERSION
-from npylens.storage.files import File, Piece
+from npylens.storage.files import File, Piece, release_files
+from npylens.storage.sealed import Sealed, Unsound, seal
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_BYTES = 4_000_000_000
 MOST_ENTRIES = 2000
 _ABANDONED_SECONDS = 24 * 3600
@@ -55,11 +59,12 @@ Builder = Callable[[File, str, Progress], None]
 
 
 def finish_entry(stream: IO[bytes], contents: Contents) -> None:
-    text = msgspec.json.encode(contents)
+    """Needs no sync: an entry that a crash has torn fails its checksums."""
+    # Unlike msgspec, json can write a file name that is not UTF-8.
+    text = json.dumps(msgspec.to_builtins(contents)).encode()
     stream.seek(0, os.SEEK_END)
     stream.write(text + len(text).to_bytes(8, "little"))
     stream.flush()
-    os.fsync(stream.fileno())
 
 
 _open_entries: "weakref.WeakValueDictionary[int, Derived]" = weakref.WeakValueDictionary()
@@ -71,74 +76,122 @@ class Derived:
 
     def __init__(self, origin: File, builder: Builder, purpose: str) -> None:
         self.origin, self.builder, self.purpose = origin, builder, purpose
-        self.entry: File | None = None
+        self._sealed: Sealed | None = None
 
     def __getstate__(self) -> dict[str, object]:
-        return {**self.__dict__, "entry": None}
+        return {**self.__dict__, "_sealed": None}
+
+    @property
+    def entry(self) -> File | None:
+        """Reading it directly would pass by its checksums."""
+        return self._sealed.file if self._sealed else None
 
     def read_pieces(self, pieces: Iterable[Piece]) -> None:
-        self._current().read_pieces(pieces)
+        sealed = self._current()
+        if sealed.wholly_checked:
+            sealed.file.read_pieces(pieces)
+            return
+        waiting = iter(pieces)
+        if unread := _read_while_sound(sealed, waiting):
+            sealed = self._rebuilt(sealed)
+            if _read_while_sound(sealed, chain(unread, waiting)):
+                raise _keeps_failing(sealed.file.path)
 
     def mapping(self) -> mmap.mmap | None:
-        return self._current().mapping()
+        sealed = self._current()
+        mapping = sealed.file.mapping()
+        if mapping is None or sealed.wholly_checked or sealed.is_sound(0, sealed.size):
+            return mapping
+        self._rebuilt(sealed)
+        return None
 
-    def _current(self) -> File:
+    def _current(self) -> Sealed:
         self.origin.check_unchanged()
         with suppress(ChangedOnDisk):
-            if self.entry:
-                self.entry.check_unchanged()
-                return self.entry
+            if sealed := self._sealed:
+                sealed.file.check_unchanged()
+                return sealed
         with _building:
             self.load(Progress())
-        assert self.entry
-        return self.entry
+        assert self._sealed
+        return self._sealed
+
+    def _rebuilt(self, damaged: Sealed) -> Sealed:
+        with _building:
+            if self._sealed is damaged:
+                self._build(damaged.file.path, self._key(), Progress())
+                self._sealed = None
+            return self._current()
 
     def load(self, progress: Progress) -> Contents:
         """Builds the entry unless it is there."""
-        path = os.path.join(_folder(), f"{self._key()}.arrays")
-        contents = _contents(path)
-        if contents is None:
-            with explained("write the cache at", path):
-                self._build(path, progress)
-            contents = _contents(path)
-        if contents is None:
-            raise ChangedOnDisk(f"{path} changed on disk: reload {self.origin.path}.")
-        self.entry = File.at(path)
+        key = self._key()
+        path = os.path.join(_folder(), f"{key}.arrays")
+        opened = _opened(path, key)
+        if opened is None:
+            self._build(path, key, progress)
+            opened = _opened(path, key)
+        if opened is None:
+            raise _keeps_failing(path)
+        self._sealed, contents = opened
         _open_entries[id(self)] = self
         return contents
 
     def _key(self) -> str:
         origin = self.origin
-        with explained("open", origin.path):
-            status = os.stat(origin.path)
-        identity = VERSION, FORMAT_VERSION, self.purpose, origin, status.st_ino, status.st_ctime_ns
+        # As it is now and here, since the origin may have been opened on another machine.
+        on_disk = File.at(origin.on_disk.path)
+        identity = VERSION, FORMAT_VERSION, self.purpose, origin.path, origin.size, on_disk
         # The first bytes too, for file systems whose clocks count in whole seconds.
         return hashlib.sha256(ascii(identity).encode() + origin.read(0, 1 << 16)).hexdigest()[:32]
 
-    def _build(self, path: str, progress: Progress) -> None:
-        descriptor, partial = tempfile.mkstemp(".partial", dir=os.path.dirname(path))
-        os.close(descriptor)
-        try:
-            self.builder(self.origin, partial, progress)
-            self.origin.check_unchanged()
-            os.replace(partial, path)
-        finally:
-            with suppress(FileNotFoundError):
-                os.remove(partial)
-        _evict(path)
+    def _build(self, path: str, key: str, progress: Progress) -> None:
+        with explained("write the cache at", path):
+            descriptor, partial = tempfile.mkstemp(".partial", dir=os.path.dirname(path))
+            os.close(descriptor)
+            try:
+                self.builder(self.origin, partial, progress)
+                self.origin.check_unchanged()
+                seal(partial, key)
+                if os.path.exists(path):
+                    release_files()
+                os.replace(partial, path)
+            finally:
+                with suppress(FileNotFoundError):
+                    os.remove(partial)
+            _evict(path)
 
 
-def _contents(path: str) -> Contents | None:
-    with (
-        suppress(OSError, ValueError, OverflowError, msgspec.DecodeError),
-        open(path, "rb") as entry,
-    ):
-        end = entry.seek(-8, os.SEEK_END)
-        length = int.from_bytes(entry.read(), "little")
-        entry.seek(end - length)
-        contents = msgspec.json.decode(entry.read(length), type=Contents)
-        return contents if contents.format_version == FORMAT_VERSION else None
-    return None
+def _read_while_sound(sealed: Sealed, pieces: Iterator[Piece]) -> list[Piece]:
+    """Stops at the first piece that lies in a damaged block, and gives it back."""
+    unread = []
+
+    def sound() -> Iterator[Piece]:
+        for offset, buffer in pieces:
+            if not sealed.is_sound(offset, len(buffer)):
+                unread.append((offset, buffer))
+                return
+            yield offset, buffer
+
+    sealed.file.read_pieces(sound())
+    return unread
+
+
+def _opened(path: str, key: str) -> tuple[Sealed, Contents] | None:
+    try:
+        sealed = Sealed(File.at(path), key)
+        length = int.from_bytes(sealed.read(sealed.size - 8, 8), "little")
+        text = sealed.read(sealed.size - 8 - length, length)
+    except (Unsound, NpylensError):
+        return None
+    return sealed, msgspec.convert(json.loads(text), Contents)
+
+
+def _keeps_failing(path: str) -> NpylensError:
+    return NpylensError(
+        f"The cache file {path} is damaged or gone as soon as it is written. Check that disk, and "
+        "try again."
+    )
 
 
 def _folder() -> str:

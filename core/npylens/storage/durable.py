@@ -16,6 +16,7 @@ from npylens.base.progress import Progress
 _CAN_ADVISE = hasattr(os, "posix_fadvise")
 _ADVISE_BYTES = 4 << 20
 _SYNC_BYTES = 32 << 20
+_WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
 
 
 class Block(msgspec.Struct, frozen=True):
@@ -41,7 +42,7 @@ def write_block(path: Path, offset: int, buffers: Iterable[bytes | memoryview]) 
     digest, position, flushed = xxhash.xxh3_64(), offset, offset
     turn = _turn_at(path)
     try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o666)
+        descriptor = os.open(path, _WRITING, 0o666)
         with open(descriptor, "wb") as file:
             file.seek(offset)
             for buffer in buffers:

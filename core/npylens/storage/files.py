@@ -10,12 +10,13 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from npylens.base.errors import ChangedOnDisk, explain, explained
+from npylens.storage.identity import MACHINE, Identity
 from npylens.storage.page_map import copy_mapped, writers_held_back
 
 # A map holds a second handle, and macOS allows 256 in all.
@@ -69,12 +70,23 @@ class File:
     path: str
     size: int
     modified_ns: int
+    identity: Identity | None = None
+    machine: str = field(default=MACHINE, compare=False, repr=False)
+    """Where the identity was taken. A Dask worker elsewhere may see other numbers."""
 
     @staticmethod
     def at(path: str | os.PathLike[str]) -> "File":
         with explained("open", path):
-            status = os.stat(path)
-        return File(os.path.abspath(path), status.st_size, status.st_mtime_ns)
+            return File.of(os.path.abspath(path), os.stat(path))
+
+    @staticmethod
+    def of(path: str, status: os.stat_result) -> "File":
+        return File(path, status.st_size, status.st_mtime_ns, Identity.of(status))
+
+    @property
+    def on_disk(self) -> "File":
+        """Itself, or the archive that holds it. Only this one's path can be given to a library."""
+        return self
 
     @property
     def name(self) -> str:
@@ -89,6 +101,8 @@ class File:
             raise explain(error, "read", self.path) from error
         if status.st_size != self.size or status.st_mtime_ns != self.modified_ns:
             raise self._changed("was saved over or cut")
+        if self.identity and self.machine == MACHINE and not self.identity.fits(status):
+            raise self._changed("was replaced")
 
     def read(self, offset: int, count: int) -> bytes:
         """Up to `count` bytes; fewer only at the end of the file."""
@@ -104,8 +118,7 @@ class File:
 
     def _fill_mapped(self, pieces: Iterable[Piece]) -> bool:
         """Through a handle of its own, since a lease belongs to the handle."""
-        handle = _Handle(self.path)
-        with writers_held_back(handle.descriptor) as safe:
+        with closing(_Handle(self.path)) as handle, writers_held_back(handle.descriptor) as safe:
             self.check_unchanged()
             for offset, buffer in pieces:
                 # A map of less than a memory page costs more than it saves.
@@ -137,6 +150,16 @@ class File:
         return ChangedOnDisk(f"{self.path} changed on disk: reload it. It {how} while open.")
 
 
+def valid_text(name: str) -> str:
+    """A name that JSON and UTF-8 can hold: bytes that are not UTF-8 are spelled out, as \\xe9."""
+    if name.isascii():
+        return name
+    try:
+        return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    except UnicodeEncodeError:
+        return name.encode(errors="backslashreplace").decode()
+
+
 class _Handle:
     """Closes when its last user lets go, so leaving the pool never breaks a read or a view."""
 
@@ -150,6 +173,11 @@ class _Handle:
     def __del__(self, close=os.close) -> None:  # type: ignore[no-untyped-def]
         if self.descriptor >= 0:
             close(self.descriptor)
+
+    def close(self) -> None:
+        """For a handle with one user, which a traceback might otherwise keep open."""
+        descriptor, self.descriptor = self.descriptor, -1
+        os.close(descriptor)
 
     def fill(self, pieces: Iterable[Piece]) -> bool:
         descriptor = self.descriptor

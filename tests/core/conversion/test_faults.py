@@ -1,5 +1,6 @@
 """Real processes that are killed, interrupted, or denied the disk."""
 
+import errno
 import os
 import random
 import shutil
@@ -77,16 +78,19 @@ def test_ctrl_c_says_how_to_go_on():
     npylens.verify("place/out", values=True)
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 def test_a_full_disk_keeps_the_finished_work():
-    job = [*JOBS["tfrecord"].split(), "--workers", "1"]
-    interrupted("SIGKILL", 14, job)
-    full = Path("place/out/data-train.tfrecord-00004-of-00005.partial")
-    full.symlink_to("/dev/full")
-    message = refusal("convert", *job)
+    job, real_open = [*JOBS["tfrecord"].split(), "--workers", "1"], os.open
+
+    def open_until_full(path, *arguments):
+        if "00004-of-00005" in str(path):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return real_open(path, *arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "open", open_until_full)
+        message = refusal("convert", *job)
     assert "No space left" in message and "00004-of-00005" in message and "Free some" in message
     assert "unfinished" in refusal("verify", "place/out")
-    full.unlink()
     assert "Resuming" in cli("convert", *job)[1]
     npylens.verify("place/out", values=True)
 

@@ -75,11 +75,11 @@ def whole_records(bounds: Indices) -> Feature:
     return Feature(BYTES, rows, rows, bounds[:-1] + HEADER_BYTES, bounds[1:] - 4)
 
 
-def _inside(buffer: Array, messages: Fields, *allowed: int) -> Fields:
+def _inside(buffer: Array, messages: Fields, *known: int) -> Fields:
+    """Other fields are skipped, as protobuf requires."""
     fields = fields_of(buffer, messages.starts, messages.ends)
-    if np.logical_and.reduce([fields.tags != tag for tag in allowed]).any():
-        raise Malformed
-    return fields
+    wanted = np.logical_or.reduce([fields.tags == tag for tag in known])
+    return fields if wanted.all() else fields.where(wanted)
 
 
 def _last_of_each(owners: Indices) -> Array:
@@ -92,6 +92,8 @@ def parse(buffer: Array, bounds: Indices) -> dict[Key, Feature]:
     _, rows, _, starts, ends, _ = whole_records(bounds)
     maps = _inside(buffer, Fields(rows, rows, starts, ends), _FIRST, _SECOND)
     entries = _inside(buffer, maps, _FIRST)
+    if not len(entries.owners) and _has_unknown_fields(buffer, starts, ends, maps):
+        raise Malformed  # Any message at all would pass for an Example without features.
     halves = _inside(buffer, entries, _FIRST, _SECOND)
     keys, values = halves.where(halves.tags == _FIRST), halves.where(halves.tags == _SECOND)
     every = np.arange(len(entries.owners))
@@ -110,6 +112,11 @@ def parse(buffer: Array, bounds: Indices) -> dict[Key, Feature]:
                     list_rows = list_rows[lists.owners]
                 features[name, sequence] = _feature(buffer, lists, list_rows)
     return features
+
+
+def _has_unknown_fields(buffer: Array, starts: Indices, ends: Indices, maps: Fields) -> bool:
+    fields = fields_of(buffer, starts, ends)
+    return len(fields.tags) > len(maps.tags) or bool((maps.starts < maps.ends).any())
 
 
 def _by_text(buffer: Array, keys: Fields) -> Iterator[tuple[str, Indices]]:

@@ -7,7 +7,7 @@ import numpy as np
 from npylens.data.column import Array, Indices
 from npylens.formats.tfrecord.framing import spans_of
 
-VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
+VARINT, FIXED64, DELIMITED, _GROUP, _GROUP_END, FIXED32 = range(6)
 # With fewer messages than this, a plain loop beats numpy's cost per call.
 _FEW = 24
 
@@ -36,12 +36,15 @@ def fields_of(buffer: Array, starts: Indices, ends: Indices) -> Fields:
     places, stops = starts[owners], ends[owners]
     steps = []
     while len(owners) >= _FEW:
-        tags, places = _varints(buffer, places)
+        tags, after_tags = _varints(buffer, places)
+        if (tags & 7 == _GROUP).any():
+            break
+        places = after_tags
         numbers, after = _varints(buffer, places, (tags & 7 == VARINT) | (tags & 7 == DELIMITED))
         wires = tags & 7
         sizes = np.where(wires == DELIMITED, numbers, _FIXED_SIZES[wires])
         firsts = np.where(wires == VARINT, places, after)
-        if ((sizes < 0) | (sizes > stops - after)).any():
+        if ((sizes < 0) | (sizes > stops - after) | (tags < 8)).any():
             raise Malformed
         places = after + sizes
         steps.append(np.stack([owners, tags, firsts, places]))
@@ -76,6 +79,8 @@ def _singly(
 ) -> list[int]:
     found: list[int] = []
     for owner, place, stop in zip(owners, places, stops, strict=True):
+        # A group, which no message here has, is skipped with all that it holds.
+        groups: list[int] = []
         while place < stop:
             tag, first = read_varint(memory, place)
             if tag & 7 == DELIMITED:
@@ -85,11 +90,19 @@ def _singly(
                 place = read_varint(memory, first)[1]
             elif tag & 7 in (FIXED32, FIXED64):
                 place = first + (4 if tag & 7 == FIXED32 else 8)
+            elif tag & 7 == _GROUP:
+                groups.append(tag >> 3)
+                place = first
+            elif tag & 7 == _GROUP_END and groups and groups.pop() == tag >> 3:
+                place = first
             else:
                 raise Malformed
-            if place > stop or tag >> 32:
+            if place > stop or tag >> 32 or tag < 8:
                 raise Malformed
-            found += owner, tag, first, place
+            if not groups:
+                found += owner, tag, first, place
+        if groups:
+            raise Malformed
     return found
 
 
