@@ -6,7 +6,11 @@ from collections.abc import Iterable
 
 NUMBER = re.compile(r"([0-9]+)")
 OF_TOTAL = re.compile(r"[-_]*(\d+)[-_]of[-_](\d+)")
-PICTURE_SUFFIXES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp", ".webp")
+PICTURE_SUFFIXES = (
+    *(".tif", ".tiff", ".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".webp", ".gif"),
+    *(".pbm", ".pgm", ".ppm", ".pnm", ".pfm", ".jp2", ".j2k", ".jpx", ".avif", ".tga", ".qoi"),
+    *(".pcx", ".sgi", ".dds", ".psd"),
+)
 SAMPLE_SUFFIXES = (*PICTURE_SUFFIXES, ".npy", ".npz")
 """Of the files that a table can name."""
 SPLIT_WORDS = frozenset(

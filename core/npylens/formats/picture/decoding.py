@@ -1,139 +1,159 @@
-"""Reads TIFF, PNG, JPEG, BMP and WebP through Pillow, at their full depth."""
+"""Reads every picture format of Pillow's, and TIFF, at their full depth."""
 
 import io
 import re
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import IO, Any, NamedTuple
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
+from zlib_ng.zlib_ng import crc32
 
-from npylens.base import limits
 from npylens.base.errors import Cancelled, NpylensError
 from npylens.data.column import Array
+from npylens.formats.picture import TIFF
+from npylens.formats.picture.fitting import Page, fitted
+from npylens.formats.picture.form import Form, Unreadable
+from npylens.formats.picture.quiet import logged_errors
 
-_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
-_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+__all__ = [
+    "JPEG_START",
+    "PNG_START",
+    "Form",
+    "Unreadable",
+    "decode",
+    "form_of",
+    "header_bytes",
+    "opened",
+    "require_whole",
+    "turn_in",
+]
+
+PNG_START, JPEG_START, _JPEG_END = b"\x89PNG", b"\xff\xd8", b"\xff\xd9"
+_PNG_SIGNATURE = PNG_START + b"\r\n\x1a\n"
+# Pillow knows these without importing its other plugins.
+_USUAL_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM")
+# EPS starts Ghostscript, IPTC can wrap an EPS, and WMF is drawn by Windows. Pillow knows the rest
+# only by name.
+_NEVER_TRIED = ("EPS", "IPTC", "WMF", "BUFR", "GRIB", "HDF5", "MPEG", "TIFF")
+# Their further frames are previews or layers.
+_ONE_PICTURE = ("MPO", "PSD")
 _PORTABLE_MODES = {"PNG": ("1", "L", "LA", "P", "RGB", "RGBA"), "JPEG": ("L", "RGB")}
 _PORTABLE_MODES["MPO"] = _PORTABLE_MODES["JPEG"]
-PNG_START, JPEG_START, _JPEG_END = b"\x89PNG", b"\xff\xd8", b"\xff\xd9"
-_BITS_PER_SAMPLE, _DESCRIPTION, _ORIENTATION = 258, 270, 274
-_SAMPLES_PER_PIXEL, _PLANAR, _SAMPLE_FORMAT = 277, 284, 339
-# libtiff hands over values in this machine's byte order, and Pillow would swap these again.
-_NATIVE_MODES = {"I;16BS": "I;16NS", "I;32BS": "I;32NS", "F;32BF": "F;32NF"}
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-
-
-class Unreadable(Exception):
-    """Its text is the reason."""
-
-
-class Form(NamedTuple):
-    height: int
-    width: int
-    channels: int
-    dtype: str
-    pages: int = 1
-    palette: bool = False
-    """As a target, it asks for the numbers of the colours, which are a mask's classes."""
-    portable: bool = False
-    """It is a PNG or JPEG that every decoder reads alike."""
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.height, self.width
-
-    def with_size(self, size: Sequence[int]) -> "Form":
-        return self._replace(height=size[0], width=size[1])
-
-    def can_stand_for(self, target: "Form") -> bool:
-        """Whether the file gives a row of `target` to a decoder that is told only the channels."""
-        channels_fit = self.channels == target.channels or (self.channels, target.channels) == (
-            1,
-            3,
-        )
-        same = self.size == target.size and self.depth == target.depth
-        return self.portable and same and channels_fit and not target.palette
-
-    @property
-    def depth(self) -> tuple[str, int]:
-        """What no conversion can change."""
-        return self.dtype, self.pages
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        lengths = {"t": self.pages, "h": self.height, "w": self.width, "c": self.channels}
-        return tuple(lengths[axis] for axis in self.layout)
-
-    @property
-    def layout(self) -> str:
-        page = "hwc" if self.channels > 1 else "hw"
-        return f"t{page}" if self.pages > 1 else page
-
-    def __str__(self) -> str:
-        return f"{'×'.join(map(str, self.shape))} {self.dtype}"
+_ORIENTATION = 274
+# The start of a JPEG 2000 stream, up to the depth of its first channel.
+_JPEG_2000_DEPTH = re.compile(rb"\xff\x4f\xff\x51.{38}(.)", re.DOTALL)
 
 
 @contextmanager
 def opened(stream: IO[bytes]) -> Iterator[Any]:
-    """Whatever Pillow raises inside this becomes Unreadable."""
+    """Pillow's image, or a Tiff. Whatever a library raises inside this becomes Unreadable."""
     try:
-        with Image.open(stream, formats=_FORMATS) as image:
-            yield image
+        with logged_errors() as errors:
+            is_tiff = TIFF.match(stream.read(4))
+            stream.seek(0)
+            if is_tiff:
+                from npylens.formats.picture.tiff import Tiff
+
+                yield Tiff(stream)
+            else:
+                with _pillow_image(stream) as image:
+                    yield image
     except (NpylensError, Cancelled, Unreadable):
         raise
     except UnidentifiedImageError as error:
         raise Unreadable("it is damaged, or of a kind that Pillow cannot read") from error
     except Exception as error:  # Each decoder has its own ways to fail on damaged bytes.
-        raise Unreadable(str(error).rstrip(".") or "it is damaged") from error
+        reason = "" if isinstance(error, LookupError) else str(error).rstrip(".")
+        raise Unreadable(reason or "it is damaged") from error
+    if errors:  # tifffile goes on without the tags and pages that it cannot read.
+        raise Unreadable("it is damaged or cut off")
+
+
+def _pillow_image(stream: IO[bytes]) -> Image.Image:
+    with suppress(UnidentifiedImageError):
+        Image.preinit()
+        return Image.open(stream, formats=_USUAL_FORMATS)
+    Image.init()
+    return Image.open(stream, formats=[name for name in Image.ID if name not in _NEVER_TRIED])
 
 
 def form_of(image: Any) -> Form:
     """From the header alone."""
-    # The further frames of a camera's JPEG (MPO) are previews.
-    pages = image.n_frames if image.format != "MPO" and getattr(image, "is_animated", 0) else 1
-    description = image.tag_v2.get(_DESCRIPTION) if image.format == "TIFF" else ""
-    if (stack := re.match(r"ImageJ=.*\nimages=(\d+)", str(description))) and int(stack[1]) > pages:
-        raise Unreadable("it is an ImageJ stack, of which Pillow can read only the first page")
-    if image.width * image.height * pages > limits.PICTURE_PIXELS:
-        raise Unreadable(f"it has more pixels than the limit of {limits.PICTURE_PIXELS:,}")
-    form = _page_form(image)
-    portable = image.mode in _PORTABLE_MODES.get(image.format, ()) and form.dtype == "uint8"
-    return form._replace(pages=pages, portable=portable and pages == 1)
+    if image.format == "TIFF":
+        form: Form = image.form
+        return form.within_limit()
+    animated = image.format not in _ONE_PICTURE and getattr(image, "is_animated", False)
+    pages = image.n_frames if animated else 1
+    channels, dtype = _values_of(image)
+    portable = image.mode in _PORTABLE_MODES.get(image.format, ()) and dtype == "uint8"
+    # The later frames of a GIF are colours, whatever the first is.
+    palette = _palette_of(image) if image.mode == "P" and pages == 1 else b""
+    form = Form(image.height, image.width, channels, dtype, pages, palette, portable and pages == 1)
+    return form._replace(turn=turn_in(image.info.get("exif"))).within_limit()
 
 
-def _page_form(image: Any) -> Form:
-    mode, tags = image.mode, image.tag_v2 if image.format == "TIFF" else {}
-    bits, signed = tags.get(_BITS_PER_SAMPLE, (8,))[0], tags.get(_SAMPLE_FORMAT, (1,))[0] == 2
-    if (samples := tags.get(_SAMPLES_PER_PIXEL, 1)) > len(image.getbands()):
-        raise Unreadable(f"it has {samples} channels, and Pillow would drop some of them")
-    if mode == "F" or mode.startswith("I"):
-        whole = f"{'int' if signed else 'uint'}{32 if bits == 32 else 16}"
-        return Form(image.height, image.width, 1, "float32" if mode == "F" else whole)
-    alpha = mode in ("LA", "PA", "RGBA") or (mode == "P" and "transparency" in image.info)
-    channels = (1 if mode in ("1", "L", "LA") else 3) + alpha
-    if bits == 16 or (image.format == "PNG" and ";16" in _raw_mode(image)):
-        if tags.get(_PLANAR) == 2 or not _raw_mode(image).startswith(("RGB;", "RGBA;", "LA;")):
+def turn_in(exif: bytes | None) -> int:
+    """Damaged metadata asks for no turn."""
+    if not exif:
+        return 1
+    tags = Image.Exif()
+    with suppress(Exception):
+        tags.load(exif)
+        return int(turn) if (turn := tags.get(_ORIENTATION, 1)) in range(2, 9) else 1
+    return 1
+
+
+def _values_of(image: Any) -> tuple[int, str]:
+    """The channels and the dtype."""
+    mode = image.mode
+    if mode == "F":
+        return 1, "float32"
+    if mode.startswith("I"):
+        if image.format == "FITS" and mode != "I":
+            return 1, "int16"
+        return 1, "int32" if mode == "I" and image.format not in ("PNG", "PPM") else "uint16"
+    if _has_deep_colour(image):
+        if image.format not in ("PNG", "JPEG2000") or getattr(image, "is_animated", False):
             raise Unreadable("Pillow cannot read this kind of 16-bit colour without loss")
-        channels = 2 if _raw_mode(image).startswith("LA") else channels
-        return Form(image.height, image.width, channels, "uint16")
-    if signed:
-        raise Unreadable("Pillow cannot read signed 8-bit values")
-    return Form(image.height, image.width, channels, "uint8", palette=mode == "P")
+        return 2 if _decoder_arguments(image)[0] == "LA;16B" else len(image.getbands()), "uint16"
+    alpha = mode in ("LA", "PA", "RGBA") or (mode == "P" and "transparency" in image.info)
+    return (1 if mode in ("1", "L", "LA") else 3) + alpha, "uint8"
 
 
-def _raw_mode(image: Any) -> str:
+def _decoder_arguments(image: Any) -> tuple[Any, ...]:
     arguments = image.tile[0].args if image.tile else ""
-    return str(arguments if isinstance(arguments, str) else arguments[0])
+    return arguments if isinstance(arguments, tuple) else (arguments,)
 
 
-def _read_as(image: Any, raw_mode: str) -> None:
-    image.tile = [
-        tile._replace(args=raw_mode if isinstance(tile.args, str) else (raw_mode, *tile.args[1:]))
-        for tile in image.tile
-    ]
+def _has_deep_colour(image: Any) -> bool:
+    """Of which Pillow would keep 8 bits."""
+    if image.format == "PNG":
+        return ";16" in _decoder_arguments(image)[0]
+    if image.format == "PPM":
+        brightest = _decoder_arguments(image)[-1]
+        return isinstance(brightest, int) and brightest > 255
+    if image.format == "SGI":
+        return bool(image.tile[0].codec_name == "SGI16" or _decoder_arguments(image)[-1] == 2)
+    if image.format == "JPEG2000":
+        image.fp.seek(0)
+        depth = _JPEG_2000_DEPTH.search(image.fp.read(1 << 16))
+        return bool(depth and 8 <= depth[1][0] < 16)
+    return False
+
+
+def _palette_of(image: Any) -> bytes:
+    """`getpalette` on the image itself would decode it."""
+    if not image.palette:
+        raise Unreadable("it lacks its palette")
+    raw_mode, colours = image.palette.getdata()
+    if raw_mode == "RGB":
+        return bytes(colours)[: len(colours) // 3 * 3]
+    holder = Image.new("P", (1, 1))
+    holder.putpalette(colours, raw_mode)
+    return bytes(holder.getpalette() or ())
 
 
 def header_bytes(image: Any, stream: IO[bytes]) -> int:
@@ -143,93 +163,61 @@ def header_bytes(image: Any, stream: IO[bytes]) -> int:
     return stream.tell() if image.format == "JPEG" else 0
 
 
-def plain_span(image: Any, form: Form) -> slice | None:
-    """Where a TIFF holds its pixels exactly as the array of `form` would, if it does."""
-    if image.format != "TIFF" or form.pages > 1 or image.tag_v2.get(_ORIENTATION, 1) != 1:
-        return None
-    plain = {"uint8": _MODES[form.channels]}
-    if sys.byteorder == "little":
-        plain["uint16"] = "I;16"
-    if image.mode != plain.get(form.dtype) or not image.tile:
-        return None
-    line, start = form.width * form.channels * np.dtype(form.dtype).itemsize, image.tile[0].offset
-    top = 0
-    for codec, (left, upper, right, lower), offset, arguments in image.tile:
-        expected = ("raw", 0, top, form.width, start + top * line, (image.mode, 0, 1))
-        if (codec, left, upper, right, offset, arguments) != expected:
-            return None
-        top = lower
-    return slice(start, start + top * line) if top == form.height else None
-
-
 def decode(data: bytes, target: Form | None, smooth: bool = True) -> Array:
-    """A picture with the channels and size of `target`, or else its own."""
+    """A picture with the channels and size of `target`, or else its own.
+
+    Unless `smooth`, it is a mask, and keeps its classes or is refused.
+    """
+    if data.startswith(PNG_START):
+        _check_chunks(data)
     with opened(io.BytesIO(data)) as image:
         form = form_of(image)
-        target = target or form._replace(palette=False)
+        target = target or form._replace(palette=b"")
         if form.depth != target.depth:
             raise Unreadable(f"it is {form}, unlike the others")
-        if form.pages == 1:
-            return _page(image, data, form, target, smooth)
-        pages = []
-        for page in range(form.pages):
+        pages = image.pages(data) if image.format == "TIFF" else _pages(image, data, form)
+        rows = [fitted(page, form, target, smooth) for page in pages]
+        return rows[0] if form.pages == 1 else np.stack(rows)
+
+
+def _pages(image: Any, data: bytes, form: Form) -> Iterator[Page]:
+    if form.dtype != "uint8" and form.channels > 1:
+        import imagecodecs
+
+        decoder = imagecodecs.png_decode if image.format == "PNG" else imagecodecs.jpeg2k_decode
+        # libpng makes a channel of a colour that is marked as transparent.
+        yield decoder(data)[..., : form.channels]
+        return
+    for page in range(form.pages):
+        if page:
             image.seek(page)
-            if _page_form(image) != form._replace(pages=1):
+            if image.size != form.size[::-1] or _values_of(image)[1] != form.dtype:
                 raise Unreadable("its pages differ in size or depth")
-            pages.append(_page(image, data, form, target, smooth))
-        return np.stack(pages)
+        if form.dtype == "uint8":
+            yield image
+        else:
+            yield np.atleast_3d(np.asarray(image)).astype(form.dtype, copy=False)
 
 
 def require_whole(data: bytes) -> None:
     """Raises Unreadable for a PNG or JPEG that is cut off, mostly without decoding it."""
     if data.startswith(PNG_START):
-        with opened(io.BytesIO(data)) as image:
-            image.verify()
+        _check_chunks(data)
     elif not data.endswith(_JPEG_END):
         decode(data, None)
 
 
-def _page(image: Any, data: bytes, form: Form, target: Form, smooth: bool) -> Array:
-    size = (target.width, target.height)
-    resampling = Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST
-    if form.dtype == "uint8":
-        if image.mode != _MODES[target.channels] and not (target.palette and form.palette):
-            image = image.convert(_MODES[form.channels]).convert(_MODES[target.channels])
-        return np.asarray(image if image.size == size else image.resize(size, resampling))
-    if image.tile and image.tile[0].codec_name == "libtiff":
-        _read_as(image, _NATIVE_MODES.get(_raw_mode(image), _raw_mode(image)))
-    values = _deep_colour(image, data) if form.channels > 1 else np.asarray(image)[..., None]
-    values = _with_channels(values.astype(form.dtype, copy=False), target.channels)
-    if values.shape[1::-1] != size:
-        planes = (Image.fromarray(plane.astype(np.float32)) for plane in np.moveaxis(values, 2, 0))
-        values = np.dstack([np.asarray(plane.resize(size, resampling)) for plane in planes])
-    if values.dtype.kind == "f" and form.dtype != "float32":
-        values = np.rint(values)
-    return (values[..., 0] if target.channels == 1 else values).astype(form.dtype, copy=False)
-
-
-def _deep_colour(image: Any, data: bytes) -> Array:
-    """Pillow keeps the high byte of 16-bit colour. Told the other byte order, it keeps the low."""
-    bands, _, order = _raw_mode(image).partition(";16")
-    little = order == "L" or (order == "N" and sys.byteorder == "little")
-    other = "RGBA" if bands == "LA" else f"{bands};16{'B' if little else 'L'}"
-    with opened(io.BytesIO(data)) as again:
-        again.seek(image.tell())
-        _read_as(again, other)
-        low = np.asarray(again)
-    if bands == "LA":
-        return np.ascontiguousarray(low).view(">u2")
-    values: Array = np.asarray(image).astype(np.uint16) << 8 | low
-    return values
-
-
-def _with_channels(values: Array, channels: int) -> Array:
-    has = values.shape[2]
-    if has == channels:
-        return values
-    colour = values[..., : 1 if has < 3 else 3]
-    if channels == 1:
-        return colour if has < 3 else np.expand_dims(colour @ _LUMA, 2)
-    colour = np.broadcast_to(colour, (*values.shape[:2], 1 if channels < 3 else 3))
-    alpha = values[..., -1:] if has in (2, 4) else np.full_like(values[..., :1], 65535)
-    return np.dstack([colour, alpha]) if channels in (2, 4) else colour
+def _check_chunks(png: bytes) -> None:
+    """Pillow skips the checksums of the pixels, so a flipped bit could pass for other values."""
+    if not png.startswith(_PNG_SIGNATURE):
+        raise Unreadable("it is damaged, perhaps by being copied as text")
+    memory, start, kind = memoryview(png), len(_PNG_SIGNATURE), b""
+    try:
+        while kind != b"IEND":
+            length, kind = struct.unpack_from(">I4s", png, start)
+            end = start + 8 + length
+            if struct.unpack_from(">I", png, end)[0] != crc32(memory[start + 4 : end]):
+                raise Unreadable("it is damaged, as its checksum shows")
+            start = end + 4
+    except struct.error:
+        raise Unreadable("it is cut off") from None

@@ -1,11 +1,9 @@
 """A column with one picture file for each row."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from npylens.base import limits
 from npylens.base.errors import BadValue, NpylensError
 from npylens.base.remedies import Remedy
 from npylens.data.column import (
@@ -19,77 +17,10 @@ from npylens.data.column import (
     row_count,
     row_numbers,
 )
-from npylens.formats.foreign import foreign_refusal
-from npylens.formats.picture.decoding import (
-    Form,
-    Unreadable,
-    decode,
-    form_of,
-    header_bytes,
-    opened,
-    plain_span,
-    require_whole,
-)
+from npylens.formats.picture.decoding import Form, Unreadable, decode, require_whole
 from npylens.formats.picture.sets import for_each_picture, size_in
-from npylens.formats.picture.tiff import deciding_tags
+from npylens.formats.picture.templates import Template
 from npylens.storage.files import File
-from npylens.storage.stream import stream_of
-
-_LONGEST_HEADER = 1 << 16
-_LARGEST_FILE = 16 * limits.PICTURE_PIXELS
-
-
-class Template(NamedTuple):
-    """All of a picture file but its pixels. Another file with these bytes has the same form.
-
-    Comparing them is many times quicker than having Pillow parse each header.
-    """
-
-    form: Form
-    head: bytes
-    tail: bytes = b""
-    size: int = 0
-    """Of the file, if the pixels lie between head and tail as a plain array."""
-    tags: tuple[bytes, ...] = ()
-    """Of a compressed TIFF, whose header has no fixed bytes."""
-
-    def fits(self, file: File, pixels: memoryview | None = None) -> bool:
-        """Also reads the plain pixels into `pixels`, if given."""
-        if self.tags:
-            return deciding_tags(file) == self.tags
-        if not self.head or (file.size != self.size if self.size else file.size < len(self.head)):
-            return False
-        head, tail = bytearray(len(self.head)), bytearray(len(self.tail))
-        pieces = [(0, memoryview(head))]
-        if pixels is not None:
-            pieces.append((len(head), pixels))
-        if tail:
-            pieces.append((file.size - len(tail), memoryview(tail)))
-        file.read_pieces(pieces)
-        return head == self.head and tail == self.tail
-
-
-def template_of(file: File) -> Template:
-    """Raises Unreadable."""
-    if file.size > _LARGEST_FILE:
-        raise Unreadable("the file is larger than any picture within the limit")
-    stream = stream_of(file)
-    try:
-        with opened(stream) as image:
-            form = form_of(image)
-            span = plain_span(image, form)
-            header = header_bytes(image, stream)
-    except Unreadable:
-        if refusal := foreign_refusal(file):
-            raise Unreadable(str(refusal).replace(file.path, "it").split(". ")[0]) from None
-        raise
-    if span and span.stop > file.size:
-        raise Unreadable("it is cut off")
-    if span and span.start + file.size - span.stop <= _LONGEST_HEADER:
-        return Template(form, file.read(0, span.start), file.read(span.stop, file.size), file.size)
-    if 0 < header <= _LONGEST_HEADER:
-        return Template(form, file.read(0, header))
-    return Template(form, b"", tags=deciding_tags(file))
 
 
 class PictureFiles(Column):
@@ -151,7 +82,7 @@ class PictureFiles(Column):
 
     @property
     def working_bytes(self) -> int:
-        decoding = 12 * self.dtype.itemsize * self.largest
+        decoding = 4 * max(self.form.channels, 3) * self.value_dtype.itemsize * self.largest
         return super().working_bytes + decoding * min(4, self.chunk_rows) // self.chunk_rows
 
 

@@ -13,7 +13,8 @@ from npylens.base.remedies import Remedy
 from npylens.base.threads import Threads
 from npylens.data.column import Array, Varying
 from npylens.formats.open_options import OpenOptions
-from npylens.formats.picture.decoding import Form
+from npylens.formats.picture.form import Form
+from npylens.formats.picture.palettes import is_grey, numbers_are_greys, shared_palette
 
 # Pillow parses headers in Python, so threads gain only where there are many pixels to decode.
 _PARALLEL_PIXELS = 200 * 200
@@ -22,14 +23,14 @@ _PICTURES_A_TASK = 4
 
 def common_form(forms: Counter[Form], options: OpenOptions, masks: bool) -> Form:
     """The usual depth and size, with channels enough for every picture of that depth."""
-    depths: Counter[tuple[str, int]] = Counter()
+    depths: Counter[tuple[str, int, int]] = Counter()
     sizes: Counter[tuple[int, int]] = Counter()
     for form, count in forms.items():
         depths[form.depth] += count
-    dtype, pages = depths.most_common(1)[0][0]
-    alike = [form for form in forms if form.depth == (dtype, pages)]
+    dtype, pages, bands = depths.most_common(1)[0][0]
+    alike = [form for form in forms if form.depth == (dtype, pages, bands)]
     for form in alike:
-        sizes[form.size] += forms[form]
+        sizes[(form.turned() if options.upright else form).size] += forms[form]
     height, width = options.resize or sizes.most_common(1)[0][0]
     if min(height, width) < 1 or height * width * pages > limits.PICTURE_PIXELS:
         raise NpylensError(
@@ -39,13 +40,33 @@ def common_form(forms: Counter[Form], options: OpenOptions, masks: bool) -> Form
             f"above zero, with at most {limits.PICTURE_PIXELS:,} pixels.",
             "resize",
         )
-    skipping = skips_odd_sizes(forms, options)
-    kept = [form for form in alike if not skipping or form.size == (height, width)]
-    if masks and any(f.palette for f in kept) and all(f.palette or f.channels == 1 for f in kept):
-        return Form(height, width, 1, dtype, pages, palette=True)
-    colour = any(form.channels > 2 for form in kept)
-    alpha = any(form.channels in (2, 4) for form in kept)
-    return Form(height, width, 1 if options.grey else 1 + 2 * colour + alpha, dtype, pages)
+    if bands and options.grey and not masks:
+        raise NpylensError(
+            Remedy("grey") + f" needs colours, but these pictures have {bands} bands. Leave it "
+            "out, and pick a band with a PART such as ::0."
+        )
+    target = Form(height, width, bands, dtype, pages, upright=options.upright)
+    if skips_odd_sizes(forms, options):
+        alike = [form for form in alike if form.size == target.size] or alike
+    if masks and (classes := _as_classes(Counter({form: forms[form] for form in alike}), target)):
+        return classes
+    colour = any(form.channels > 2 for form in alike)
+    alpha = any(form.channels in (2, 4) for form in alike)
+    return target._replace(channels=bands or (1 if options.grey else 1 + 2 * colour + alpha))
+
+
+def _as_classes(masks: Counter[Form], target: Form) -> Form | None:
+    """One channel, if that is how most of the masks hold their classes."""
+    numbered = sum(count for form, count in masks.items() if form.palette or form.channels == 1)
+    if 2 * numbered < masks.total():
+        return None
+    palettes = {form.palette for form in masks if form.palette}
+    shared, grey = shared_palette(palettes), all(map(is_grey, palettes))
+    # A grey file's 255 is the white that a palette of black and white numbers 1.
+    beside_greys = grey and any(form.channels == 1 for form in masks)
+    if shared and (not beside_greys or all(map(numbers_are_greys, palettes))):
+        return target._replace(channels=1, palette=shared)
+    return target._replace(channels=1) if grey else None
 
 
 def skips_odd_sizes(forms: Counter[Form], options: OpenOptions) -> bool:

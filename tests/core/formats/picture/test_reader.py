@@ -79,9 +79,9 @@ def test_deep_tiff_keeps_every_byte(order, compression, dtype, shape, tags):
     assert_same(only("a.tif"), values[None])
 
 
-def test_a_tiff_that_would_lose_channels_or_pages_is_refused():
+def test_a_tiff_loses_no_channels_or_pages():
     write_tiff(pictures(5, 4, 4), "<", 1, {258: 8, 262: 2, 277: 4, 338: 0})
-    refusal("4 channels", "a.tif")
+    assert_same(only("a.tif")[0], pictures(5, 4, 4))
     save_picture("a.tif", pictures(5, 4), description="ImageJ=1.53\nimages=9\n")
     refusal("ImageJ stack", "a.tif")
 
