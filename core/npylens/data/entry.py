@@ -43,6 +43,10 @@ class Storage:
     shards: int = 1
     order: Literal["C", "Fortran"] = "C"
     big_endian: bool = False
+    stored_shape: tuple[int, ...] = ()
+    """Of an array, or its first shard, whose rows could lie along another axis."""
+    row_axis: int | None = None
+    """The axis of `stored_shape` that was guessed, or said, to count the rows."""
 
     def facts(self) -> list[str]:
         """For people, without the size."""

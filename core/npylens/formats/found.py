@@ -11,6 +11,8 @@ from npylens.base.progress import Progress
 from npylens.data.column import Column, Counting
 from npylens.data.entry import Medium, Storage
 from npylens.data.note import Guess, Note
+from npylens.data.rearranged import Rearranged
+from npylens.data.stored import Stored
 from npylens.formats.open_options import OpenOptions
 from npylens.storage.files import File
 
@@ -45,6 +47,12 @@ class Reader:
     """For a format whose arrays are folders. Its Probe is of the folder, and has no head."""
     shape_of: Callable[["Probe"], tuple[int, ...]] | None = None
     """For a format of one array whose header is quick to read."""
+    holds_metadata: bool = False
+    """Its files may hold single values and lists of classes beside their rows."""
+    gives_way: bool = False
+    """In a folder of pictures or of plainer arrays, its files are taken for extras."""
+    column_name: Callable[[str], str] | None = None
+    """Makes a column's name of a file's stem, where that also spells out the format."""
 
 
 class Probe(NamedTuple):
@@ -127,10 +135,23 @@ class Found:
     """Each of its files or arrays was made one row."""
     refusal: NpylensError | None = None
     """Why this member cannot be read. The others of its file still can."""
+    address: str = ""
+    """Its place among nested groups, as in `train/x`."""
+    beside_rows: bool = False
+    """It describes the rows of its file, and is opened only by its name."""
+    matrix: bool = False
+    """It is of a format that gives even a vector two axes, and counts from 1."""
+    row_axis: int | None = None
+    """The stored axis that was guessed, or said, to count the rows."""
+    as_stored: "Sequence[Found]" = ()
+    """Each shard before any axis was moved. Kept only where the row axis is in question."""
 
     @property
     def storage(self) -> Storage:
         storage = Storage(self.medium, self.path, self.size, self.shard_count)
+        if self.as_stored or (isinstance(self.column, Stored | Rearranged) and not self.stacked):
+            shape = (self.as_stored[0] if self.as_stored else self).column.shape
+            storage = replace(storage, stored_shape=shape, row_axis=self.row_axis)
         return replace(
             storage, order="Fortran" if self.fortran else "C", big_endian=self.big_endian
         )

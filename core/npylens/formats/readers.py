@@ -10,7 +10,14 @@ from npylens.formats.found import Probe
 from npylens.storage.files import File
 
 # The first that knows a file gets it, so those with the least to go by come last.
-READERS = (npy.READER, picture.READER, npz.READER, tfrecord.READER, pickle.READER, table.READER)
+READERS = (
+    npy.READER,
+    picture.READER,
+    npz.READER,
+    tfrecord.READER,
+    pickle.READER,
+    table.READER,
+)
 UNKNOWN = raw.READER
 """For a file that no other reader takes."""
 
@@ -25,12 +32,17 @@ def probe(path: str) -> Probe:
         descriptor = os.open(path, _FLAGS)
         try:
             status = os.fstat(descriptor)
+            if stat.S_ISDIR(status.st_mode) and (whole := probe_folder(path)):
+                return whole
             if not stat.S_ISREG(status.st_mode):
                 raise NpylensError(f"{path} is a pipe or a device. Save its data to a file first.")
             head = os.read(descriptor, HEAD_BYTES)
         finally:
             os.close(descriptor)
     except OSError as error:
+        # Windows cannot open a folder.
+        if whole := probe_folder(path):
+            return whole
         raise explain(error, "open", path) from error
     file = File.of(path, status)
     for reader in READERS:

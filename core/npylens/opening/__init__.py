@@ -19,10 +19,12 @@ from npylens.data.roles import Role, parse_role
 from npylens.data.splits import with_joined_names
 from npylens.formats.found import Found, Opening
 from npylens.formats.open_options import OpenOptions
+from npylens.formats.raw.bfloat16 import with_bfloat16
 from npylens.formats.shards import unpaired_shards
 from npylens.opening.by_name import join_by_name
 from npylens.opening.folder_classes import numbered_alike
 from npylens.opening.gathering import Gathering
+from npylens.opening.row_axes import with_row_axes_shown
 from npylens.opening.source import Source
 from npylens.opening.source_splits import for_each_split, with_splits
 from npylens.opening.unused import unused_options
@@ -43,6 +45,7 @@ def open_sources(
     opening = Opening(options, progress)
     gathering = Gathering(opening)
     arrays = join_by_name(_uniquely_named(gathering.arrays_of(sources)), opening)
+    arrays = [with_bfloat16(found, opening) for found in arrays]
     spelled_out = for_each_split(options, _placed(arrays))
     if _changes_decoding(arrays, options, spelled_out):
         return open_sources(sources, spelled_out, progress, lenient)
@@ -60,7 +63,7 @@ def open_sources(
         notes += unused_options(opening, arrays, entries)
     guesses = tuple(dict.fromkeys(opening.guesses))
     data = Dataset(entries, list(gathering.files.values()), tuple(notes), guesses=guesses)
-    return with_splits(data, options)
+    return with_row_axes_shown(with_splits(data, options), options)
 
 
 def _entry(found: Found, role: Role, class_names: tuple[str, ...]) -> Entry:

@@ -9,6 +9,7 @@ from npylens.base.errors import NpylensError
 from npylens.base.file_names import speaks_of_labels
 from npylens.base.wording import listed
 from npylens.data.note import Note
+from npylens.formats.beside_rows import without_extras
 from npylens.formats.found import Found, Group, Opening
 from npylens.formats.readers import probe_folder
 from npylens.formats.written import written_with
@@ -17,6 +18,7 @@ from npylens.opening.grouping import group_files
 from npylens.opening.outputs import output_groups
 from npylens.opening.picking import closest, pick
 from npylens.opening.reading import read_group
+from npylens.opening.row_axes import along_given_axes
 from npylens.opening.source import Source
 from npylens.opening.walking import is_data_name
 from npylens.storage.files import File, valid_text
@@ -44,7 +46,7 @@ class Gathering:
             # A PART after each of several files applies to each of their arrays.
             for some in [[g] for g in groups] if len(bundle) > 1 and source.parts else [groups]:
                 place = some[0].probes[0].file.path if len(bundle) > 1 else source.path
-                arrays += self._named(self._picked(some, source.parts, place), source)
+                arrays += self._named(self._picked(some, source, place), source)
         return arrays
 
     def _groups_at(self, paths: tuple[str, ...], named: bool) -> list[Group]:
@@ -78,20 +80,28 @@ class Gathering:
             probes = listing.probe_all([os.path.abspath(path)], opening)
         return group_files(probes, opening, named, listed=True)
 
-    def _picked(self, groups: list[Group], parts: tuple[str, ...], path: str) -> list[Found]:
+    def _picked(self, groups: list[Group], source: Source, path: str) -> list[Found]:
+        parts, opening = source.parts, self.opening
         name = closest(parts[0], [g.name for g in groups]) if parts and len(groups) > 1 else None
         if name:
             groups, parts = [group for group in groups if group.name == name], parts[1:]
         arrays = [found for g in groups if name or not g.incidental for found in self._read(g)]
         lengths = {len(found.column) for found in arrays}
+        if opening.options.row_axis:
+            lengths = {length for found in arrays for length in found.column.shape}
         for group in groups:
             if group.incidental and not name:
                 arrays += self._if_fitting(group, lengths)
-        arrays = pick(_with_default_names(arrays), parts, path)
+
+        def settled(chosen: list[Found]) -> list[Found]:
+            return along_given_axes(without_extras(chosen, opening), source.name, opening)
+
+        arrays = pick(_with_default_names(arrays), parts, path, settled)
         readable = [found for found in arrays if not found.refusal]
         for found in arrays:
             if error := found.refusal:
-                if not readable:
+                # Shards that cannot be joined are a fault of the whole source.
+                if not readable or found.as_stored:
                     raise error
                 self.opening.notes.append(Note("Left out: " + error.message, remedy=error.remedy))
         if not readable:
@@ -141,15 +151,20 @@ class Gathering:
 
 def _with_default_names(arrays: list[Found]) -> list[Found]:
     """A member goes by its own name, unless that is a number or another file uses it too."""
-    uses = Counter(found.member or (found.group and found.group.name) for found in arrays)
-    clashing = {id(found.group) for found in arrays if uses[found.member] > 1}
+    rows = [found for found in arrays if not found.beside_rows]
+    uses = Counter(found.member or (found.group and found.group.name) for found in rows)
+    clashing = {id(found.group): found.group for found in rows if uses[found.member] > 1}
+    splits = {group.split for group in clashing.values() if group and group.reader.holds_metadata}
+    # The X of train_32x32.mat and that of test_32x32.mat need only their splits to differ.
+    by_split = len(splits - {""}) == len(clashing)
     named = []
     for found in arrays:
         assert found.group
         name = found.member or found.group.name
         prefixed = found.group.prefixed or id(found.group) in clashing or found.member.isdigit()
         if found.member and prefixed:
-            name = f"{found.group.name}_{name}"
+            short = by_split and id(found.group) in clashing
+            name = f"{found.group.split if short else found.group.name}_{name}"
         classes = tuple(map(valid_text, found.class_names))
         named.append(replace(found, name=valid_text(name), class_names=classes))
     return named

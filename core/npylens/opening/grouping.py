@@ -34,6 +34,9 @@ def group_files(probes: list[Probe], opening: Opening, named: bool, listed: bool
             alike[tuple(pieces[::2])].append((pieces[1::2], found))
     groups = [_numbered(words, members, root) for words, members in alike.items()]
     groups = _join_arbitrary(groups, root, 2 if named or opening.options.stack else _MANY)
+    for group in groups:
+        if group.reader.column_name:
+            group.name = group.reader.column_name(group.name)
     if listed:
         groups.sort(key=lambda group: names.natural_key(group.name))
         _name_by_folder(groups, skip)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from npylens.base.errors import NpylensError
-from npylens.base.file_names import NUMBER, PICTURE_SUFFIXES
+from npylens.base.file_names import NUMBER, PICTURE_SUFFIXES, speaks_of_labels
 from npylens.base.wording import counted, listed
 from npylens.data.note import Note
 from npylens.formats import picture
@@ -13,6 +13,7 @@ from npylens.formats.readers import READERS, UNKNOWN, probe
 from npylens.opening.walking import Walk, check_count, split_pattern
 
 _BATCH = 256
+_STRAY_PICTURES = 3
 
 
 def probe_all(paths: Sequence[str], opening: Opening) -> list[Probe]:
@@ -30,13 +31,30 @@ def list_folder(folder: str, opening: Opening) -> list[Probe]:
     walk = Walk(folder, opening.progress)
     files, folders = walk.entries(folder)
     probes, others = sift(probe_all(files, opening), opening)
-    if not any(found.reader.holds_arrays for found in probes):
+    if not any(found.reader.holds_arrays and not found.reader.gives_way for found in probes):
         deeper, more = sift(probe_all(walk.files_below(folders), opening), opening)
         probes, others = probes + deeper, others + more
     else:
         others += folders
     _note_outputs(walk, opening)
-    return _required(probes, others, folder, opening)
+    probes, extras = _without_extras(probes)
+    return _required(probes, others + extras, folder, opening)
+
+
+def _without_extras(probes: list[Probe]) -> tuple[list[Probe], list[str]]:
+    """Such as the annotations.mat beside pictures, or the download beside its .npy copy."""
+    giving = [found for found in probes if found.reader.gives_way]
+    if not giving:
+        return probes, []
+    rest = [found for found in probes if not found.reader.gives_way]
+    pictures = sum(found.reader.file_a_row for found in rest)
+    arrays = (found.file.name for found in rest if found.reader.holds_arrays)
+    if pictures > max(len(giving), _STRAY_PICTURES) or not all(map(speaks_of_labels, arrays)):
+        return rest, [found.file.path for found in giving]
+    # torchvision keeps each download beside its unpacked copy.
+    unpacked = {f"{found.file.path}.gz" for found in giving}
+    twins = [found.file.path for found in giving if found.file.path in unpacked]
+    return [found for found in probes if found.file.path not in unpacked], twins
 
 
 def list_pattern(pattern: str, opening: Opening) -> list[Probe]:

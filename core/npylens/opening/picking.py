@@ -1,7 +1,7 @@
 """PARTs: a member by name, a field, or an index or slice of the last axis."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -78,25 +78,54 @@ def closest(wanted: str, names: Sequence[str]) -> str | None:
     return alike.pop() if len(alike) == 1 else None
 
 
-def pick(arrays: list[Found], parts: Sequence[str], path: str) -> list[Found]:
-    for part in parts:
-        arrays = [_among(arrays, part, path) or _within(arrays[0], part, path)]
-        if arrays[0].refusal:
-            raise arrays[0].refusal
+def pick(
+    arrays: list[Found],
+    parts: Sequence[str],
+    path: str,
+    settled: Callable[[list[Found]], list[Found]],
+) -> list[Found]:
+    """`settled` is applied to the arrays once they are chosen, before a part of one is picked."""
+    waiting, place = list(parts), ""
+    while waiting:
+        address = f"{place}/{waiting[0].lstrip('/')}".strip("/")
+        if address and (inside := _at_address(arrays, address)):
+            arrays, place = inside, address
+        elif found := _among(arrays, waiting[0], path):
+            arrays = [replace(found, beside_rows=False)]
+        else:
+            break
+        del waiting[0]
+    arrays = settled(arrays)
+    if parts and len(arrays) == 1 and arrays[0].refusal:
+        raise arrays[0].refusal
+    for part in waiting:
+        arrays = [_within(arrays[0], part, path)]
     return arrays
+
+
+def _at_address(arrays: list[Found], address: str) -> list[Found]:
+    """The array at `group/name`, or all those in a group."""
+    exact = [found for found in arrays if found.member and found.address == address]
+    if len(exact) == 1:
+        found = exact[0]
+        name = found.member if _key(address) is None else _stem(found)
+        return [replace(found, name=name, member="", beside_rows=False)]
+    if exact:
+        return []
+    return [found for found in arrays if found.member and found.address.startswith(f"{address}/")]
 
 
 def _among(arrays: list[Found], part: str, path: str) -> Found | None:
     """The array that `part` picks, or None if it is meant for the inside of the only one."""
     key = _key(part)
-    if len(arrays) == 1 and (not arrays[0].member or arrays[0].refusal):
-        return arrays[0] if arrays[0].refusal else None
+    if len(arrays) == 1 and not arrays[0].member:
+        return None
     for names in ([a.member for a in arrays], [a.name for a in arrays]):
         name = closest(part, names)
         if name and names.count(name) == 1:
             found = arrays[names.index(name)]
             return replace(found, name=name if key is None else _stem(found), member="")
-    if len(arrays) == 1 and (key is not None or arrays[0].column.dtype.names):
+    if len(arrays) == 1 and (key is not None or arrays[0].refusal or arrays[0].column.dtype.names):
         return None
     by_position = all(a.member.isdigit() or (a.group and a.group.reader.tabular) for a in arrays)
     if by_position and isinstance(key, int) and -len(arrays) <= key < len(arrays):
@@ -106,7 +135,7 @@ def _among(arrays: list[Found], part: str, path: str) -> Found | None:
         )
     if by_position and isinstance(key, slice) and arrays[key]:
         return _side_by_side(arrays[key], path)
-    names = [array.name for array in arrays]
+    names = [array.address if "/" in array.address else array.name for array in arrays]
     raise NpylensError(
         f"{path} has no part named {part!r}. Its parts are: {listed(names, 20)}.", details=names
     )

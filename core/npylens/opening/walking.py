@@ -9,6 +9,7 @@ from pathlib import PurePath
 from npylens.base import limits
 from npylens.base.errors import NpylensError, explained
 from npylens.base.progress import Progress
+from npylens.formats.readers import probe_folder
 from npylens.opening.own_outputs import is_made_from, output_recorded_by
 
 _NEVER_DATA = (".partial", ".unfinished", ".lock", ".json", ".py", ".pyc")
@@ -46,7 +47,7 @@ class Walk:
         self._met_outputs: set[str] = set()
 
     def entries(self, folder: str) -> tuple[list[str], list[str]]:
-        """The files and the folders in one folder."""
+        """The files and the folders in one folder. One that a reader takes whole is a file."""
         files, folders, outputs = self._scan(folder)
         own = [path for path in outputs if path != self.root and self._is_own(path)]
         self.outputs += own
@@ -73,9 +74,9 @@ class Walk:
                     if entry.is_file():
                         files.append(entry.path)
                     elif entry.is_dir():
-                        folders.append(entry.path)
+                        (files if probe_folder(entry.path) else folders).append(entry.path)
                 elif os.path.isdir(entry.path):
-                    folders.append(entry.path)
+                    (files if probe_folder(entry.path) else folders).append(entry.path)
                 else:
                     # A link that leads nowhere is kept, so that the missing shard is named.
                     files.append(entry.path)

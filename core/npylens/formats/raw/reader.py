@@ -14,6 +14,7 @@ from npylens.data.stored import Stored
 from npylens.formats.foreign import foreign_refusal
 from npylens.formats.found import Found, Opening, Probe
 from npylens.formats.npy.header import check_size
+from npylens.formats.raw import bfloat16
 
 _USUAL_DTYPES = ("uint8", "float32", "float64", "uint16", "int16", "int32", "int64", "float16")
 _USUAL_SIDES = (224, 256, 28, 32, 64, 96, 128, 150, 512, 48, 100, 299, 384, 1024)
@@ -26,7 +27,8 @@ def parse_raw(text: str) -> tuple[np.dtype[Any], tuple[int, ...]]:
     try:
         if not re.fullmatch(r"[<>=|]?\w+", name):
             raise ValueError("that is not a dtype")
-        dtype = np.dtype(name.lower() if len(name) > 4 else name)
+        name = name.lower() if len(name) > 4 else name
+        dtype = bfloat16.OPAQUE if name == bfloat16.NAME else np.dtype(name)
         pieces = re.split(r"\s*[,x×*]\s*|\s+", lengths.strip("()[], ")) if lengths else []
         shape = tuple(map(int, pieces))
         if dtype.hasobject or not dtype.itemsize or min(shape, default=1) < 1 or len(shape) > 30:
@@ -42,6 +44,7 @@ def parse_raw(text: str) -> tuple[np.dtype[Any], tuple[int, ...]]:
 def raw_suggestions(size: int, dtype: str = "") -> list[str]:
     """Values of the `raw` option whose rows fill `size` bytes exactly, pictures first."""
     dtypes = [dtype] if dtype else _USUAL_DTYPES
+    sizes = {name: parse_raw(name)[0].itemsize for name in dtypes}
     pictures = [(side, side, *tail) for side in _USUAL_SIDES for tail in ((3,), ())]
     tables = [(width,) for width in range(2, 101)] if dtype else []
     return [
@@ -49,7 +52,7 @@ def raw_suggestions(size: int, dtype: str = "") -> list[str]:
         for shapes in (pictures, tables, [()])
         for name in dtypes
         for shape in shapes
-        if size and size % (math.prod(shape) * np.dtype(name).itemsize) == 0
+        if size and size % (math.prod(shape) * sizes[name]) == 0
     ]
 
 
@@ -59,7 +62,7 @@ def read_raw(probe: Probe, opening: Opening) -> list[Found]:
         raise refusal
     if not opening.options.raw:
         raise NpylensError(
-            f"{file.path} has no .npy header, and is not an npz, a table, a picture or a TFRecord. "
+            f"{file.path} has no .npy header, and is of no other format that npylens reads. "
             "If it is a plain dump of values (np.memmap, tofile), give the dtype and shape of a "
             f"row with " + Remedy("raw") + f", {_EXAMPLE}.",
             "raw",
@@ -72,12 +75,13 @@ def read_raw(probe: Probe, opening: Opening) -> list[Found]:
     column = Stored(file, 0, (rows, *shape), dtype, file.path)
     found = Found(column, Medium("raw"), file.path, file.size, big_endian=not dtype.isnative)
     if spare:
+        name = bfloat16.NAME if dtype == bfloat16.OPAQUE else str(dtype)
         text = (
             f"{file.path} ({file.size:,} bytes) is not a whole number of {shape_text(shape)} "
-            f"{dtype} rows: after {counted(rows, 'row')}, {counted(spare, 'byte')} remain."
+            f"{name} rows: after {counted(rows, 'row')}, {counted(spare, 'byte')} remain."
         )
         if not (opening.options.salvage and rows):
-            fitting = raw_suggestions(file.size, str(dtype))
+            fitting = raw_suggestions(file.size, name)
             hint = f" (these fit: {listed(fitting[:4])})" if fitting else ""
             raise NpylensError(
                 f"{text} Correct "
