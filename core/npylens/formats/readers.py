@@ -4,7 +4,7 @@ import os
 import stat
 
 from npylens.base.errors import NpylensError, explain
-from npylens.formats import npy, npz, pickle, picture, raw, table, tfrecord
+from npylens.formats import idx, npy, npz, pickle, picture, raw, table, tfrecord
 from npylens.formats.foreign import HEAD_BYTES
 from npylens.formats.found import Probe
 from npylens.storage.files import File
@@ -15,6 +15,7 @@ READERS = (
     picture.READER,
     npz.READER,
     tfrecord.READER,
+    idx.READER,
     pickle.READER,
     table.READER,
 )
