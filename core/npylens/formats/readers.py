@@ -4,7 +4,7 @@ import os
 import stat
 
 from npylens.base.errors import NpylensError, explain
-from npylens.formats import hdf5, idx, npy, npz, pickle, picture, raw, table, tfrecord
+from npylens.formats import hdf5, idx, mat, npy, npz, pickle, picture, raw, table, tfrecord
 from npylens.formats.foreign import HEAD_BYTES
 from npylens.formats.found import Probe
 from npylens.storage.files import File
@@ -12,6 +12,7 @@ from npylens.storage.files import File
 # The first that knows a file gets it, so those with the least to go by come last.
 READERS = (
     npy.READER,
+    mat.READER,
     hdf5.READER,
     picture.READER,
     npz.READER,
