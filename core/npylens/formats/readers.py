@@ -4,7 +4,7 @@ import os
 import stat
 
 from npylens.base.errors import NpylensError, explain
-from npylens.formats import hdf5, idx, mat, npy, npz, pickle, picture, raw, table, tfrecord
+from npylens.formats import hdf5, idx, mat, npy, npz, pickle, picture, raw, table, tfrecord, zarr
 from npylens.formats.foreign import HEAD_BYTES
 from npylens.formats.found import Probe
 from npylens.storage.files import File
@@ -14,6 +14,7 @@ READERS = (
     npy.READER,
     mat.READER,
     hdf5.READER,
+    zarr.READER,
     picture.READER,
     npz.READER,
     tfrecord.READER,

@@ -1,0 +1,148 @@
+"""Walks the groups of a Zarr store, and lists the chunks of each array."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from npylens.base import limits
+from npylens.base.errors import NpylensError, explained
+from npylens.base.progress import Progress
+from npylens.base.wording import counted
+from npylens.data.blocked import Blocked
+from npylens.data.column import Column
+from npylens.data.entry import Medium
+from npylens.data.note import Note
+from npylens.formats.found import Found, Opening, Probe
+from npylens.formats.members import check_array, check_count, class_lists, flat_names, unreadable
+from npylens.formats.uneven import read_uneven
+from npylens.formats.zarr import METADATA_NAMES
+from npylens.formats.zarr.chunks import ChunkGrid
+from npylens.formats.zarr.metadata import Metadata, read_metadata
+from npylens.storage.files import File
+
+_MOST_METADATA_BYTES = 100_000_000
+_DEEPEST = 64
+
+
+def read_zarr(probe: Probe, opening: Opening) -> list[Found]:
+    path = probe.file.path
+    root = os.path.dirname(path) if probe.file.name in METADATA_NAMES else path
+    arrays: list[Found] = []
+    for count, (address, origin, document) in enumerate(_nodes(root, "")):
+        check_count(count, root)
+        opening.progress.check()
+        attributes = document.get("attributes")
+        if os.path.isfile(beside := os.path.join(os.path.dirname(origin.path), ".zattrs")):
+            attributes = _document(File.at(beside))
+        if _is_array(origin, document):
+            try:
+                arrays.append(_array(origin, document, root, opening.progress))
+                arrays[-1].address = address
+            except msgspec.ValidationError as error:
+                raise _damaged(origin, error) from error
+            except ValueError as reason:
+                way_out = "Read it with zarr, and save it as a plain array."
+                arrays.append(unreadable(address, root, reason, way_out))
+        if isinstance(attributes, dict):
+            arrays += class_lists(address, attributes, root)
+    return flat_names(arrays)
+
+
+def _nodes(folder: str, address: str) -> Iterator[tuple[str, File, dict[str, Any]]]:
+    """Each group and array, with its metadata."""
+    paths = (os.path.join(folder, name) for name in METADATA_NAMES)
+    if not (path := next(filter(os.path.isfile, paths), None)) or address.count("/") > _DEEPEST:
+        return
+    document = _document(origin := File.at(path))
+    yield address, origin, document
+    if not _is_array(origin, document):
+        with explained("list", folder), os.scandir(folder) as entries:
+            names = sorted(entry.name for entry in entries if entry.is_dir())
+        for name in names:
+            yield from _nodes(os.path.join(folder, name), f"{address}/{name}".lstrip("/"))
+
+
+def _is_array(origin: File, document: dict[str, Any]) -> bool:
+    return origin.name != ".zgroup" and document.get("node_type") != "group"
+
+
+def _document(file: File) -> dict[str, Any]:
+    try:
+        # Unlike msgspec, json takes the bare NaN that Python writers leave in attributes.
+        document = json.loads(file.read(0, _MOST_METADATA_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise _damaged(file, "it is not whole JSON") from error
+    if not isinstance(document, dict):
+        raise _damaged(file, "it is not a JSON object")
+    return document
+
+
+def _damaged(file: File, reason: object) -> NpylensError:
+    return NpylensError(f"{file.path} is cut off or damaged: {reason}. Download or save it again.")
+
+
+def _array(origin: File, document: dict[str, Any], root: str, progress: Progress) -> Found:
+    metadata = read_metadata(document)
+    files = _chunk_files(os.path.dirname(origin.path), progress)
+    column = _column(origin, document, metadata, files, progress)
+    compressed = set(metadata.codecs) - {"crc32c"}
+    size = sum(file.size for file in files.values())
+    found = Found(column, Medium("compressed Zarr" if compressed else "Zarr"), root, size)
+    found.scalar, found.more_files = not metadata.shape, [origin, *files.values()]
+    found.big_endian = metadata.fill is not None and not metadata.fill.dtype.isnative
+    expected = 1
+    for length, step in zip(metadata.shape, metadata.file_shape, strict=True):
+        expected *= -(-length // step)
+    if len(files) < expected and metadata.shape:
+        text = (
+            f"{os.path.dirname(origin.path)} lacks {expected - len(files):,} of its "
+            f"{counted(expected, 'file')} of chunks, so those values read as the fill value, "
+            f"{document['fill_value'] or 0}. Zarr leaves out chunks that hold nothing else, but "
+            "an unfinished copy looks the same."
+        )
+        found.notes = (Note(text),)
+    return found
+
+
+def _column(
+    origin: File,
+    document: dict[str, Any],
+    metadata: Metadata,
+    files: dict[str, File],
+    progress: Progress,
+) -> Column:
+    identity = "Zarr " + hashlib.sha256(ascii(list(files.values())).encode()).hexdigest()
+    if metadata.fill is not None and metadata.shape:
+        check_array(metadata.shape, metadata.fill.dtype, metadata.chunk_shape)
+        return Blocked(ChunkGrid(origin, identity, metadata, files))
+    from npylens.formats.zarr.library import LibraryGrid
+
+    grid = LibraryGrid(origin, identity, metadata, files, {**document, "attributes": {}})
+    check_array(grid.shape, grid.dtype, grid.block_shape)
+    if grid.dtype.kind in "OT":
+        return read_uneven(origin, identity, grid.read, grid.shape, None, progress)
+    return Blocked(grid)
+
+
+def _chunk_files(folder: str, progress: Progress) -> dict[str, File]:
+    """By key, in an order that does not depend on the file system."""
+    files: dict[str, File] = {}
+    waiting = [""]
+    while waiting:
+        prefix = waiting.pop()
+        progress.check()
+        with explained("list", folder), os.scandir(os.path.join(folder, prefix)) as entries:
+            for entry in entries:
+                if not entry.name.lstrip("c.").replace(".", "").isdecimal() and entry.name != "c":
+                    continue
+                if not entry.is_dir():
+                    files[prefix + entry.name] = File.at(entry.path)
+                elif prefix.count("/") < _DEEPEST:
+                    waiting.append(f"{prefix}{entry.name}/")
+                if len(files) > limits.FILES:
+                    raise ValueError(f"it has more files than the limit of {limits.FILES:,}")
+    return dict(sorted(files.items()))
