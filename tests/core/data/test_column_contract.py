@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from core.array_files import write_hdf5, write_idx, write_mat, write_zarr
 from core.inputs import opened, save, save_picture, save_shards, write_records
 from npylens.base.chunking import chunks
 from npylens.base.errors import ChangedOnDisk
@@ -187,6 +188,55 @@ def tfrecord_pictures():
 def tfrecord_text():
     write_records("a", [{"x": word.encode()} for word in WORDS])
     return column_of("a"), WORDS
+
+
+@kind
+def rows_last():
+    save("a.npy", np.moveaxis(IMAGES, 0, 3).copy())
+    return column_of("a.npy", row_axis={"a": 3}), IMAGES
+
+
+@kind
+def idx():
+    return column_of(write_idx("a.idx", TABLE)), TABLE
+
+
+@kind
+def gzip_idx():
+    return column_of(write_idx("a.gz", IMAGES)), IMAGES
+
+
+for name, (values, settings) in {
+    "hdf5": (TABLE.astype(">f8"), {}),
+    "chunked_hdf5": (IMAGES, {"chunks": (1, 32, 30, 3)}),
+    "gzip_hdf5": (TABLE, {"chunks": (7, 64), "compression": "gzip", "shuffle": True}),
+    "lzf_hdf5": (IMAGES, {"compression": "lzf"}),
+}.items():
+    KINDS[name] = lambda v=values, s=settings: (column_of(write_hdf5("a.h5", {"x": v}, **s)), v)
+
+
+@kind
+def hdf5_text():
+    return column_of(write_hdf5("a.h5", {"x": WORDS.tolist()})), WORDS
+
+
+for version in "5", "7", "7.3":
+    for name, (stored, values) in {
+        "rows_last": (np.moveaxis(IMAGES, 0, 3), IMAGES),
+        "rows_first": (TABLE, TABLE),
+        "vector": (TABLE[:, :1], TABLE[:, 0]),
+    }.items():
+        KINDS[f"mat_{version}_{name}"] = lambda version=version, stored=stored, values=values: (
+            column_of(write_mat("a.mat", {"x": stored}, version)),
+            values,
+        )
+
+for name, (values, settings) in {
+    "zarr_2": (IMAGES, {"zarr_format": 2, "chunks": (7, 16, 30, 3)}),
+    "fortran_zarr_2": (TABLE, {"zarr_format": 2, "chunks": (7, 300), "order": "F"}),
+    "sharded_zarr_3": (TABLE, {"chunks": (3, 200), "shards": (12, 400)}),
+}.items():
+    KINDS[name] = lambda v=values, s=settings: (column_of(write_zarr("a.zarr", v, **s)), v)
 
 
 @kind
