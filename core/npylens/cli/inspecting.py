@@ -21,7 +21,7 @@ from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
 from npylens.data.estimate import free_memory, memory_costs
 from npylens.data.note import Guess
-from npylens.data.statistics import Figures, measurable, measure
+from npylens.data.statistics import Figures, measurable, measure, missing_dates
 from npylens.formats.open_options import OpenOptions
 from npylens.opening import open_sources
 from npylens.opening.source import Source
@@ -153,6 +153,8 @@ def _statistics(name: str, entry: Entry, work: Work) -> dict[str, dict[str, Any]
         found[part] = _plain(moments.figures())
         if grid[1] > 1:
             found[part]["channels"] = [_plain(moments.figures(k)) for k in range(grid[1])]
+    if entry.column.dtype.kind in "mM":
+        found[name]["nan"] = missing_dates(entry.column, work.progress)
     if entry.role.kind == "class":
         with suppress(TooManyClasses):
             counts = count_classes(name, entry.column, work.progress)

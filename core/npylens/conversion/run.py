@@ -119,7 +119,7 @@ class _Run:
         journal = read_journal(self.place.path)
         plan.require_destination(journal)
         if journal and not plan.difference(journal) and self._writes_alike(journal):
-            self.job = journal.job
+            self.job = msgspec.structs.replace(journal.job, names=plan.names)
             self._keep_intact_work(journal)
         else:
             self.place.discard_unfinished()
@@ -128,7 +128,8 @@ class _Run:
     def _writes_alike(self, journal: Journal) -> bool:
         """Another version may read the same sources differently, so some of its work is redone."""
         plan, blocks = self.plan, journal.blocks
-        if journal.job.names != plan.names:
+        # A later release may write more small files beside the rows.
+        if not set(journal.job.names) <= set(plan.names):
             return False
         if journal.job.npylens_version == VERSION:
             return True

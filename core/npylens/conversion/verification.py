@@ -14,6 +14,7 @@ from npylens.base.threads import Work
 from npylens.base.wording import counted
 from npylens.conversion.recipe import Recipe
 from npylens.data.column import Array, Column
+from npylens.data.varying import form_text
 from npylens.formats.manifest import Manifest, OutputFile, manifest_path, read_manifest
 from npylens.formats.open_options import OpenOptions
 from npylens.formats.writers import output_format
@@ -94,8 +95,9 @@ def _listing_problems(manifest: Manifest, folder: Path) -> list[str]:
         present = {path.name for path in folder.glob(written.shard_pattern)}
         strangers = sorted(present - {file.name for file in manifest.files})
         problems += [f"{name} is not part of this output" for name in strangers]
-    copies = len(manifest.columns) if written.file_per_column else 1
     for split, rows in manifest.splits.items():
+        present_columns = [c for c in manifest.columns.values() if split not in c.absent]
+        copies = len(present_columns) if written.file_per_column else 1
         if sum(file.rows for file in manifest.files if file.split == split) != rows * copies:
             problems.append(f"the manifest's row counts for {split} do not add up")
     return problems
@@ -105,17 +107,17 @@ def _compare_values(manifest: Manifest, path: Path, progress: Progress, trust_pi
     """Reads the output back as any other source, so that the writer does not check itself."""
     recipe = Recipe.from_json(manifest.recipe, path)
     recipe = replace(recipe, options=replace(recipe.options, trust_pickle=trust_pickle))
-    source = open_sources(recipe.sources, recipe.options, progress)
+    source = open_sources(recipe.sources, recipe.options, progress, lenient=True)
     steps = with_fitted(recipe.steps, manifest.fitted, path)
     expected = apply_steps(source, steps, recipe.context(Work(progress)))
     records = None
     written_as = output_format(manifest.to)
-    expected = written_as.writer.load()(expected, recipe.output).data
+    expected = written_as.writer.load()(expected.joined(), recipe.output).data
     if not written_as.file_per_column:
         records = open_sources([Source(str(path.parent))], OpenOptions(), progress)
     pairs = []
     for split in manifest.splits:
-        for name in manifest.columns:
+        for name in expected.split(split):
             if records:
                 written = records[f"{split}_{name}" if len(manifest.splits) > 1 else name]
             else:
@@ -133,8 +135,8 @@ def _compare_values(manifest: Manifest, path: Path, progress: Progress, trust_pi
 
 
 def _difference(written: Column, wanted: Column, progress: Progress) -> str:
-    if written.shape != wanted.shape or written.dtype.kind != wanted.dtype.kind:
-        return f"is {written.shape} {written.dtype}, not {wanted.shape} {wanted.dtype}"
+    if written.shape != wanted.shape or written.value_dtype.kind != wanted.value_dtype.kind:
+        return f"is {form_text(written)}, not {form_text(wanted)}"
     for rows in chunks(range(len(wanted)), wanted.chunk_rows):
         unequal = _unequal_rows(written.read(rows), wanted.read(rows))
         if unequal.any():
@@ -146,6 +148,9 @@ def _difference(written: Column, wanted: Column, progress: Progress) -> str:
 
 
 def _unequal_rows(one: Array, other: Array) -> Array:
+    if one.dtype.hasobject:
+        rows = zip(one, other, strict=True)
+        return np.array([a.shape != b.shape or _unequal_rows(a[None], b[None])[0] for a, b in rows])
     if one.dtype.names:
         return reduce(np.logical_or, (_unequal_rows(one[n], other[n]) for n in one.dtype.names))
     with np.errstate(invalid="ignore"):

@@ -15,7 +15,7 @@ from npylens.base.wording import listed
 from npylens.data.column import Array, Column, Concatenated, Mapped, Repeated, Rows, row_count
 from npylens.data.dtypes import common_dtype
 from npylens.data.entry import Entry
-from npylens.data.varying import EachRow, as_varying, form_text, with_length
+from npylens.data.varying import as_varying, form_text, with_channels
 
 Members = dict[str, dict[str, str]]
 """For each split, the flat name of each joined name."""
@@ -155,7 +155,7 @@ def _of_one_form(
 ) -> tuple[list[Column], np.dtype[Any]]:
     pictures = all(part.storage.medium.resizes for part in parts.values())
     if pictures and {part.role.layout for part in parts.values()} == {"hw", "hwc"}:
-        columns = [_in_colour(column) for column in columns]
+        columns = [c if len(c.row_shape) > 2 else with_channels(c, 3) for c in columns]
     dtype = common_dtype(columns, look=max(column.row_values for column in columns) == 1)
     shapes = {column.row_shape for column in columns}
     vary = any(column.varying for column in columns) or (pictures and len(shapes) > 1)
@@ -174,20 +174,6 @@ def _of_one_form(
 def _share_any(headings: set[tuple[str, ...]]) -> bool:
     """Tables without a header have headings of their own, and go by position."""
     return bool(set.intersection(*map(set, headings)))
-
-
-def _in_colour(column: Column) -> Column:
-    if len(column.row_shape) > 2:
-        return column
-    coloured: Column = Mapped(column, _thrice, (*column.sample_shape, 3), column.dtype)
-    if column.varying:
-        coloured = EachRow(column, _thrice, with_length(column.varying, 2, 3))
-    coloured.encoded = column.encoded
-    return coloured
-
-
-def _thrice(pictures: Array) -> Array:
-    return pictures[..., None].repeat(3, axis=-1)
 
 
 def _unlike(parts: Mapping[str, Entry]) -> NpylensError:

@@ -101,6 +101,20 @@ def _with_length(axis: int, length: int, shapes: Array) -> Array:
     return np.hstack([shapes[:, :axis], lengths, shapes[:, axis + 1 :]])
 
 
+def with_channels(grey: Column, channels: int) -> Column:
+    """Each value repeated along a new last axis. Their files still stand for the pictures."""
+    function = partial(_repeated, channels)
+    column: Column = Mapped(grey, function, (*grey.sample_shape, channels), grey.dtype)
+    if grey.varying:
+        column = EachRow(grey, function, with_length(grey.varying, 2, channels))
+    column.encoded = grey.encoded
+    return column
+
+
+def _repeated(channels: int, pictures: Array) -> Array:
+    return pictures[..., None].repeat(channels, axis=-1)
+
+
 def with_axes(varying: Varying, axes: Sequence[int]) -> Varying:
     function = partial(np.take, indices=list(axes), axis=1)
     shapes = Mapped(varying.shapes, function, (len(axes),), varying.shapes.dtype)

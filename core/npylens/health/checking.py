@@ -9,50 +9,69 @@ from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.threads import Work
 from npylens.base.wording import counted, listed
-from npylens.data.column import Indices
+from npylens.data.column import Array, Indices
 from npylens.data.dataset import Dataset
 from npylens.health.duplicates import duplicate_findings
 from npylens.health.finding import DROPPABLE, KINDS, Finding
 from npylens.health.labels import label_findings
-from npylens.health.leaks import Match, leak_findings, matches_of
+from npylens.health.leaks import leak_findings, matches_of, split_matches
 from npylens.health.scan import FLAT, Request, scan
+from npylens.health.split_fixes import with_fixes_for_all_splits
 from npylens.health.subjects import Part, Table, tables_of
 from npylens.health.values import value_findings
 
 
 def check(data: Dataset, work: Work, against: Dataset | None = None) -> list[Finding]:
-    """Every finding, gravest first. Families of columns are checked apart."""
+    """Every finding, gravest first. Splits, and other families of columns, are checked apart."""
     tables = tables_of(data)
     findings = list(_findings(tables, set(KINDS), work, against))
     for table in tables:
         for part in table.parts:
             if part.role.kind == "class":
-                findings += label_findings(part, part in table.labels, work.progress)
-    if len(data.families()) > 1:
+                of_labels = label_findings(part, part in table.labels, work.progress)
+                findings += [replace(found, split=table.split) for found in of_labels]
+    if _joins(data):
+        findings = with_fixes_for_all_splits(findings, tables)
+    elif len(data.families()) > 1:
         findings += _unequal_length(data)
         # Rows can be dropped or moved only in all columns alike.
         findings = [found if found.saved_bytes else replace(found, fix=None) for found in findings]
     return sorted(findings, key=lambda finding: list(KINDS).index(finding.kind))
 
 
+def _joins(data: Dataset) -> bool:
+    """Whether it has several splits that convert as one."""
+    try:
+        return len(data.joined().split_rows) > 1
+    except NpylensError:
+        return False
+
+
 def rows_to_drop(
     data: Dataset, kinds: Collection[str], work: Work, against: Dataset | None = None
 ) -> Indices:
-    """The rows of the findings of `kinds`, ascending, except the first of each duplicate."""
+    """The rows of the findings of `kinds`, ascending, except the first of each duplicate.
+
+    They count through all splits. Leaks are dropped from the training split alone.
+    """
     if unknown := [repr(kind) for kind in kinds if kind not in DROPPABLE]:
         raise NpylensError(
             f"Cannot drop {listed(unknown)}. The kinds that name rows to drop are: "
             f"{', '.join(DROPPABLE)}."
         )
-    if "leak" in kinds and against is None:
+    data = data.joined()
+    if "leak" in kinds and against is None and len(data.splits) == 1:
         raise NpylensError(
             "Dropping leaks needs the other dataset. Name it with " + Remedy("against") + "."
         )
     dropped = np.zeros(len(data), bool)
-    for finding in _findings(tables_of(data), set(kinds), work, against):
+    tables = tables_of(data)
+    findings = list(_findings(tables, set(kinds), work, against))
+    for finding in with_fixes_for_all_splits(findings, tables):
         if finding.kind in kinds and finding.fix:
             rows = finding.rows
-            dropped[rows[rows != finding.groups] if finding.kind == "duplicate" else rows] = True
+            rows = rows[rows != finding.groups] if finding.kind == "duplicate" else rows
+            dropped[rows + (data.splits[finding.split].start if finding.split else 0)] = True
     return np.flatnonzero(dropped)
 
 
@@ -60,16 +79,35 @@ def _findings(
     tables: list[Table], kinds: set[str], work: Work, against: Dataset | None
 ) -> Iterator[Finding]:
     """All findings of `kinds` that need the pass over the values, and maybe others."""
-    matches = matches_of(tables, tables_of(against)) if against and "leak" in kinds else []
+    matches = split_matches(tables) if "leak" in kinds else []
+    if against and "leak" in kinds:
+        matches += matches_of(tables, tables_of(against))
+    sides = [side for match in matches for side in (match.mine, match.theirs)]
+    hashes: list[tuple[list[Part], Array]] = []
+    eligible: dict[Table, Array] = {}
     for table in tables:
-        yield from _check_table(table, kinds, [m for m in matches if m.table is table], work)
+        findings, digests, eligible[table] = _check_table(table, kinds, table.inputs in sides, work)
+        yield from (replace(found, split=table.split) for found in findings)
+        if table.inputs in sides:
+            hashes.append((table.inputs, digests))
+
+    def known(side: list[Part]) -> Array | None:
+        return next((digests for parts, digests in hashes if parts == side), None)
+
+    for match in matches:
+        leaks = leak_findings(
+            match, known(match.mine), known(match.theirs), eligible[match.table], work
+        )
+        yield from (replace(found, split=match.table.split) for found in leaks)
 
 
 def _check_table(
-    table: Table, kinds: set[str], matches: list[Match], work: Work
-) -> Iterator[Finding]:
+    table: Table, kinds: set[str], compared: bool, work: Work
+) -> tuple[list[Finding], Array, Array]:
+    """With the hashes of its inputs, and for each row whether repeating it matters."""
+    findings: list[Finding] = []
     grouped = bool(table.inputs and kinds & {"duplicate", "label_conflict"})
-    hashed = grouped or any(match.mine == table.inputs for match in matches)
+    hashed = grouped or compared
     digests = np.zeros(table.length if hashed else 0, np.uint64)
     masks_only = bool(table.inputs) and all(part.role.kind == "mask" for part in table.inputs)
     eligible = np.full(table.length, not masks_only)
@@ -80,20 +118,18 @@ def _check_table(
         if profiled or (hashed and is_input):
             requests.append(Request(part, hashed and is_input, profiled))
     for part, profile in scan(requests, digests, work):
-        yield from value_findings(part, table, profile)
+        findings += value_findings(part, table, profile)
         if masks_only and part in table.inputs:
             # Empty masks are normal, so they are no copies of each other.
             eligible |= profile.marks != FLAT
         del profile
     if grouped:
-        yield from duplicate_findings(table, digests, eligible, kinds, work)
-    for match in matches:
-        known = digests if match.mine == table.inputs else None
-        yield from leak_findings(match, known, eligible, work)
+        findings += duplicate_findings(table, digests, eligible, kinds, work)
+    return findings, digests, eligible
 
 
 def _needs_profile(part: Part, kinds: set[str]) -> bool:
-    if "non_finite" in kinds and part.column.dtype.kind in "fcO":
+    if "non_finite" in kinds and part.column.value_dtype.kind in "fcOmM":
         return True
     return part.role.kind != "class" and bool(kinds & {"constant", "out_of_range", "zero_tail"})
 

@@ -76,6 +76,10 @@ class Finding:
     partner_column: str = ""
     saved_bytes: int = 0
     """What a lossless conversion would save."""
+    split: str = ""
+    """The split that `rows` count in, if the dataset has several."""
+    partner_split: str = ""
+    """For a leak between splits, the one that `partners` count in."""
 
     @property
     def title(self) -> str:
@@ -112,4 +116,8 @@ def _as_json(finding: Finding, listed: slice) -> dict[str, Any]:
         entry["partner_column"] = finding.partner_column
     if finding.saved_bytes:
         entry["saved_bytes"] = finding.saved_bytes
+    if finding.split:
+        entry["split"] = finding.split
+    if finding.partner_split:
+        entry["partner_split"] = finding.partner_split
     return entry

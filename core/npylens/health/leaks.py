@@ -1,8 +1,9 @@
-"""Rows that also occur in a second dataset."""
+"""Rows that also occur in another split, or in a second dataset."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from npylens.base.remedies import Remedy
 from npylens.base.threads import Work
 from npylens.base.wording import counted, listed, shape_text
 from npylens.data.column import Array, Concatenated, Mapped
+from npylens.data.varying import as_varying
 from npylens.health.finding import Finding, dropping
 from npylens.health.identity import first_identical, occurring
 from npylens.health.scan import hash_rows
@@ -24,21 +26,32 @@ class Match:
 
     table: Table
     mine: list[Part]
+    other: Table
     theirs: list[Part]
+    between_splits: bool = False
+
+
+def split_matches(tables: list[Table]) -> list[Match]:
+    """Each split with each later one. Rows of different forms cannot be identical."""
+    pairs = combinations([table for table in tables if table.split], 2)
+    matches = (_match(table, other) for table, other in pairs if table.split != other.split)
+    return [replace(match, between_splits=True) for match in matches if match]
+
+
+def _match(table: Table, other: Table) -> Match | None:
+    pairs = _pair(table.inputs, other)
+    shared = [mine for mine, _ in pairs]
+    # Two tables that share only some of their columns agree in those by chance.
+    whole = len(shared) >= min(len(table.inputs), len(other.inputs))
+    if not distinctive(shared) or not (whole or any(part.rich for part in shared)):
+        return None
+    mine, theirs = zip(*(_made_alike(*pair) for pair in pairs), strict=True)
+    return Match(table, list(mine), other, list(theirs))
 
 
 def matches_of(tables: list[Table], others: list[Table]) -> list[Match]:
     """Refuses datasets that cannot be compared, since no finding would read as no leak."""
-    matches = []
-    for table in tables:
-        for other in others:
-            pairs = _pair(table.inputs, other)
-            shared = [mine for mine, _ in pairs]
-            # Two tables that share only some of their columns agree in those by chance.
-            whole = len(shared) >= min(len(table.inputs), len(other.inputs))
-            if distinctive(shared) and (whole or any(part.rich for part in shared)):
-                mine, theirs = zip(*(_made_alike(*pair) for pair in pairs), strict=True)
-                matches.append(Match(table, list(mine), list(theirs)))
+    matches = [match for table in tables for other in others if (match := _match(table, other))]
     if matches or not tables or not others:
         return matches
     inputs = [part for table in tables for part in table.inputs]
@@ -58,7 +71,7 @@ def matches_of(tables: list[Table], others: list[Table]) -> list[Match]:
 
 def _described(parts: list[Part]) -> str:
     return listed(
-        [f"{p.name} ({shape_text(p.column.sample_shape)} {p.column.dtype})" for p in parts]
+        [f"{p.name} ({shape_text(p.column.row_shape)} {p.column.value_dtype})" for p in parts]
     )
 
 
@@ -84,11 +97,16 @@ def _pair(inputs: list[Part], other: Table) -> list[tuple[Part, Part]]:
 
 
 def _own_name(part: Part) -> str:
-    return part.name.rpartition("::")[2].casefold()
+    return part.plain_name.rpartition("::")[2].casefold()
 
 
 def _comparable(mine: Part, theirs: Part) -> bool:
     """Axes of length 1 do not count, and a flat row matches any row of its size."""
+    if mine.column.varying or theirs.column.varying:
+        numbers = all(part.column.value_dtype.kind in "biufc" for part in (mine, theirs))
+        shapes = mine.column.row_shape, theirs.column.row_shape
+        axes_fit = all(a == b or None in (a, b) for a, b in zip(*shapes, strict=False))
+        return numbers and axes_fit and len(shapes[0]) == len(shapes[1])
     one, other = ([n for n in part.column.sample_shape if n != 1] for part in (mine, theirs))
     fits = one == other or (mine.values == theirs.values and 1 in (len(one), len(other)))
     kinds = {mine.column.dtype.kind, theirs.column.dtype.kind}
@@ -97,11 +115,18 @@ def _comparable(mine: Part, theirs: Part) -> bool:
 
 
 def _made_alike(mine: Part, theirs: Part) -> tuple[Part, Part]:
-    one, other = mine.column.dtype, theirs.column.dtype
+    one, other = mine.column.value_dtype, theirs.column.value_dtype
     # A float32 copy of a float64 row is still that row.
     dtype = min(one, other) if one.kind == other.kind == "f" else np.result_type(one, other)
+    if mine.column.varying or theirs.column.varying:
+        return _as_varying(mine, dtype), _as_varying(theirs, dtype)
     shape = mine.column.sample_shape
     return _read_as(mine, shape, dtype), _read_as(theirs, shape, dtype)
+
+
+def _as_varying(part: Part, dtype: np.dtype[Any]) -> Part:
+    column = as_varying(part.column, dtype)
+    return part if column is part.column else Part(part.name, column, part.role)
 
 
 def _read_as(part: Part, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Part:
@@ -119,12 +144,13 @@ def _convert(shape: tuple[int, ...], dtype: np.dtype[Any], rows: Array) -> Array
 
 
 def leak_findings(
-    match: Match, digests: Array | None, eligible: Array, work: Work
+    match: Match, digests: Array | None, others: Array | None, eligible: Array, work: Work
 ) -> Iterator[Finding]:
-    """`digests` are those of the table's inputs, if they were hashed already."""
+    """`digests` and `others` are those of the two sides, if they were hashed already."""
     if digests is None:
         digests = hash_rows(match.mine, work)
-    others = hash_rows(match.theirs, work)
+    if others is None:
+        others = hash_rows(match.theirs, work)
     rows = occurring(digests, np.sort(others))
     rows = rows[eligible[rows]]
     # With the other dataset's rows in front, the first of a group is a partner if any is.
@@ -138,9 +164,11 @@ def leak_findings(
     leaked = partners < len(others)
     if count := int(leaked.sum()):
         name, other = match.mine[0].name, match.theirs[0].name
+        partner_split = match.other.split if match.between_splits else ""
+        place = f"the split {partner_split}" if partner_split else "the other dataset"
         message = (
             f"{listed([part.name for part in match.mine], 4)} shares {counted(count, 'row')} with "
-            f"{listed([part.name for part in match.theirs], 4)} of the other dataset. "
+            f"{listed([part.name for part in match.theirs], 4)} of {place}. "
             "A model that is tested on rows it trained on looks better than it is."
         )
         yield Finding(
@@ -152,4 +180,5 @@ def leak_findings(
             dropping("leak"),
             partners=partners[leaked],
             partner_column=other,
+            partner_split=partner_split,
         )

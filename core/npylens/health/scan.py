@@ -11,7 +11,8 @@ import numpy as np
 from npylens.base.chunking import CHUNK_BYTES, chunks
 from npylens.base.progress import Progress
 from npylens.base.threads import Work
-from npylens.data.column import Array, Column
+from npylens.data.column import Array, Column, Rows
+from npylens.data.roles import Role
 from npylens.data.statistics import Grid
 from npylens.health.identity import digests_of, mix_in, task_rows
 from npylens.health.subjects import Part
@@ -23,6 +24,7 @@ _LARGEST = np.finfo(np.float32).max
 _SHORT_ROW = 32
 _PROFILED_VALUES = 16_000_000
 _FEWEST_FIELDS = 4
+_FEWEST_FLOATS, FEWEST_INTEGERS = 4, 16
 
 
 @dataclass
@@ -111,7 +113,10 @@ def _scan_rows(
         for part, out in zip(hashed, hashes, strict=True):
             out[rows] = digests_of(np.ascontiguousarray(part.within(chunk)))
         for part, profile in zip(profiled, profiles, strict=True):
-            _profile_chunk(part, part.within(chunk).reshape(len(chunk), -1), profile, rows)
+            if part.column.varying:
+                _profile_varying(part, chunk, profile, rows.start)
+            else:
+                _profile_chunk(part, part.within(chunk).reshape(len(chunk), -1), profile, rows)
         progress.advance(len(chunk) * sum(request.part.column.row_bytes for request in requests))
     return hashes, profiles
 
@@ -130,15 +135,42 @@ def _profile_chunk(part: Part, lines: Array, profile: Profile, rows: slice) -> N
         profile.marks[rows] = FLAT * (np.strings.str_len(np.strings.strip(lines)) == 0).all(axis=1)
     elif kind == "O":
         profile.marks[rows] = [NON_FINITE * any(map(_holds_non_finite, line)) for line in lines]
+    elif kind in "mM":
+        profile.marks[rows] = NON_FINITE * np.isnat(lines).any(axis=1)
     elif kind in "biufc":
-        grid = part.role.channel_grid(part.column)
-        cells = lines.reshape(len(lines), *grid)
-        marks, profile.extents[rows] = _measure(lines)
-        if part.role.pictorial and 1 < grid[1] < lines.shape[1]:
-            marks[_one_colour(cells) & (marks == 0)] = FLAT
-        profile.marks[rows] = marks
-        profile.traits = profile.traits or _assumed_traits(part, grid, cells)
-        _refute(profile.traits, cells)
+        _profile_numbers(part, lines, part.role.channel_grid(part.column), profile, rows)
+
+
+def _profile_varying(part: Part, chunk: Array, profile: Profile, first_row: int) -> None:
+    """The rows of each shape go together."""
+    alike: dict[tuple[int, ...], list[int]] = {}
+    for place, row in enumerate(chunk):
+        alike.setdefault(row.shape, []).append(place)
+    axis = part.role.channel_axis(part.column)
+    for shape, places in alike.items():
+        rows = np.add(places, first_row)
+        if 0 in shape:
+            profile.marks[rows] = FLAT
+            continue
+        lines = np.stack(list(chunk[places])).reshape(len(places), -1)
+        _profile_numbers(part, lines, Role.grid_of(shape, axis), profile, rows)
+        if not is_long_row(lines.shape[1], lines.dtype):
+            profile.marks[rows] &= NON_FINITE
+
+
+def is_long_row(values: int, dtype: np.dtype[Any]) -> bool:
+    """A shorter row can hold one value throughout by chance."""
+    return values >= (_FEWEST_FLOATS if dtype.kind in "fc" else FEWEST_INTEGERS)
+
+
+def _profile_numbers(part: Part, lines: Array, grid: Grid, profile: Profile, rows: Rows) -> None:
+    cells = lines.reshape(len(lines), *grid)
+    marks, profile.extents[rows] = _measure(lines)
+    if part.role.pictorial and 1 < grid[1] < lines.shape[1]:
+        marks[_one_colour(cells) & (marks == 0)] = FLAT
+    profile.marks[rows] = marks
+    profile.traits = profile.traits or _assumed_traits(part, grid, cells)
+    _refute(profile.traits, cells)
 
 
 def _holds_non_finite(item: Any) -> bool:

@@ -1,12 +1,12 @@
 """Decides which columns say what a row is, and which say what a model should answer."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from npylens.base.file_names import in_split_order
 from npylens.data.column import Array, Column, field_of
 from npylens.data.dataset import Dataset
 from npylens.data.guess import guess_role
@@ -35,6 +35,12 @@ class Part:
     whole: "Part | None" = None
     """What a field belongs to. Steps take whole columns, so a field has no fix of its own."""
     field: str = ""
+    joined_name: str = ""
+
+    @property
+    def plain_name(self) -> str:
+        """Without its split word."""
+        return self.joined_name or self.name
 
     @property
     def source(self) -> Column:
@@ -46,7 +52,8 @@ class Part:
 
     @property
     def values(self) -> int:
-        return math.prod(self.column.sample_shape)
+        column = self.column
+        return max(column.row_values, 2) if column.varying else column.row_values
 
     @property
     def rich(self) -> bool:
@@ -56,7 +63,7 @@ class Part:
         return self.values > 1 or self.column.dtype.kind in "SUOV"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """Columns that belong together."""
 
@@ -65,18 +72,29 @@ class Table:
     inputs: list[Part]
     """Rows are identical when all of these are. Empty when repeats mean nothing."""
     labels: list[Part]
+    split: str = ""
+    """Empty unless the dataset has several."""
 
 
 def tables_of(data: Dataset) -> list[Table]:
+    """The training split's come first."""
+    if len(data.split_rows) > 1:
+        splits = in_split_order(data.split_rows)
+        return [replace(t, split=split) for split in splits for t in tables_of(data.split(split))]
     tables = []
     for names in data.families():
-        length, parts = len(data[names[0]]), list[Part]()
+        length, parts, split = len(data[names[0]]), list[Part](), ""
         for name in names:
             entry = data.entry(name)
-            parts += _fields(Part(name, entry.column, entry.role, entry.class_names))
+            part = Part(name, entry.column, entry.role, entry.class_names)
+            if data.members and entry.joined_name:
+                part, split = replace(part, joined_name=entry.joined_name), entry.source_split
+            parts += _fields(part)
         if length and parts:
-            tables.append(Table(length, parts, *_divide(parts)))
-    return tables
+            inputs, labels = _divide(parts)
+            tables.append(Table(length, parts, inputs, labels, split))
+    order = [*data.members, ""]
+    return sorted(tables, key=lambda table: order.index(table.split))
 
 
 def distinctive(parts: Sequence[Part]) -> bool:
@@ -99,7 +117,7 @@ def _divide(parts: list[Part]) -> tuple[list[Part], list[Part]]:
     """The inputs and the labels. Identifiers are neither."""
     parts = [part for part in parts if not part.role.single and not _identifies(part)]
     if images := [part for part in parts if part.role.kind == "image"]:
-        inputs = [part for part in images if not _TARGET_NAME.search(part.name)] or images
+        inputs = [part for part in images if not _TARGET_NAME.search(part.plain_name)] or images
         return inputs, [part for part in parts if part not in inputs and _describes_image(part)]
     named = [part for part in parts if _named_as_target(part, parts)]
     classes = [part for part in parts if part.role.kind == "class"]
@@ -116,27 +134,27 @@ def _divide(parts: list[Part]) -> tuple[list[Part], list[Part]]:
 
 
 def _named_as_target(part: Part, parts: list[Part]) -> bool:
-    if _COORDINATE_NAME.search(part.name):
+    if _COORDINATE_NAME.search(part.plain_name):
         # Beside a single number x, a number y is a coordinate.
-        twin = part.name.lower()[:-1] + "x"
-        if any(other.name.lower() == twin and other.values == 1 for other in parts):
+        twin = part.plain_name.lower()[:-1] + "x"
+        if any(other.plain_name.lower() == twin and other.values == 1 for other in parts):
             return part.role.kind == "class"
-    return bool(_TARGET_NAME.search(part.name))
+    return bool(_TARGET_NAME.search(part.plain_name))
 
 
 def _describes_image(part: Part) -> bool:
     """Text, times and many-valued whole numbers beside an image usually only name it."""
-    if part.role.kind == "vector" and (part.values > 1 or part.column.dtype.kind == "f"):
+    if part.role.kind == "vector" and (part.values > 1 or part.column.value_dtype.kind == "f"):
         return True
-    return part.role.kind in ("class", "mask") or bool(_TARGET_NAME.search(part.name))
+    return part.role.kind in ("class", "mask") or bool(_TARGET_NAME.search(part.plain_name))
 
 
 def _identifies(part: Part) -> bool:
-    if part.values != 1 or _TARGET_NAME.search(part.name):
+    if part.values != 1 or _TARGET_NAME.search(part.plain_name):
         return False
     column = part.column
     first = column.read(slice(0, min(len(column), _COUNTER_ROWS.stop, column.chunk_rows))).ravel()
-    if _ID_NAME.search(part.name):
+    if _ID_NAME.search(part.plain_name):
         # A class such as `category_id` repeats itself.
         return part.role.kind != "class" or 2 * len(np.unique(first)) > len(first)
     counts = column.dtype.kind in "iuf" and len(first) >= _COUNTER_ROWS.start

@@ -7,11 +7,9 @@ import numpy as np
 from npylens.base.wording import counted, listed, size_text
 from npylens.data.column import Array
 from npylens.health.finding import Finding, Fix, dropping
-from npylens.health.scan import FLAT, NON_FINITE, Profile, Traits
+from npylens.health.scan import FEWEST_INTEGERS, FLAT, NON_FINITE, Profile, Traits, is_long_row
 from npylens.health.subjects import Part, Table
 
-# A shorter table row can hold one value throughout by chance.
-_FEWEST_FLOATS, _FEWEST_INTEGERS = 4, 16
 _GAP, _FAR = 8, 30
 _CHANCE = 1e-6
 
@@ -35,6 +33,11 @@ def _non_finite(part: Part, profile: Profile) -> Iterator[Finding]:
             f"{part.name} has NaN or infinity in {counted(len(rows), 'row')}. "
             "One such value turns the loss, and then every weight, into NaN."
         )
+        if part.column.dtype.kind in "mM":
+            message = (
+                f"{part.name} has a missing time (NaT) in {counted(len(rows), 'row')}. "
+                "As a number, it would be the lowest that int64 has."
+            )
         fix = None if part.role.single else dropping("non_finite")
         yield Finding("non_finite", part.name, len(rows), message, rows, fix)
 
@@ -46,11 +49,7 @@ def _can_be_blank(part: Part, table: Table) -> bool:
         return False
     if part.column.dtype.kind in "SU":
         return table.inputs == [part]
-    return _has_long_rows(part)
-
-
-def _has_long_rows(part: Part) -> bool:
-    return part.values >= (_FEWEST_FLOATS if part.column.dtype.kind in "fc" else _FEWEST_INTEGERS)
+    return bool(part.column.varying) or is_long_row(part.values, part.column.dtype)
 
 
 def _blank(part: Part, profile: Profile) -> Iterator[Finding]:
@@ -75,7 +74,7 @@ def _out_of_range(part: Part, profile: Profile) -> Iterator[Finding]:
     below, above = sizes[gaps].astype(np.float64), sizes[gaps + 1].astype(np.float64)
     far = extents >= above[above >= usual * _FAR].min(initial=np.inf)
     # A few numbers can all be near zero by chance.
-    if part.role.pictorial or part.values >= _FEWEST_INTEGERS:
+    if part.role.pictorial or part.values >= FEWEST_INTEGERS:
         small = extents <= below[below <= usual / _FAR].max(initial=0)
         far |= small & (extents > 0) & ((profile.marks != FLAT) | (part.role.kind == "mask"))
     # A mask's numbers are classes, unless it mixes the two ways to write a binary one.
@@ -95,7 +94,7 @@ def _span(sizes: Array) -> str:
 
 
 def _zero_tail(part: Part, table: Table, profile: Profile) -> Iterator[Finding]:
-    varied = part.column.dtype.kind in "fc" or (part.values > 1 and part in table.inputs)
+    varied = part.column.value_dtype.kind in "fc" or (part.values > 1 and part in table.inputs)
     if part.role.kind == "mask" or not (varied or part.role.kind == "image"):
         return
     zero = (profile.marks == FLAT) & (profile.extents == 0)
@@ -130,10 +129,10 @@ def _dead(part: Part, traits: Traits) -> Iterator[Finding]:
 def _waste(part: Part, traits: Traits) -> Iterator[Finding]:
     column, name, length = part.column, part.name, len(part.column)
     if traits.fits_byte and part.values > 1:
-        saved = column.nbytes - column.nbytes // column.dtype.itemsize
+        saved = column.nbytes - column.nbytes // column.value_dtype.itemsize
         message = (
-            f"{name} is {column.dtype}, but its {counted(length, 'row')} hold only whole numbers "
-            f"from 0 to 255. As uint8 it would lose nothing and save {size_text(saved)}."
+            f"{name} is {column.value_dtype}, but its {counted(length, 'row')} hold only whole "
+            f"numbers from 0 to 255. As uint8 it would lose nothing and save {size_text(saved)}."
         )
         fix = None if part.whole else Fix("narrow", "Store as uint8", column=name, dtype="uint8")
         yield Finding("wide_dtype", name, length, message, fix=fix, saved_bytes=saved)

@@ -12,6 +12,8 @@ from npylens.formats.writers import WRITERS
 from npylens_gui.controls import Choice, across, button, down, framed, label, named, tip
 from npylens_gui.convert.planning import OutputField, Planner
 
+_PICTURES = {None: "Automatic", "keep": "Own files", "png": "PNG", "jpeg": "JPEG", "raw": "Values"}
+
 
 class OutputOptions(QWidget):
     def __init__(self, planner: Planner) -> None:
@@ -24,6 +26,9 @@ class OutputOptions(QWidget):
             self.format.setItemData(place, tip(each.purpose), Qt.ItemDataRole.ToolTipRole)
         self.shards = _count("Shards in each split. Automatic ones are about 200 MB.", 99_999)
         self.gzip = named(QCheckBox("gzip"), "Compress the shards")
+        self.pictures = Choice("How pictures are stored", 8)
+        for choice, text in _PICTURES.items():
+            self.pictures.addItem(text, choice)
         self.seed = named(QLineEdit(), "The seed of split, balance and shuffle")
         self.seed.setMaximumWidth(90)
         self.workers = _count("Threads on this machine", 256)
@@ -33,6 +38,7 @@ class OutputOptions(QWidget):
         self._optional: dict[str, QWidget] = {
             "shards": framed(across(6, label("Shards"), self.shards)),
             "gzip": framed(across(6, self.gzip)),
+            "pictures": framed(across(6, label("Pictures"), self.pictures)),
         }
         cluster = label("Workers"), self.workers, 6, label("Dask scheduler"), self.scheduler
         self._advanced = framed(across(*cluster))
@@ -49,6 +55,7 @@ class OutputOptions(QWidget):
         self.setLayout(down(head, self.output, across(*ordinary), self._advanced, spacing=6))
         self._advanced.hide()
         self.format.activated.connect(self._choose_format)
+        self.pictures.activated.connect(lambda: planner.refresh())
         self.gzip.clicked.connect(lambda: planner.refresh())
         self.seed.textEdited.connect(lambda: planner.refresh(typing=True))
         for count in (self.shards, self.workers):
@@ -59,6 +66,7 @@ class OutputOptions(QWidget):
         self.format.setCurrentIndex(max(0, self.format.findData(draft.output.to)))
         self.shards.setValue(min(draft.output.shards or 0, self.shards.maximum()))
         self.gzip.setChecked(draft.output.gzip)
+        self.pictures.setCurrentIndex(list(_PICTURES).index(draft.output.pictures))
         self.seed.setText(str(draft.seed))
         self._show_optional()
 
@@ -68,6 +76,7 @@ class OutputOptions(QWidget):
         values: dict[str, Any] = {
             "shards": self.shards.value() or None,
             "gzip": self.gzip.isChecked(),
+            "pictures": self.pictures.currentData(),
         }
         taken = {option: values[option] for option in chosen.options}
         output = replace(self.output.output, to=chosen.name, **taken)

@@ -16,7 +16,9 @@ from npylens.base.wording import size_text
 from npylens.data.entry import Medium
 from npylens.data.note import Note
 from npylens.data.stored import Stored
+from npylens.data.varying import StoredRows
 from npylens.formats.found import Found, Opening, Probe, refused
+from npylens.formats.pickle.unpickle import SHAPES_ENDING
 from npylens.formats.raw.reader import read_raw
 from npylens.storage.cache import Derived
 from npylens.storage.files import File
@@ -55,14 +57,17 @@ def read_pickled(file: File, opening: Opening, member: str = "") -> list[Found]:
             f"{file.path} is {size_text(file.size)}, and the limit for pickles is "
             f"{size_text(limits.PICKLE_BYTES)}. Save its arrays one by one with np.save."
         )
-    source = Derived(file, partial(_unpack, member), f"pickle {member}")
-    arrays = []
+    source = Derived(file, partial(_unpack, member), f"pickle 2 {member}")
+    arrays: list[Found] = []
     for slot in source.load(opening.progress).slots:
         if not slot.dtype:
             part = f"Part {slot.member} of {label}" if slot.member else label
             arrays.append(refused(slot.member, file.path, NpylensError(f"{part} {slot.note}")))
             continue
         column = Stored(source, slot.offset, slot.shape, np.dtype(slot.dtype), file.path)
+        if slot.member.endswith(SHAPES_ENDING):
+            arrays[-1].column = StoredRows(arrays[-1].column, column[:])
+            continue
         notes = (Note(f"{label} was unpacked from a pickle."),)
         found = Found(column, _PICKLE, file.path, slot.size, slot.member, notes)
         found.scalar = slot.scalar

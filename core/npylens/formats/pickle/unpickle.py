@@ -5,7 +5,7 @@ Arguments: the file, the npz member or nothing, and the cache entry to write.
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,16 @@ from npylens.storage.cache import Contents, Slot, finish_entry
 # A longer row is a list of values, not a tuple such as (image, label).
 _MOST_FIELDS = 16
 
-Parts = Iterator[tuple[tuple[str, ...], Array | str]]
+SHAPES_ENDING = "\0shapes"
+"""Marks the slot that gives the shapes of the rows in the slot before it."""
+
+
+class Ragged(NamedTuple):
+    values: Array
+    shapes: Array
+
+
+Parts = Iterator[tuple[tuple[str, ...], Array | Ragged | str]]
 """The names that lead to each array, and the array or the reason why there is none."""
 
 
@@ -53,7 +62,7 @@ def _list_parts(rows: Sequence[Any], path: tuple[str, ...]) -> Parts:
         yield from _parts({key: [row[key] for row in rows] for key in rows[0]}, path)
     elif _are_records(rows):
         yield from _parts(dict(enumerate(map(list, zip(*rows, strict=True)))), path)
-    elif isinstance(stacked := _stacked(rows), str) and _are_whole_arrays(rows):
+    elif not isinstance(stacked := _stacked(rows), np.ndarray) and _are_whole_arrays(rows):
         yield from _parts(dict(enumerate(rows)), path)
     else:
         yield path, stacked
@@ -80,16 +89,17 @@ def _are_whole_arrays(rows: Sequence[Any]) -> bool:
     return arrays and len({(row.shape[1:], row.dtype) for row in rows}) > 1
 
 
-def _stacked(rows: Sequence[Any]) -> Array | str:
+def _stacked(rows: Sequence[Any]) -> Array | Ragged | str:
     try:
         arrays = [np.asarray(row.tolist() if _is_objects(row) else row) for row in rows]
     except ValueError:
         return "has rows whose parts differ in length. Pad them to one shape."
     shapes = sorted({array.shape for array in arrays})
-    if len(shapes) > 1:
+    numbers = all(array.dtype.kind in "biufc" for array in arrays)
+    if len(shapes) > 1 and not (numbers and len(set(map(len, shapes))) == 1):
         sizes = listed([shape_text(shape) for shape in shapes], 4)
         return f"has rows of different shapes ({sizes}). Pad or resize them to one shape."
-    dtypes = {array.dtype for array in arrays}
+    dtypes = {array.dtype for array in arrays if array.size} or {arrays[0].dtype}
     dtype = lossless_dtype(dtypes)
     if dtypes == {np.dtype(np.int64), np.dtype(np.float64)}:
         exact = all((abs(array) <= 2**53).all() for array in arrays if array.dtype.kind == "i")
@@ -97,11 +107,21 @@ def _stacked(rows: Sequence[Any]) -> Array | str:
     if dtype is None or dtype.hasobject:
         kinds = listed(sorted({type(row).__name__ for row in rows} | set(map(str, dtypes))))
         return f"mixes values that no one dtype holds ({kinds}). Save them with one dtype."
+    if len(shapes) > 1:
+        values = np.concatenate([array.astype(dtype).reshape(-1) for array in arrays])
+        return Ragged(values, np.array([array.shape for array in arrays], np.int64))
     return np.array(arrays, dtype)
 
 
 def _is_objects(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.dtype == object
+
+
+def _written(stream: BinaryIO, name: str, array: Array) -> Slot:
+    values = np.ascontiguousarray(array)
+    offset = stream.seek(-(-stream.tell() // 64) * 64)
+    stream.write(bytes_of(values))
+    return Slot(name, offset, values.nbytes, values.shape, values.dtype.str, not array.ndim)
 
 
 def main(path: str, member: str, entry: str) -> None:
@@ -112,12 +132,11 @@ def main(path: str, member: str, entry: str) -> None:
             name = "_".join(names)
             if isinstance(array, str):
                 slots.append(Slot(name, note=array))
-                continue
-            values = np.ascontiguousarray(array)
-            offset = stream.seek(-(-stream.tell() // 64) * 64)
-            stream.write(bytes_of(values))
-            dtype = values.dtype.str
-            slots.append(Slot(name, offset, values.nbytes, values.shape, dtype, not array.ndim))
+            elif isinstance(array, Ragged):
+                slots.append(_written(stream, name, array.values))
+                slots.append(_written(stream, name + SHAPES_ENDING, array.shapes))
+            else:
+                slots.append(_written(stream, name, array))
         finish_entry(stream, Contents(slots))
 
 

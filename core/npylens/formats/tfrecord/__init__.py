@@ -32,7 +32,7 @@ WRITER = OutputFormat(
     Lazy(f"{__name__}.writer", "TfRecordWriter"),
     Lazy(f"{__name__}.companions", "loading_lines"),
     needs="only TensorFlow",
-    options=frozenset(["shards", "gzip"]),
+    options=frozenset(["shards", "gzip", "pictures"]),
     ending="tfrecords",
     has_load_script=True,
     shard_pattern="data-*.tfrecord-*-of-?????",

@@ -6,15 +6,19 @@ filled once.
 """
 
 import math
-from collections.abc import Mapping
+import struct
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 from fastcrc.crc32 import iscsi as crc32c
 
 from npylens.data.column import Array, Column
+from npylens.formats.tfrecord.framing import MASK_DELTA
 
-Feature = Literal["int64", "float", "text", "raw"]
+Feature = Literal["int64", "float", "text", "raw", "picture"]
+Buffer = bytes | memoryview
 
 _HEADER = 12
 _FOOTER = 4
@@ -26,6 +30,8 @@ _BYTES_LIST, _FLOAT_LIST, _INT64_LIST = 1, 2, 3
 
 def feature_of(column: Column) -> Feature:
     dtype, shape = column.dtype, column.sample_shape
+    if column.varying:
+        return "raw"
     if dtype.kind in "SU":
         return "text"
     if dtype.kind in "biu" and dtype != np.uint64 and not shape:
@@ -50,7 +56,7 @@ def _entry_opening(name: str, list_field: int, start: bytes, remaining: int) -> 
 
 
 def _masked(checksums: Array) -> Array:
-    masked = (checksums >> 15 | checksums << 17) + np.uint32(0xA282EAD8)
+    masked = (checksums >> 15 | checksums << 17) + np.uint32(MASK_DELTA)
     return np.asarray(masked, "<u4").view(np.uint8).reshape(-1, 4)
 
 
@@ -88,8 +94,8 @@ class RecordLayout:
                 opening = _entry_opening(name, field, _opening(1, b"", size), size)
                 self._openings[name] = opening, size
         entries = sum(len(opening) + size for opening, size in self._openings.values())
-        self._prefix = bytes(_PADDED_PREFIX) if self.texts else _opening(1, b"", entries)
-        self.text_start = _HEADER + len(self._prefix) + entries
+        self.prefix = bytes(_PADDED_PREFIX) if self.texts else _opening(1, b"", entries)
+        self.text_start = _HEADER + len(self.prefix) + entries
         longest_texts = sum(
             len(name.encode())
             + 32
@@ -103,7 +109,7 @@ class RecordLayout:
     def blank_records(self, rows: int) -> tuple[Array, dict[str, Array]]:
         """Records with their constant bytes filled in, and a view of each column's place."""
         records = np.empty((rows, self.record_bytes), np.uint8)
-        start = _headers(np.array([self.record_bytes - _HEADER - _FOOTER])).tobytes() + self._prefix
+        start = _headers(np.array([self.record_bytes - _HEADER - _FOOTER])).tobytes() + self.prefix
         records[:, : len(start)] = np.frombuffer(start, np.uint8)
         at, places = len(start), {}
         for name, (opening, size) in self._openings.items():
@@ -139,6 +145,15 @@ class RecordEncoder:
         self._records[:count, -_FOOTER:].view("<u4")[:] = _checksums(messages).view("<u4")
         return self._memory[: count * self._layout.record_bytes]
 
+    def entries(self, chunk: Mapping[str, Array]) -> list[memoryview]:
+        """Each row's features, for a record that has others too."""
+        frames, found, start = self.encode(chunk), [], 0
+        while start < len(frames):
+            end = start + _HEADER + int.from_bytes(frames[start : start + 8], "little")
+            found.append(frames[start + _HEADER + len(self._layout.prefix) : end])
+            start = end + _FOOTER
+        return found
+
     def _with_text(self, chunk: Mapping[str, Array], count: int) -> memoryview:
         layout, records = self._layout, self._records[:count]
         tails = np.add.reduce([_text_entries(name, chunk[name]) for name in layout.texts])
@@ -165,3 +180,35 @@ def _text_entries(name: str, values: Array) -> Array:
         listed = b"".join(_opening(1, text, 0) for text in texts)
         entries[row] = _entry_opening(name, _BYTES_LIST, listed, 0)
     return np.fromiter(map(entries.__getitem__, rows), object, len(rows))
+
+
+@lru_cache(maxsize=4096)
+def bytes_opening(name: str, size: int) -> bytes:
+    """A feature of one string, as far as the string's own bytes."""
+    return _entry_opening(name, _BYTES_LIST, _opening(1, b"", size), size)
+
+
+def integers_entry(name: str, numbers: Sequence[int]) -> bytes:
+    packed = _opening(1, b"".join(map(_varint, numbers)), 0)
+    return _entry_opening(name, _INT64_LIST, packed, 0)
+
+
+def framed(entries: Sequence[Buffer]) -> list[Buffer]:
+    """The pieces of one record, which spares large values a copy."""
+    size = sum(map(len, entries))
+    header, prefix = _record_opening(size)
+    checksum = crc32c(prefix)
+    for piece in entries:
+        checksum = crc32c(piece, checksum)
+    return [header, prefix, *entries, _masked_one(checksum)]
+
+
+@lru_cache(maxsize=4096)
+def _record_opening(size: int) -> tuple[bytes, bytes]:
+    prefix = _opening(1, b"", size)
+    length = struct.pack("<Q", len(prefix) + size)
+    return length + _masked_one(crc32c(length)), prefix
+
+
+def _masked_one(checksum: int) -> bytes:
+    return struct.pack("<I", ((checksum >> 15 | checksum << 17) + MASK_DELTA) & 0xFFFFFFFF)

@@ -9,9 +9,11 @@ import numpy as np
 
 from npylens.base.chunking import chunks
 from npylens.base.errors import BadValue
-from npylens.data.column import Array, Column, Rows, row_count, row_numbers
-from npylens.formats.picture.decoding import Form, Unreadable, decode
-from npylens.formats.picture.sets import for_each_picture
+from npylens.data.column import Array, Column, Rows, Varying, row_count, row_numbers
+from npylens.data.entry import Medium
+from npylens.data.note import Note
+from npylens.formats.found import Found
+from npylens.formats.picture.decoding import Unreadable
 from npylens.formats.tfrecord.example import (
     ABSENT,
     BYTES,
@@ -28,6 +30,7 @@ from npylens.formats.tfrecord.wire import Malformed
 
 # Gathered values pass through a copy, which at this size stays in the processor's cache.
 _COPY_BYTES = 1 << 18
+RECORDS = Medium("TFRecord", streams=True)
 
 
 class Decoder(Protocol):
@@ -48,7 +51,9 @@ class FeatureColumn(Column):
         decoder: Decoder,
         sample_shape: tuple[int, ...],
         dtype: np.dtype[Any],
+        varying: Varying | None = None,
     ) -> None:
+        self.varying = varying
         self.records, self.key, self.decoder = records, key, decoder
         self.shape, self.dtype = (records.count, *sample_shape), dtype.newbyteorder("=")
 
@@ -95,7 +100,7 @@ class FeatureColumn(Column):
 
     @property
     def working_bytes(self) -> int:
-        return 3 * self.row_bytes + 2 * self.records.usual_bytes + 500
+        return 3 * super().working_bytes + 2 * self.records.usual_bytes + 500
 
 
 class Remembered(Column):
@@ -116,19 +121,19 @@ class Remembered(Column):
         return self.source.locate(row)
 
 
-def _require(batch: Batch, feature: Feature, kinds: tuple[int, ...], count: int) -> None:
+def require_count(batch: Batch, feature: Feature, kinds: tuple[int, ...], count: int) -> None:
     counts = feature.row_counts(feature.list_counts(batch.buffer), len(batch))
     if feature.kind not in (*kinds, NONE) or (counts != count).any():
         raise Malformed
 
 
 def numbers(batch: Batch, feature: Feature, out: Array) -> None:
-    _require(batch, feature, (FLOAT, INT64), math.prod(out.shape[1:]))
+    require_count(batch, feature, (FLOAT, INT64), math.prod(out.shape[1:]))
     out[...] = feature.numbers(batch.buffer).reshape(out.shape)
 
 
 def texts(batch: Batch, feature: Feature, out: Array) -> None:
-    _require(batch, feature, (BYTES,), math.prod(out.shape[1:]))
+    require_count(batch, feature, (BYTES,), math.prod(out.shape[1:]))
     values: list[Any] = feature.strings(batch.buffer)
     if out.dtype.kind == "U":
         values = [value.decode(errors="replace") for value in values]
@@ -144,7 +149,7 @@ class RawBytes:
     """In each record."""
 
     def __call__(self, batch: Batch, feature: Feature, out: Array) -> None:
-        _require(batch, feature, (BYTES,), self.strings)
+        require_count(batch, feature, (BYTES,), self.strings)
         size = math.prod(out.shape[1:]) * self.dtype.itemsize // self.strings
         if (feature.ends - feature.starts != self.skip + size).any():
             raise Malformed
@@ -152,24 +157,6 @@ class RawBytes:
         for rows in chunks(range(len(out) if size else 0), max(1, _COPY_BYTES // max(size, 1))):
             data = spans_of(batch.buffer, starts[rows].ravel(), size)
             out[rows] = data.view(self.dtype).reshape(out[rows].shape)
-
-
-@dataclass(frozen=True)
-class Pictures:
-    form: Form
-    smooth: bool
-    frames: int
-    """In each record."""
-
-    def __call__(self, batch: Batch, feature: Feature, out: Array) -> None:
-        _require(batch, feature, (BYTES,), self.frames)
-        files = feature.strings(batch.buffer)
-
-        def fill(number: int) -> None:
-            place = number if self.frames == 1 else divmod(number, self.frames)
-            out[place] = decode(files[number], self.form, self.smooth)
-
-        for_each_picture(len(files), self.form, fill)
 
 
 @dataclass(frozen=True)
@@ -196,3 +183,7 @@ class ShownRows:
             if self.kind != BYTES and self.step > 1:
                 value = value.reshape(-1, self.step)
             out[row] = value[0] if self.single and count else value
+
+
+def found_feature(name: str, column: Column, *notes: Note) -> Found:
+    return Found(column, RECORDS, "", 0, name, notes)

@@ -1,6 +1,7 @@
 """Learns what each feature of other people's TFRecords holds, from every record."""
 
 import io
+from array import array
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -62,16 +63,27 @@ class Facts:
     tensor: TensorForm | None = None
     scalars: list[Array] | None = field(default_factory=list)
     """The values so far. None unless every record has had one number."""
+    sizes: "array[int]" = field(default_factory=lambda: array("i"))
+    """The height and width of each picture."""
     _no_pictures: int = 0
+    _steady: tuple[int, int] = (0, 0)
+    """How many records at the start have one number of values, and that number."""
+    _later: list[tuple[int, Array]] = field(default_factory=list)
+    """For each batch after those: its first record, and the numbers of values."""
     _header: tuple[bytes, Form] | None = None
 
-    def add(self, batch: Batch, feature: Feature, progress: Progress) -> None:
+    def add(self, batch: Batch, first_row: int, feature: Feature, progress: Progress) -> None:
         if feature.kind != NONE:
             self.kind = feature.kind if self.kind in (NONE, feature.kind) else MIXED
         counts = feature.list_counts(batch.buffer)
         self.rows += len(batch)
         self.list_values.add(counts)
-        self.values.add(feature.row_counts(counts, len(batch)))
+        row_counts = feature.row_counts(counts, len(batch))
+        self.values.add(row_counts)
+        if self.values.fixed and first_row == self._steady[0]:
+            self._steady = first_row + len(batch), self.values.most
+        else:
+            self._later.append((first_row, row_counts.astype(np.int32)))
         if self.kind not in (FLOAT, INT64) or not self.values.least == self.values.most == 1:
             self.scalars = None
         if self.scalars is not None:
@@ -82,6 +94,14 @@ class Facts:
             self._add_text(batch.buffer, feature)
             self._add_tensors(batch.buffer, feature, first)
             self._add_pictures(batch.buffer, feature, progress)
+
+    def counts(self, rows: int) -> Indices:
+        """How many values each record has."""
+        counts = np.zeros(rows, np.int64)
+        counts[: self._steady[0]] = self._steady[1]
+        for first_row, some in self._later:
+            counts[first_row : first_row + len(some)] = some
+        return counts
 
     def _add_text(self, buffer: Array, feature: Feature) -> None:
         if self.characters is None:
@@ -110,10 +130,13 @@ class Facts:
             return
         for start, end in zip(feature.starts.tolist(), feature.ends.tolist(), strict=True):
             try:
-                self.forms[self._form(buffer[start:end].tobytes())] += 1
+                form = self._form(buffer[start:end].tobytes())
+                self.forms[form] += 1
+                self.sizes.extend(form.size)
             except Unreadable:
                 # A broken picture is named when it is read. Other bytes are not pictures.
                 self._no_pictures += 1
+                self.sizes.extend((0, 0))
                 if self._no_pictures > self.forms.total() + 3:
                     self.forms = None
                     return
@@ -140,12 +163,13 @@ class Survey:
         self.whole = Facts()
 
     def add(self, batch: Batch) -> None:
-        self.whole.add(batch, whole_records(batch.bounds), self.progress)
+        first_row = self.whole.rows
+        self.whole.add(batch, first_row, whole_records(batch.bounds), self.progress)
         if self.features is None:
             return
         try:
             for key, feature in batch.features.items():
-                self.features.setdefault(key, Facts()).add(batch, feature, self.progress)
+                self.features.setdefault(key, Facts()).add(batch, first_row, feature, self.progress)
             if len(self.features) > limits.COLUMNS:
                 raise Malformed
         except Malformed:

@@ -17,7 +17,7 @@ Compression = Literal["", "gzip", "zlib"]
 HEADER_BYTES = 12
 FRAME_BYTES = 16
 _LENGTH = struct.Struct("<Q")
-_MASK_DELTA = 0xA282EAD8
+MASK_DELTA = 0xA282EAD8
 
 
 def compression_of(head: bytes) -> Compression:
@@ -40,7 +40,7 @@ def begins_with_record(file: File, head: bytes) -> bool:
 
 def is_header(start: bytes | memoryview) -> bool:
     crc = crc32c(start[:8])
-    masked = ((crc >> 15 | crc << 17) + _MASK_DELTA) & 0xFFFFFFFF
+    masked = ((crc >> 15 | crc << 17) + MASK_DELTA) & 0xFFFFFFFF
     return len(start) >= HEADER_BYTES and masked == int.from_bytes(start[8:12], "little")
 
 
@@ -98,7 +98,7 @@ def check_frames(buffer: Array, bounds: Indices) -> None:
 
 def _masked(pieces: Iterable[Any], count: int) -> Array:
     crcs = np.fromiter(map(crc32c, pieces), np.uint32, count)
-    return (crcs >> 15 | crcs << 17) + np.uint32(_MASK_DELTA)
+    return (crcs >> 15 | crcs << 17) + np.uint32(MASK_DELTA)
 
 
 def spans_of(buffer: Array, starts: Indices, length: int) -> Array:

@@ -217,7 +217,7 @@ def test_pickled_pairs_records_and_ragged_rows():
     assert_same(data["pairs_1"][:], images > 9)
     assert_same(data["both_1"][:], np.arange(6))
     assert data["rows_name"][:].tolist() == ["a", "aa"]
-    refusal("different shapes", "a.pkl::ragged", trust_pickle=True)
+    assert [row.tolist() for row in data["ragged"][:]] == [[1, 1], [1, 1, 1]]
     cut("a.pkl", 30)
     refusal("could not be unpickled", "a.pkl", trust_pickle=True)
 

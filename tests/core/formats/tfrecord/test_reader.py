@@ -116,9 +116,10 @@ def test_serialized_tensors(dtype):
     assert_same(only("a"), values)
 
 
-def test_pictures_of_several_sizes_are_shown_but_need_resize():
+def test_pictures_of_several_sizes_keep_them_or_are_resized():
     write_records("a", [{"x": tf.io.encode_jpeg(pictures(n, 9, 3)).numpy()} for n in (8, 8, 20)])
-    assert opened("a")["x"][:].shape == (3, 8, 9, 3)
+    assert [row.shape for row in opened("a")["x"][:]] == [(8, 9, 3), (8, 9, 3), (20, 9, 3)]
+    assert only("a", skip_bad=True).shape == (2, 8, 9, 3)
     assert refusal("differ in size", "a").remedy == "resize"
     assert only("a", resize=(4, 4), grey=True).shape == (3, 4, 4)
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import npylens
 from npylens.data.column import InMemory
-from npylens.formats.tfrecord import writer as tfrecord
+from npylens.formats import sharding
 from npylens.formats.tfrecord.encoding import RecordEncoder, RecordLayout
 from support import all_batches, assert_same, cli, loader_of, pictures, refusal, saved
 
@@ -109,7 +109,7 @@ def test_the_loader_raises_for_a_short_or_missing_shard():
 
 
 def test_shards_follow_the_wanted_size(monkeypatch):
-    monkeypatch.setattr(tfrecord, "SHARD_BYTES", 100_000)
+    monkeypatch.setattr(sharding, "SHARD_BYTES", 100_000)
     export(x=pictures(1000, 32, 32))
     sizes = [path.stat().st_size for path in Path("d[1]").glob("data-*")]
     assert len(sizes) == 11 and all(90_000 < size < 110_000 for size in sizes)
