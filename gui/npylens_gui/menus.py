@@ -146,7 +146,7 @@ class Menus:
         mark = add("&Leave out or keep this row", workspace.toggle_mark, "X", "leave-out")
         self._needing_rows.append(mark)
         add("&Show rows left out", self._tabs.notices.show_marked)
-        add("&Keep every row", self._tabs.notices.clear_marks)
+        add("&Keep every row", workspace.clear_marks)
 
     def _save_png(self) -> None:
         tabs = self._tabs

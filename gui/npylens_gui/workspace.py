@@ -10,9 +10,17 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from npylens.app.display.colour import class_colours
 from npylens.app.display.pictures import Look
-from npylens.app.display.scene import Scene
+from npylens.app.display.scene import Scene, main_in_split
 from npylens.app.display.summary import class_counts
-from npylens.app.visits import SAMPLE_OPTIONS, SAMPLE_SOURCES, Opened, Visit, open_visit, present
+from npylens.app.visits import (
+    SAMPLE_OPTIONS,
+    SAMPLE_SOURCES,
+    Marks,
+    Opened,
+    Visit,
+    open_visit,
+    present,
+)
 from npylens.base.errors import ChangedOnDisk, NpylensError
 from npylens.data.classes import Label
 from npylens.data.column import Indices
@@ -54,8 +62,9 @@ class Workspace(QObject):
         self.opening: tuple[Visit, Task] | None = None
         self.failure: tuple[Visit, Exception] | None = None
         self.stale: ChangedOnDisk | None = None
-        self.marked_rows: frozenset[int] = frozenset()
-        """Source rows of the shown dataset that the user wants left out."""
+        self.marks: Marks = {}
+        self._awaited: Visit | None = None
+        """What is being presented, which further changes build on."""
         self.lost_marks = 0
         """How many were dropped by the last change, since their numbers now mean other rows."""
         self.class_counts: dict[str, dict[Label, int]] | None = None
@@ -91,6 +100,16 @@ class Workspace(QObject):
     @property
     def scene(self) -> Scene | None:
         return self.opened.scene if self.opened else None
+
+    @property
+    def marked_rows(self) -> frozenset[int]:
+        """Source rows of the shown split that the user wants left out."""
+        return self.marks.get(self.scene.split if self.scene else "", frozenset())
+
+    @property
+    def marked_count(self) -> int:
+        """In all splits."""
+        return sum(map(len, self.marks.values()))
 
     @property
     def look(self) -> Look:
@@ -158,13 +177,26 @@ class Workspace(QObject):
         if self.scene and name != self.scene.main:
             self._present(main=name, look=Look())
 
+    def show_split(self, split: str) -> None:
+        if self.whole and self.scene and (self._awaited or split != self.scene.split):
+            self._present(main=main_in_split(self.whole, self.scene.main, split))
+
     def set_role(self, name: str, role: str) -> None:
-        options = replace(self.options, role={**self.options.role, name: role})
+        options = self._with_choice("role", name, role)
         self._present(options=options, look=Look(colour_map=self.look.colour_map))
 
     def set_class_names(self, name: str, names: Sequence[str]) -> None:
-        classes = {**self.options.classes, name: tuple(names)}
-        self._present(options=replace(self.options, classes=classes))
+        self._present(options=self._with_choice("classes", name, tuple(names)))
+
+    def _with_choice(self, option: str, name: str, choice: object) -> OpenOptions:
+        """The choice holds for the column in every split."""
+        assert self.whole
+        options = self._awaited.options if self._awaited else self.options
+        name = self.whole.joined_name(name) if self.whole.can_join else name
+        outdated = self.whole.flat_names(name)
+        kept = {key: old for key, old in getattr(options, option).items() if key not in outdated}
+        change: dict[str, Any] = {option: {**kept, name: choice}}
+        return replace(options, **change)
 
     def adjust(self, **changes: Any) -> None:
         """Changes fields of the Look."""
@@ -190,7 +222,13 @@ class Workspace(QObject):
 
     def set_marked(self, rows: Iterable[int], marked: bool = True) -> None:
         given = frozenset(map(int, rows))
-        self.marked_rows = self.marked_rows | given if marked else self.marked_rows - given
+        own = self.marked_rows | given if marked else self.marked_rows - given
+        marks = {**self.marks, self.scene.split if self.scene else "": own}
+        self.marks = {split: rows for split, rows in marks.items() if rows}
+        self.marks_changed.emit()
+
+    def clear_marks(self) -> None:
+        self.marks = {}
         self.marks_changed.emit()
 
     def toggle_mark(self) -> None:
@@ -232,10 +270,13 @@ class Workspace(QObject):
 
     def _present(self, **changes: Any) -> None:
         if opened := self.opened:
-            work = partial(
-                present, replace(opened.visit, **changes), opened.whole, opened.companion
-            )
-            self._presenting.request(work, self._show_presented)
+            self._awaited = replace(self._awaited or opened.visit, **changes)
+            work = partial(present, self._awaited, opened.whole, opened.companion)
+            self._presenting.request(work, self._show_presented, self._drop_awaited)
+
+    def _drop_awaited(self, error: Exception) -> None:
+        self._awaited = None
+        self.show_refusal(error)
 
     def _show_presented(self, opened: Opened) -> None:
         self._show(opened, same_rows=opened.scene.main in (self.dataset or ()))
@@ -251,10 +292,10 @@ class Workspace(QObject):
         self._counting.cancel()
         self._watching.cancel()
         before, self.opened, self.class_counts = self.opened, opened, None
-        self.lost_marks = 0
-        if not (before and opened and before.has_same_rows(opened, self.marked_rows)):
+        self.lost_marks, self._awaited = 0, None
+        if not (before and opened and before.keeps_marks(opened, self.marks)):
             again = before and opened and before.visit.sources[0] == opened.visit.sources[0]
-            self.lost_marks, self.marked_rows = len(self.marked_rows) if again else 0, frozenset()
+            self.lost_marks, self.marks = self.marked_count if again else 0, {}
         self.cursor.blockSignals(True)
         self.cursor.reset(self.dataset or Dataset({}), same_rows or keep_row)
         self.cursor.blockSignals(False)

@@ -222,7 +222,7 @@ def test_the_overview_is_exact_and_a_bar_filters_the_gallery(window, open_arrays
     assert overview.status.text().startswith("Exact")
     assert float(overview.figures["Std"].text()) == pytest.approx(np.nanstd(x), rel=1e-5)
     assert overview.figures["NaN"].text() == "1"
-    click(overview.balances["y"])
+    click(overview.balance.charts["y"])
     settle()
     assert window.tabs.bar.currentIndex() == GALLERY
     assert set(LABELS[window.tabs.gallery.page.rows]) == {3}

@@ -1,3 +1,6 @@
+import csv
+import io
+
 import numpy as np
 from PIL import Image
 from PySide6.QtCore import QPoint, QPointF
@@ -55,7 +58,7 @@ def test_a_class_has_one_colour_under_its_tiles_and_in_the_overview(window, open
     stripes = [
         screen.pixelColor(gallery.tile_rect(n).bottomLeft() + QPoint(9, 2)) for n in range(4)
     ]
-    a, b = (QColor(bar.colour) for bar in window.tabs.show_tab(OVERVIEW).balances["y"].bars)
+    a, b = (QColor(bar.colour) for bar in window.tabs.show_tab(OVERVIEW).balance.charts["y"].bars)
     assert stripes == [b, a, b, a] and a != b
 
 
@@ -101,3 +104,15 @@ def test_rounded_cells_are_still_copied_exactly(window, open_arrays, settle):
     press("Shift+Down")
     press("Ctrl+C")
     assert_same(np.array(QApplication.clipboard().text().split(), float), x[2:4, 1])
+
+
+def test_a_line_break_in_a_copied_cell_starts_no_row(window, open_arrays, settle):
+    texts = ["one\rtwo", "three\nfour", "five\tsix"]
+    open_arrays(x=np.array(texts))
+    table = window.tabs.show_tab(TABLE)
+    settle()
+    click(table.grid.viewport(), table.grid.visualRect(table.grid.page.index(0, 0)).center())
+    press("Ctrl+A")
+    press("Ctrl+C")
+    copied = io.StringIO(QApplication.clipboard().text(), newline="")
+    assert len(list(csv.reader(copied, delimiter="\t"))) == len(texts)

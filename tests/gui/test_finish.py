@@ -129,7 +129,7 @@ def test_markup_in_a_class_shows_as_typed(window, open_arrays, settle, qtbot):
     grid = window.tabs.show_tab(TABLE).grid
     settle()
     assert "&lt;s&gt;a&amp;b" in grid.page.index(0, 0).data(Qt.ItemDataRole.ToolTipRole)
-    bars = window.tabs.show_tab(OVERVIEW).balances["y"]
+    bars = window.tabs.show_tab(OVERVIEW).balance.charts["y"]
     click(bars, QPoint(9, 5))
     settle()
     assert window.tabs.find_bar.filter.currentText() == "y: <s>a&b"

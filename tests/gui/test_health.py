@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import npylens
 from gui.clicks import click, dialog, press, press_button
 from gui.converting import pick_from
 from npylens_gui.health import tab as health_tab
@@ -81,17 +82,18 @@ def test_leaks_into_a_chosen_test_set(checked, pick_file, settle):
     assert card(checked, "leak").finding.rows.tolist() == [11, 12]
 
 
-def test_leaks_into_the_test_set_of_the_same_archive(health, open_paths, planned, settle):
+def test_leaks_between_splits_are_found_unasked(health, open_paths, planned, settle):
     images = pictures(70, 8, 8)
     np.savez("set.npz", x_train=images[:60], y_train=LABELS, x_test=images[58:], y_test=LABELS[:12])
     open_paths("set.npz")
-    pick_from(health().test_set, "x_test")
+    click(health().run)
     settle()
     click(card(health(), "leak").fix)
     press_button(health(), "Convert…")
     click(planned().confirm)
     settle()
-    assert_same(np.load("set_converted/x_train.npy"), images[:58])
+    assert_same(npylens.open("set_converted").split("train")["x"][:], images[:58])
+    assert_same(npylens.open("set_converted").split("test")["x"][:], images[58:])
 
 
 def test_rows_of_an_array_that_is_not_shown(window, health, open_arrays, settle):

@@ -57,17 +57,17 @@ def test_labels_are_added_by_dialog_and_given_names(window, open_arrays, settle,
 def test_a_click_picks_among_arrays_of_different_lengths(window, open_paths, settle):
     np.savez(
         "d.npz",
-        x_train=pictures(9, 8, 8),
-        y_train=np.zeros(9),
-        x_test=pictures(4, 8, 8),
-        y_test=np.ones(4),
+        x_day=pictures(9, 8, 8),
+        y_day=np.zeros(9),
+        x_night=pictures(4, 8, 8),
+        y_night=np.ones(4),
     )
     workspace = open_paths("d.npz")
     workspace.set_marked([8])
-    assert list(workspace.dataset) == ["x_train", "y_train"]
+    assert list(workspace.dataset) == ["x_day", "y_day"]
     click(window.arrays.cards[2], QPoint(5, 5))
     settle()
-    assert list(workspace.dataset) == ["x_test", "y_test"] and not workspace.marked_rows
+    assert list(workspace.dataset) == ["x_night", "y_night"] and not workspace.marked_rows
     assert window.tabs.gallery.page.captions == ["1"] * 4
 
 

@@ -14,8 +14,8 @@ from support import assert_same, pictures, saved
 IMAGES, LABELS = pictures(40, 8, 8), np.arange(40) % 4
 
 
-def show(window, settle, name):
-    click(next(card for card in window.arrays.cards if card.name == name))
+def show(window, settle, split):
+    click(window.arrays.splits.buttons[split])
     settle()
     return window.workspace
 
@@ -25,16 +25,16 @@ def test_splits_of_one_length_are_not_paired(window, open_paths, settle, to):
     steps = [npylens.Split({"train": 0.5, "b": 0.25, "c": 0.25})]
     npylens.convert(saved(x_train=IMAGES, y=LABELS), "out", steps=steps, to=to)
     open_paths("out")
-    assert list(show(window, settle, "c_x_train").dataset) == ["c_x_train", "c_y"]
+    assert list(show(window, settle, "c").dataset) == ["c_x_train", "c_y"]
     window.workspace.set_marked([1])
-    assert not show(window, settle, "b_x_train").marked_rows
-    assert "marks on 1 row are gone" in window.tabs.notices.texts[-1]
+    assert not show(window, settle, "b").marked_rows
+    assert show(window, settle, "c").marked_rows == {1}
 
 
 def test_the_code_for_a_test_set_takes_its_own_labels(window, open_paths, settle):
     np.savez("a.npz", x_val=IMAGES, y_valid=LABELS, x_test=IMAGES[::-1], y_test=LABELS[::-1])
     assert list(open_paths("a.npz").dataset) == ["x_val", "y_valid"]
-    show(window, settle, "x_test")
+    show(window, settle, "test")
     press("Ctrl+4")
     [copy] = (b for b in window.findChildren(QPushButton) if b.text() == "Copy code")
     click(copy)

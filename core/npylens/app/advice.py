@@ -39,7 +39,7 @@ def advise(
     """How to train on `x` and its family within `budget` bytes. `faint` pictures are not scaled."""
     dataset = opened.family_of(x)
     is_image = dataset.entry(x).role.kind == "image"
-    scaled = is_image and dataset[x].dtype in (np.uint8, np.uint16) and not faint
+    scaled = is_image and dataset[x].value_dtype in (np.uint8, np.uint16) and not faint
     costs = loading_costs(dataset, x, batch_size)
     peak = {cost.label: cost.bytes for cost in costs}
     stored, streaming = peak["np.load"], peak["streaming"]
@@ -75,7 +75,7 @@ def _as_shown(dataset: Dataset, options: OpenOptions) -> OpenOptions:
 def _loading_code(recipe: Recipe, dataset: Dataset, x: str, y: str | None, scaled: bool) -> str:
     cast = ".astype('float32', copy=False)" if is_real(dataset[x]) else ""
     lines = [*dataset_lines(recipe), f"x = data[{x!r}][:]{cast}"]
-    if scaled:
+    if scaled and not dataset[x].varying:
         lines.append(f"x /= {np.iinfo(dataset[x].dtype).max}  # in place, so nothing is copied")
     lines += [f"y = data[{y!r}][:]"] if y else []
     return "\n".join(lines) + "\n"

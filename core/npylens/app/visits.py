@@ -2,13 +2,14 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from npylens.app.display.pictures import Look
 from npylens.app.display.scene import Scene
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
+from npylens.base.remedies import Remedy
 from npylens.data.dataset import Dataset
 from npylens.data.roles import parse_role
 from npylens.formats.open_options import OpenOptions
@@ -21,6 +22,8 @@ SAMPLE_SOURCES = (
     Source(str(SAMPLE / "images.npy"), "image"),
     Source(str(SAMPLE / "labels.npy"), "label"),
 )
+Marks = Mapping[str, frozenset[int]]
+"""Source rows to leave out, by split. Without splits, the one key is empty."""
 SAMPLE_OPTIONS = OpenOptions(classes={"label": SAMPLE_CLASSES})
 
 
@@ -43,6 +46,13 @@ class Visit:
         names = list(dict.fromkeys(os.path.basename(s.path) or s.path for s in self.sources))
         return ", ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1:,} more"
 
+    def corrected(self, remedy: Remedy) -> "Visit":
+        """With the open option that a guess or a note offers."""
+        value = remedy.value
+        if remedy.column:
+            value = {**getattr(self.options, remedy.option), remedy.column: value}
+        return replace(self, options=replace(self.options, **{remedy.option: value}))
+
 
 @dataclass(frozen=True)
 class Opened:
@@ -52,16 +62,24 @@ class Opened:
     companion: Source | None = None
     """Labels that were found beside the source."""
 
-    def has_same_rows(self, later: "Opened", rows: Iterable[int]) -> bool:
+    def keeps_marks(self, later: "Opened", marks: Marks) -> bool:
         """Whether these row numbers still mean the same rows of the same files."""
-        name, files = self.scene.main, {file.path: file for file in self.whole.files}
-        old, new = self.scene.dataset[name], later.scene.dataset.entries.get(name)
+        files = {file.path: file for file in self.whole.files}
+        if any(files.get(file.path, file) != file for file in later.whole.files):
+            return False
+        return all(self._has_same_rows(later, split, rows) for split, rows in marks.items())
+
+    def _has_same_rows(self, later: "Opened", split: str, rows: Iterable[int]) -> bool:
+        name = next(iter(self.whole.members[split].values())) if split else self.scene.main
+        old, new = (
+            self.whole.entry(name),
+            (later.whole if split else later.scene.dataset).entries.get(name),
+        )
         return (
             new is not None
-            and len(old) == len(new.column)
-            and new.storage.path == self.whole.entry(name).storage.path
-            and all(files.get(file.path, file) == file for file in later.whole.files)
-            and all(old.locate(row) == new.column.locate(row) for row in rows)
+            and (len(old.column), old.storage.path) == (len(new.column), new.storage.path)
+            and bool(old.joined_name) == bool(new.joined_name)
+            and all(old.column.locate(row) == new.column.locate(row) for row in rows)
         )
 
 
@@ -84,11 +102,15 @@ def present(visit: Visit, whole: Dataset, companion: Source | None, progress: Pr
     roles = {}
     for name, text in visit.options.role.items():
         with contextlib.suppress(NpylensError):
-            whole = whole.with_entry(name, role=parse_role(text, name, whole[name]))
+            for flat in whole.flat_names(name):
+                whole = whole.with_entry(flat, role=parse_role(text, flat, whole[flat]))
             roles[name] = text
     classes = {name: names for name, names in visit.options.classes.items() if name in whole}
     for name, names in classes.items():
-        whole = whole.with_entry(name, class_names=tuple(names))
+        for flat in whole.flat_names(name):
+            whole = whole.with_entry(flat, class_names=tuple(names))
+    # Joining may read, so it is done here, once.
+    _ = whole.can_join
     scene = Scene.of(whole, visit.main, progress)
     options = replace(visit.options, role=roles, classes=classes)
     return Opened(replace(visit, options=options, main=scene.main), whole, scene, companion)

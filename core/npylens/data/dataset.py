@@ -125,11 +125,20 @@ class Dataset:
                 + Remedy("columns", tuple(self._other_names))
                 + "."
             )
-        return self._whole
+        return self.joined_splits
 
     @cached_property
-    def _whole(self) -> "Dataset":
+    def joined_splits(self) -> "Dataset":
+        """As `joined`, but without the columns that fit no split."""
         return self._joined_members(self._other_names)
+
+    @cached_property
+    def can_join(self) -> bool:
+        """Whether it has several splits, of columns that are alike."""
+        try:
+            return bool(self.members and self.joined_splits)
+        except NpylensError:
+            return False
 
     def _joined_members(self, wanted: Collection[str]) -> "Dataset":
         members = {
@@ -213,7 +222,7 @@ class Dataset:
     def split(self, name: str) -> "Dataset":
         """The rows of one split, in the columns that it has."""
         if self.members:
-            return self._whole.split(name)
+            return self.joined_splits.split(name)
         rows = self.splits[_known_split(name, self.splits)]
         entries = {
             key: replace(
@@ -241,7 +250,7 @@ class Dataset:
         """A joined name stands for its column in every split."""
         if all(name in self.entries for name in names) or not self.members:
             return self._listed([n if n in self.entries else self.joined_name(n) for n in names])
-        flat = [each for name in names for each in self._flat_names(name)]
+        flat = [each for name in names for each in self.flat_names(name)]
         chosen = self._listed(flat)
         if chosen.members:
             return chosen
@@ -249,7 +258,8 @@ class Dataset:
         notes = tuple(self._with_joined_names(note) for note in chosen.notes)
         return replace(chosen, entries=entries, notes=notes)
 
-    def _flat_names(self, name: str) -> list[str]:
+    def flat_names(self, name: str) -> list[str]:
+        """Those that a joined name stands for. Any other name stands for itself."""
         if name in self.entries or name not in self:
             return [name]
         return [names[name] for names in self.members.values() if name in names]

@@ -86,6 +86,17 @@ def as_varying(column: Column, dtype: np.dtype[Any]) -> Column:
     return rows
 
 
+def shaped_like(column: Column, row: int) -> Column:
+    """A column of one shape, through which only the rows of this row's shape can be read."""
+    if not (varying := column.varying):
+        return column
+    return Mapped(column, _stacked, varying.shapes[row].tolist(), varying.dtype)
+
+
+def _stacked(rows: Array) -> Array:
+    return rows[0][None] if len(rows) == 1 else np.stack(list(rows))
+
+
 def with_length(varying: Varying, axis: int, length: int) -> Varying:
     """With another length for an axis that does not vary, or with a new last axis."""
     old = (*varying.row_shape, 1)[axis] or 1

@@ -136,7 +136,6 @@ class LeaveOut(Step):
 
     recipe_name = "leave_out"
     stage = Stage.ROWS
-    repeatable = False
     leaves_gaps = True
     indexes_rows = True
 

@@ -106,7 +106,12 @@ class Comparison(QWidget):
             self._show_nothing("Shown once the steps can be applied.")
             return
         room = self.width(), self.devicePixelRatioF()
-        work = partial(_compare, self._plan, scene.main, self._workspace.look, *room)
+        main = (
+            scene.main
+            if scene.main in self._plan.data.entries
+            else self._plan.source.joined_name(scene.main)
+        )
+        work = partial(_compare, self._plan, main, self._workspace.look, *room)
         self._reads.request(work, self._show, lambda e: self._show_nothing(problem_text(e)[0]))
 
     def _show_nothing(self, message: str) -> None:
@@ -145,7 +150,7 @@ def _compare(
     before, after = (Drawn(s, tiling, page) for s, page in zip(scenes, pages, strict=True))
     lines: list[tuple[str, ...]] = [
         (name, *_cells(sides[0], name, progress), *_cells(sides[1], name, progress))
-        for name in list(plan.data)[:_MOST_ARRAYS]
+        for name in list(plan.data.entries)[:_MOST_ARRAYS]
     ]
     return before, after, lines
 

@@ -43,7 +43,7 @@ class Drafting(QObject):
         now = self._workspace
         assert now.whole and now.scene
         main, faint = now.scene.main, now.scene.faint
-        return Subject(now.sources, now.options, now.whole, main, now.marked_rows, faint)
+        return Subject(now.sources, now.options, now.whole, main, now.marks, faint)
 
     def keep(self, draft: "Draft | None") -> None:
         self._draft = draft

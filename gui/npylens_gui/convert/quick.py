@@ -1,7 +1,6 @@
 """The dialogs of Merge, Normalise and Export TFRecords: filled in, so that Enter starts them."""
 
 from collections.abc import Callable
-from typing import get_args
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
@@ -9,9 +8,10 @@ from npylens.app.drafts.naming import Naming
 from npylens.app.drafts.presets import Action, has_known_range, one_click, usual_method
 from npylens.app.drafts.step_fields import DIVISOR
 from npylens.app.jobs import Order
+from npylens.base.file_names import training_split
 from npylens.base.wording import counted, listed
 from npylens.conversion.recipe import Recipe
-from npylens.steps.scale import Divide, Method, Normalise
+from npylens.steps.scale import Divide, Normalise
 from npylens.steps.step import Step
 from npylens_gui.controls import Choice, across, growing, label, literal, named
 from npylens_gui.convert.facts import PlanFacts
@@ -53,13 +53,13 @@ class QuickDialog(FormDialog):
         self._action, self._naming, self._start = action, naming, start
         self._subject = subject = naming().subject
         self._centred = False
-        self._remarks = self._remarks_on(unused_steps)
+        self._unused_steps = unused_steps
         self.planner = Planner(self, workspace, self._describe)
         self.output, self.facts = OutputField(self.planner), PlanFacts()
         self.notes = label(kind="muted", wrap=True)
-        self.scaling = Scaling(self, naming()) if action == "normalise" else None
-        rows = counted(len(subject.shown), "row")
-        self.pick = QCheckBox(literal(f"Only those with {rows}: {listed(list(subject.shown), 3)}"))
+        self.scaling = Scaling(self, naming(), action == "export") if action != "merge" else None
+        which = "in splits" if subject.joins else f"with {counted(len(subject.shown), 'row')}"
+        self.pick = QCheckBox(literal(f"Only those {which}: {listed(list(subject.shown), 3)}"))
         self.pick.setChecked(not subject.mismatched)
         self.pick.clicked.connect(lambda: self.planner.refresh())
         if subject.several_families:
@@ -86,14 +86,18 @@ class QuickDialog(FormDialog):
         recipe = one_click(self._subject, self._action, self.output.output, scaling, pick)
         return self._naming(), recipe
 
-    def _remarks_on(self, unused_steps: int) -> list[str]:
+    def _remarks(self) -> list[str]:
         subject, remarks = self._subject, []
         stored = [entry.storage for entry in subject.shown.entries.values()]
         if self._action == "merge" and all(s.shards == 1 and s.medium.mappable for s in stored):
             remarks.append("Each array is one .npy already. To join shards, open their folder.")
-        if subject.left_out:
-            remarks.append(f"{counted(len(subject.left_out), 'marked row')} will be left out.")
-        if unused_steps:
+        if subject.marked_count:
+            remarks.append(f"{counted(subject.marked_count, 'marked row')} will be left out.")
+        scaling = self.scaling.method.currentData() if self.scaling else None
+        if subject.joins and scaling in ("minmax", "standard"):
+            training = training_split(subject.shown.splits)
+            remarks.append(f"Every split is scaled with the numbers of {training}.")
+        if unused_steps := self._unused_steps:
             steps = counted(unused_steps, "step")
             remarks.append(f"This does not apply the {steps} of your recipe. Convert… does.")
         return remarks
@@ -101,7 +105,7 @@ class QuickDialog(FormDialog):
     def _show_plan(self) -> None:
         planner = self.planner
         notes = [planner.activity] if planner.busy else planner.notes[:_MOST_NOTES]
-        self.notes.setText("\n".join(filter(None, [*self._remarks, *notes])))
+        self.notes.setText("\n".join(filter(None, [*self._remarks(), *notes])))
         self.notes.setVisible(bool(self.notes.text()))
         if not planner.busy:
             self.facts.show_plan(planner.plan)
@@ -120,42 +124,55 @@ class QuickDialog(FormDialog):
 
 
 class Scaling:
-    """The lines of the form that say what Normalise does."""
+    """The lines of the form that say how values are scaled. If `optional`, they start unscaled."""
 
-    def __init__(self, dialog: QuickDialog, naming: Naming) -> None:
-        self._subject, self._planner = naming.subject, dialog.planner
-        self._data = naming.subject.shown
+    def __init__(self, dialog: QuickDialog, naming: Naming, optional: bool) -> None:
+        self._subject, self._planner, self._form = naming.subject, dialog.planner, dialog.form
+        self._data, self._optional = naming.subject.shown, optional
         self.column, self.method, self.dtype = Choice("Array"), Choice("Method"), Choice("Result")
         self.divisor = named(QLineEdit("255"), "Divisor")
         self.divisor.setMaximumWidth(110)
-        numeric = [name for name in self._data if self._data[name].dtype.kind in "biuf"]
+        numeric = [name for name in self._data if self._data[name].value_dtype.kind in "biuf"]
         self.column.addItems(numeric or [naming.subject.main])
         self.column.setCurrentText(naming.subject.main)
         self.dtype.addItems(["float32", "float16"])
-        dialog.form.addRow("Array", self.column)
-        dialog.form.addRow("Method", across(growing(self.method), self.divisor))
-        dialog.form.addRow("Result", self.dtype)
+        method = across(growing(self.method), self.divisor)
+        if optional:
+            self._form.addRow("Values", method)
+        self._form.addRow("Array", self.column)
+        if not optional:
+            self._form.addRow("Method", method)
+        self._form.addRow("Result", self.dtype)
         self._list_methods()
         self.column.activated.connect(lambda: self._list_methods())
         for choice in (self.column, self.method, self.dtype):
             choice.activated.connect(lambda: self._changed())
         self.divisor.textEdited.connect(lambda: self._planner.refresh(typing=True))
 
-    def step(self) -> Step:
+    def step(self) -> Step | None:
         name, method = self.column.currentText(), self.method.currentData()
-        if method in get_args(Method):
-            return Normalise(name, method, self.dtype.currentText())
-        return Divide(name, DIVISOR.value(self.divisor.text()), self.dtype.currentText())
+        if method == "divide":
+            return Divide(name, DIVISOR.value(self.divisor.text()), self.dtype.currentText())
+        return Normalise(name, method, self.dtype.currentText()) if method else None
 
     def _list_methods(self) -> None:
         name = self.column.currentText()
+        unscaled = self._optional and not self.method.currentData()
         self.method.clear()
+        if self._optional:
+            self.method.addItem("As they are", "")
         for method, text in _METHODS.items():
             if method not in ("unit", "symmetric") or has_known_range(self._data, name):
                 self.method.addItem(text, method)
-        self.method.setCurrentIndex(self.method.findData(usual_method(self._subject, name)))
-        self.divisor.hide()
+        usual = "" if unscaled else usual_method(self._subject, name)
+        self.method.setCurrentIndex(self.method.findData(usual))
+        self._show_details()
+
+    def _show_details(self) -> None:
+        self.divisor.setVisible(self.method.currentData() == "divide")
+        for choice in (self.column, self.dtype):
+            self._form.setRowVisible(choice, bool(self.method.currentData()))
 
     def _changed(self) -> None:
-        self.divisor.setVisible(self.method.currentData() == "divide")
+        self._show_details()
         self._planner.refresh()

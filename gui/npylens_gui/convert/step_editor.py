@@ -59,7 +59,7 @@ class StepEditor(QWidget):
         self.show_draft()
 
     def show_draft(self, place: int = 0) -> None:
-        marked = len(self._workspace.marked_rows)
+        marked = self._drafting.subject.marked_count
         self.list.blockSignals(True)
         self.list.clear()
         for at in range(len(self._drafting.draft.forms)):
@@ -99,7 +99,7 @@ class StepEditor(QWidget):
         if self.list.currentRow() < 0:
             return
         if (place := self.list.currentRow() - self._above) < 0:
-            self._workspace.set_marked(self._workspace.marked_rows, False)
+            self._workspace.clear_marks()
         else:
             self._drafting.keep(self._drafting.draft.replacing(place, None))
         self.show_draft(max(place, 0))
@@ -132,7 +132,7 @@ class StepEditor(QWidget):
         self._fields.addWidget(label(form.kind.purpose, "small", wrap=True))
         lines.setContentsMargins(0, 0, 0, 0)
         self._fields.addWidget(frame := framed(lines))
-        columns = list(self._drafting.subject.whole.entries)
+        columns = self._drafting.subject.names
         previous: QWidget = self.list
         for field in form.kind.fields:
             edit = partial(self._edit, place, field.name)

@@ -16,7 +16,7 @@ class RoleDialog(FormDialog):
         assert workspace.whole
         self._workspace, self._name, self._entry = workspace, name, workspace.whole.entry(name)
         purpose = (
-            f"A row of {name} is {shape_text(self._entry.column.sample_shape)}. Give a letter for "
+            f"A row of {name} is {shape_text(self._entry.column.row_shape)}. Give a letter for "
             "each axis: h for height, w for width, c for channels and t for any other, as in "
             "image:thwc. A flat row also needs its shape, as in image:chw:3x32x32."
         )

@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QWidget
 
+from npylens.app.drafts.presets import Subject
 from npylens.app.drafts.slicing import sources_of
 from npylens.app.findings_file import save_findings
 from npylens.base.progress import Progress
@@ -46,8 +47,8 @@ _CARDS_AT_ONCE = 30
 _MOST_GROUPS = 8
 _INTRODUCTION = (
     "One pass over the data looks for NaN, blank rows, duplicates, conflicting labels, rows on "
-    "another scale, faults in the labels and wasted bytes. Choose a test set to look for leaks "
-    "too. Nothing is changed."
+    "another scale, faults in the labels and wasted bytes. It looks for leaks between "
+    "splits, and into a test set that you choose. Nothing is changed."
 )
 
 
@@ -118,7 +119,8 @@ class HealthTab(QWidget):
         subject = self._drafting.subject
         beside = os.path.dirname(subject.sources[0].path)
         menu.clear()
-        others = [names for names in subject.whole.families() if subject.main not in names]
+        families = [] if subject.joins else subject.whole.families()
+        others = [names for names in families if subject.main not in names]
         for names in others[:_MOST_GROUPS]:
             choose = partial(self.choose_test_set, sources_of(subject, names))
             menu.addAction(action(menu, literal(listed(names, 3)), choose))
@@ -130,7 +132,7 @@ class HealthTab(QWidget):
         """Findings hold until a column or its role changes."""
         awaited, self._awaited = self._awaited, None
         subject = self._drafting.subject if self._workspace.opened else None
-        data = (subject.whole if subject.mismatched else subject.shown) if subject else None
+        data = _checked_part(subject) if subject else None
         if not (data and self._data and _same(data, self._data)):
             if not (data and self._data and _same_columns(data, self._data)):
                 self.choose_test_set(())
@@ -165,8 +167,10 @@ class HealthTab(QWidget):
         self._show(None, "The check did not finish", problem_text(error)[0], "bad")
 
     def _show_report(self, report: Report) -> None:
-        rows = counted(max(report.data.groups()), "row")
-        leaks = ", also against the test set" if report.against else ", but not for leaks"
+        data = report.data
+        rows = counted(len(data) if data.can_join else max(data.groups()), "row")
+        leaks = ", and for leaks between the splits" if data.members else ", but not for leaks"
+        leaks = ", also against the test set" if report.against else leaks
         verdict = counted(len(report.findings), "finding") if report.findings else "Nothing found"
         self._show(
             report, verdict, f"Checked {rows} of {listed(list(report.data.entries), 4)}{leaks}."
@@ -215,7 +219,7 @@ class HealthTab(QWidget):
         self._drafting.keep(self._drafting.draft.with_fix(self._step(finding)))
 
     def _show_recipe(self) -> None:
-        draft, marked = self._drafting.draft, len(self._workspace.marked_rows)
+        draft, marked = self._drafting.draft, self._workspace.marked_count
         for card in self.cards:
             if card.finding.fix:
                 card.show_fixed(draft.has_fix(self._step(card.finding)))
@@ -234,6 +238,14 @@ class HealthTab(QWidget):
                 lambda _: save_findings(report.findings, path),
                 lambda _: self.remark.setText(f"Saved the findings as {path}"),
             )
+
+
+def _checked_part(subject: Subject) -> Dataset:
+    """Splits keep their flat names, by which a finding's rows are shown."""
+    whole = subject.whole
+    if subject.joins:
+        return whole.select([name for name, entry in whole.entries.items() if entry.joined_name])
+    return whole if subject.mismatched else subject.shown
 
 
 def _same_columns(one: Dataset, other: Dataset) -> bool:

@@ -7,7 +7,8 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QMenu, QWidget
 
 from npylens.app.display.choices import describe_role, role_choices
-from npylens.base.wording import counted, shape_text, size_text
+from npylens.base.wording import counted, listed, shape_text, size_text
+from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
 from npylens.data.estimate import free_memory, memory_costs
 from npylens_gui.controls import (
@@ -28,6 +29,7 @@ from npylens_gui.controls import (
 from npylens_gui.dialogs.role_forms import ClassNamesDialog, RoleDialog
 from npylens_gui.icons import icon
 from npylens_gui.theme import colours, theme
+from npylens_gui.views.reading import ReadAs, SplitBar
 from npylens_gui.workspace import Workspace
 
 _CARDS_AT_ONCE = 24
@@ -57,13 +59,15 @@ class ArrayCard(QFrame):
         facts.insert(1, size_text(storage.size))
         self.facts = label(" · ".join(fact.replace(" ", "\xa0") for fact in facts), "small")
         self.facts.setWordWrap(True)
-        dtype = counted(len(names), "field") if (names := column.dtype.names) else str(column.dtype)
-        self.shape = Elided(f"{shape_text(column.shape)} · {dtype}")
+        dtype = (
+            counted(len(names), "field") if (names := column.dtype.names) else column.value_dtype
+        )
+        self.shape = Elided(f"{shape_text((len(column), *column.row_shape))} · {dtype}")
         head = across(Elided(name, "strong"), None, self.more)
         self.setLayout(
             down(head, self.shape, self.facts, 3, self.role, margins=(9, 6, 9, 8), spacing=2)
         )
-        self.setToolTip(tip(f"{storage.path}\n{column.dtype}"))
+        self.setToolTip(tip(f"{storage.path}\n{column.value_dtype}"))
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         styled(self, "chosen" if name == workspace.scene.main else "card")
@@ -154,7 +158,8 @@ class ArraysPanel(QWidget):
         self._most, self._names = _CARDS_AT_ONCE, list[str]()
         self.listing = scrolling(down(self._cards, None, margins=(12, 0, 12, 10)))
         memory = framed(down(self.memory, margins=(12, 10, 12, 10)), "ruled")
-        self.setLayout(down(self.listing, memory, self.foot, spacing=0))
+        self.splits, self.read_as = SplitBar(workspace), ReadAs(workspace)
+        self.setLayout(down(self.splits, self.read_as, self.listing, memory, self.foot, spacing=0))
         workspace.changed.connect(self._list)
 
     def _show_more(self) -> None:
@@ -172,7 +177,9 @@ class ArraysPanel(QWidget):
         self.cards, most = [], self._most
         if not whole:
             return
-        groups = whole.families()
+        split = self._workspace.scene.split if self._workspace.scene else ""
+        # The bar above leads to the other splits.
+        groups = [names for names in whole.families() if _split_of(whole, names[0]) in (split, "")]
         for names in groups:
             rows = len(whole[names[0]])
             if len(self.cards) >= most:
@@ -185,6 +192,14 @@ class ArraysPanel(QWidget):
             for name in names[: most - len(self.cards)]:
                 self.cards.append(ArrayCard(self._workspace, name, whole.entry(name)))
                 self._cards.addWidget(self.cards[-1])
-        if hidden := len(whole.entries) - len(self.cards):
+        every = dict.fromkeys(name for names in whole.members.values() for name in names)
+        if lacking := [name for name in every if split and name not in whole.members[split]]:
+            self._cards.addWidget(label(f"This split has no {listed(lacking)}.", "small", True))
+        if hidden := sum(map(len, groups)) - len(self.cards):
             text = f"Show more of the other {hidden:,}"
             self._cards.addWidget(button(text, self._show_more, "link"))
+
+
+def _split_of(whole: Dataset, name: str) -> str:
+    entry = whole.entry(name)
+    return entry.source_split if entry.joined_name else ""

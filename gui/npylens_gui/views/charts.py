@@ -101,6 +101,8 @@ class Bar:
     colour: str = "accent"
     """A field of the theme's Colours, or #rrggbb."""
     hint: str = ""
+    others: tuple[float, ...] = ()
+    """Further shares, drawn paler below the first."""
 
 
 class Bars(QWidget):
@@ -134,14 +136,12 @@ class Bars(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for place, bar in enumerate(self.bars):
                 row = QRectF(0, place * line, self.width(), line)
-                track = QRectF(left, row.center().y() - line / 5, span, line / 2.5)
-                filled = track.adjusted(0, 0, max(3, span * min(bar.share, 1)) - span, 0)
-                fills = [(track, shades.tile), (filled, getattr(shades, bar.colour, bar.colour))]
+                fills = _fills(bar, QRectF(left, row.top(), span, line))
                 painter.setPen(Qt.PenStyle.NoPen)
                 if place == self._current:
-                    fills.insert(0, (row, shades.tint))
+                    fills.insert(0, (row, QColor(shades.tint)))
                 for shape, colour in fills:
-                    painter.setBrush(QColor(colour))
+                    painter.setBrush(colour)
                     painter.drawRoundedRect(shape, 3, 3)
                 painter.setPen(shades.text)
                 text = metrics.elidedText(bar.label, Qt.TextElideMode.ElideRight, left - 16)
@@ -186,3 +186,17 @@ class Bars(QWidget):
     def _choose(self) -> None:
         if 0 <= self._current < len(self.bars):
             self.chosen.emit(self._current)
+
+
+def _fills(bar: Bar, room: QRectF) -> list[tuple[QRectF, QColor]]:
+    shares = bar.share, *bar.others
+    height = room.height() * (0.66 if bar.others else 0.4)
+    step, top, fills = height / len(shares), room.center().y() - height / 2, []
+    for place, share in enumerate(shares):
+        track = QRectF(room.left(), top + place * step, room.width(), step - bool(bar.others))
+        filled = QRectF(track)
+        filled.setWidth(max(3, room.width() * min(share, 1)) if share or not bar.others else 0)
+        colour = QColor(getattr(colours(), bar.colour, bar.colour))
+        colour.setAlphaF(1 / (1 + place))
+        fills += [(track, QColor(colours().tile)), (filled, colour)]
+    return fills

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
-from npylens.base.wording import counted
+from npylens.base.wording import counted, listed
 from npylens.data.note import Note
 from npylens_gui.controls import across, button, down, empty, framed, icon_button, label
 from npylens_gui.dialogs.remedies import naming_buttons, remedy_buttons
@@ -41,9 +41,6 @@ class Notices(QWidget):
     def show_marked(self) -> None:
         self._workspace.show_rows(sorted(self._workspace.marked_rows), "Rows left out")
 
-    def clear_marks(self) -> None:
-        self._workspace.set_marked(self._workspace.marked_rows, False)
-
     def _forget_dismissed(self) -> None:
         if self._workspace.opening:
             self._dismissed.clear()
@@ -69,10 +66,14 @@ class Notices(QWidget):
         if self._picked:
             back = button("Show all rows", cursor.show_all, "link")
             self._add(f"{self._picked}: {counted(cursor.count, 'row')}", False, back, sign="filter")
-        if marked := workspace.marked_rows:
-            show, keep = ("Show", self.show_marked), ("Keep all", self.clear_marks)
-            links = button(*show, "link"), button(*keep, "link")
-            text = f"{counted(len(marked), 'row')} will be left out of conversions."
+        if marked := workspace.marked_count:
+            links = [button("Show", self.show_marked, "link")] if workspace.marked_rows else []
+            links.append(button("Keep all", workspace.clear_marks, "link"))
+            shares = [
+                f"{len(rows):,} of {split}" for split, rows in workspace.marks.items() if split
+            ]
+            text = f"{counted(marked, 'row')} will be left out of conversions"
+            text += f": {listed(shares)}." if shares else "."
             self._add(text, False, *links, sign="leave-out")
         elif lost := workspace.lost_marks:
             text = f"Other rows are shown now, so the marks on {counted(lost, 'row')} are gone."

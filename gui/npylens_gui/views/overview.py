@@ -1,7 +1,5 @@
 """Statistics and class balance: from a sample at once, then exact."""
 
-import heapq
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
@@ -9,14 +7,14 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QLabel,
+    QTableWidget,
     QTableWidgetItem,
     QWidget,
 )
 
-from npylens.app.display.summary import Subject, Summary, subjects_of, summarise
-from npylens.app.display.value_text import brief, figure
-from npylens.base.wording import counted
-from npylens.data.classes import Label, label_text
+from npylens.app.display.summary import Subject, Summary, counterparts, subjects_of, summarise
+from npylens.app.display.value_text import figure
+from npylens.data.dataset import Dataset
 from npylens.data.statistics import Figures
 from npylens_gui.controls import (
     Choice,
@@ -24,21 +22,19 @@ from npylens_gui.controls import (
     across,
     button,
     down,
-    empty,
     fixed_table,
     framed,
     label,
-    scrolling,
     styled,
 )
-from npylens_gui.views.charts import Bar, Bars, Plot
-from npylens_gui.views.find import class_filter
+from npylens_gui.views.balance import ClassBalance
+from npylens_gui.views.charts import Plot
 from npylens_gui.views.waiting import ProgressLine
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
 
 _FIGURES = "Min", "Max", "Mean", "Std", "NaN", "Inf"
-_MOST_CLASSES = 200
+_MOST_LINES = 8
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -49,6 +45,8 @@ class Overview(QWidget):
         self._subjects: dict[str, Subject] = {}
         self._summaries: dict[str, Summary] = {}
         self._scene: object = None
+        self._whole: Dataset | None = None
+        self._counterparts: dict[str, tuple[str, Subject]] = {}
         self.subject, self.status = Choice("The array to measure", 12), Elided()
         self.bar, self.amount = ProgressLine(), Elided(kind="small")
         self.bar.setFixedWidth(130)
@@ -70,17 +68,17 @@ class Overview(QWidget):
         self.channels.horizontalHeader().setDefaultAlignment(_RIGHT)
         head = across(label("VALUES", "heading"), None, self.logarithmic)
         self._values = framed(down(head, self.histogram, self.channels, margins=12), "card")
-        self.balances: dict[str, Bars] = {}
-        self._classes = down(spacing=4)
-        self._balance = framed(
-            down(scrolling(down(self._classes, None, margins=10)), margins=2), "card"
-        )
+        self.balance = ClassBalance(workspace)
+        self.splits = fixed_table("Figures for each split", 1 + len(_FIGURES), padding=7)
+        self.splits.setHorizontalHeaderLabels(["Rows", *_FIGURES])
+        self.splits.horizontalHeader().setDefaultAlignment(_RIGHT)
+        self._compared = framed(down(self.splits, margins=(12, 4, 12, 4)), "card")
         lower = across(spacing=8)
         lower.addWidget(self._values, 3)
-        lower.addWidget(self._balance, 2)
+        lower.addWidget(self.balance, 2)
         running = self.amount, self.bar, self.cancel
         top = across(self.subject, 4, self.status, None, *running, self.resume)
-        self.setLayout(down(top, cards, lower, margins=(14, 10, 14, 14), spacing=8))
+        self.setLayout(down(top, cards, self._compared, lower, margins=(14, 10, 14, 14), spacing=8))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._show_progress)
@@ -99,7 +97,10 @@ class Overview(QWidget):
 
     def _start_over(self) -> None:
         self._pass.cancel()
-        self._scene, self._subjects, self._summaries = None, {}, {}
+        self._scene, self._subjects = None, {}
+        # Another split of the same columns has been measured already, or is about to be.
+        if self._whole is not self._workspace.whole:
+            self._whole, self._summaries = self._workspace.whole, {}
         if not ((scene := self._workspace.scene) and self.isVisible()):
             return
         self._scene, self._subjects = scene, subjects_of(scene.dataset)
@@ -107,20 +108,35 @@ class Overview(QWidget):
         self.subject.addItems(list(self._subjects))
         self.subject.setCurrentText(scene.main)
         self.subject.setEnabled(bool(self._subjects))
-        self._show_classes()
+        self.balance.refresh()
         self._measure()
 
+    def _show_classes(self) -> None:
+        if self._scene:
+            self.balance.refresh()
+
     def _measure(self) -> None:
-        name, summary = self.subject.currentText(), self.summary
         self._pass.cancel()
-        if name in self._subjects and not (summary and summary.exact):
-            work = partial(summarise, self._subjects[name], summary is not None)
+        name = self.subject.currentText()
+        self._counterparts = counterparts(self._whole, name) if self._whole else {}
+        if wanted := self._next_to_measure():
+            name, subject = wanted
+            work = partial(summarise, subject, name in self._summaries)
             self._pass.request(work, partial(self._keep, name), self._fail)
             self._timer.start()
         self._show_summary()
 
+    def _next_to_measure(self) -> tuple[str, Subject] | None:
+        """Samples of all splits come first, and the shown split before the others."""
+        if (shown := self.subject.currentText()) not in self._subjects:
+            return None
+        wanted = [(shown, self._subjects[shown]), *self._counterparts.values()]
+        unsampled = [each for each in wanted if each[0] not in self._summaries]
+        return next(iter(unsampled or [e for e in wanted if not self._summaries[e[0]].exact]), None)
+
     def _keep(self, name: str, summary: Summary) -> None:
-        if name not in self._summaries and len(summary.counts) > 8:
+        first = name == self.subject.currentText() and name not in self._summaries
+        if first and len(summary.counts) > 8:
             self.logarithmic.setChecked(bool(summary.counts.max() > summary.counts.sum() / 4))
         self._summaries[name] = summary
         self._measure()
@@ -144,7 +160,7 @@ class Overview(QWidget):
         exact = bool(summary and summary.exact)
         for widget in (self.amount, self.bar, self.cancel):
             widget.setVisible(busy)
-        self.resume.setVisible(bool(self._subjects) and not busy and not exact)
+        self.resume.setVisible(not busy and self._next_to_measure() is not None)
         if summary and not exact:
             share = f"{summary.share:.0%}" if summary.share >= 0.01 else "under 1%"
             status = f"From a sample of {share} of the rows."
@@ -159,21 +175,24 @@ class Overview(QWidget):
         self._show_scaled(summary)
         channels = summary.channels if summary else {}
         self.channels.setVisible(bool(channels))
-        self.channels.setRowCount(len(channels))
-        self.channels.setVerticalHeaderLabels(list(channels))
-        line_height = self.channels.verticalHeader().defaultSectionSize()
-        self.channels.setFixedHeight(line_height * (min(len(channels), 8) + 1) + 6)
-        for line, figures in enumerate(channels.values()):
-            for column, text in enumerate(_texts(figures)):
-                item = QTableWidgetItem(text)
-                item.setTextAlignment(_RIGHT)
-                self.channels.setItem(line, column, item)
+        _fill(self.channels, {name: _texts(figures) for name, figures in channels.items()})
+        self._show_splits()
         self._draw_histogram()
+
+    def _show_splits(self) -> None:
+        lines = {}
+        for split, (name, subject) in self._counterparts.items():
+            summary = self._summaries.get(name)
+            near = "" if summary and summary.exact else "≈ "
+            texts = [near + text for text in _texts(summary.overall)] if summary else []
+            lines[split] = [f"{subject.rows:,}", *(texts or ["–"] * len(_FIGURES))]
+        self._compared.setVisible(len(lines) > 1)
+        _fill(self.splits, lines)
 
     def _show_scaled(self, summary: Summary | None) -> None:
         """For 8-bit images, the figures that a model meets after the usual division."""
         subject = self._subjects.get(self.subject.currentText())
-        usual = subject and subject.role.kind == "image" and subject.column.dtype == "uint8"
+        usual = subject and subject.role.kind == "image" and subject.column.value_dtype == "uint8"
         for name, line in self.scaled.items():
             value = getattr(summary.overall, name.lower()) if summary else None
             shown = name in ("Mean", "Std")
@@ -191,46 +210,20 @@ class Overview(QWidget):
         else:
             self.histogram.getPlotItem().clear()
 
-    def _show_classes(self) -> None:
-        empty(self._classes)
-        self.balances = {}
-        dataset, counted_classes = self._workspace.dataset, self._workspace.class_counts
-        roles = [entry.role.kind for entry in dataset.entries.values()] if dataset else []
-        self._balance.setVisible("class" in roles and counted_classes != {})
-        if counted_classes is None:
-            self._classes.addWidget(label("Counting classes…", "muted"))
-        for name, counts in (counted_classes or {}).items():
-            if dataset and counts:
-                self._add_balance(name, counts, dataset.entry(name).class_names)
-
-    def _add_balance(self, name: str, counts: dict[Label, int], names: tuple[str, ...]) -> None:
-        values, total, most = list(counts), sum(counts.values()), max(counts.values())
-        note = f"{counted(len(counts), 'class', 'classes')}. Click one to see its rows."
-        if len(values) > _MOST_CLASSES:
-            values = heapq.nlargest(_MOST_CLASSES, values, key=counts.__getitem__)
-            note = f"The {_MOST_CLASSES} largest of {note}"
-        self.balances[name] = chart = Bars(self.fontMetrics().height() + 13, clickable=True)
-        chart.setAccessibleName(f"Classes of {name}")
-        texts = [brief(label_text(value, names)) for value in values]
-        shades, bars = self._workspace.class_colours(name), []
-        for text, value in zip(texts, values, strict=True):
-            count, shade = counts[value], shades.get(value, "accent")
-            bars.append(
-                Bar(text, f"{count:,}", count / most, shade, f"{text}: {count / total:.1%}")
-            )
-        chart.show_bars(bars)
-        chart.chosen.connect(lambda place: self._filter(name, values[place]))
-        head = Elided(f"CLASS BALANCE · {name}", "heading"), label(note, "small", wrap=True)
-        self._classes.addLayout(down(down(*head, margins=(5, 2, 0, 2), spacing=3), chart, 8))
-
-    def _filter(self, name: str, value: Label) -> None:
-        cursor = self._workspace.cursor
-        query = replace(cursor.query, filter=class_filter(self._workspace, name, value))
-        cursor.show_all()
-        cursor.find(query)
-        self._workspace.browse_requested.emit()
-
 
 def _texts(figures: Figures) -> list[str]:
     values = figures.min, figures.max, figures.mean, figures.std, figures.nan, figures.inf
     return [figure(value) for value in values]
+
+
+def _fill(table: QTableWidget, lines: dict[str, list[str]]) -> None:
+    table.setRowCount(len(lines))
+    table.setVerticalHeaderLabels(list(lines))
+    line_height = table.verticalHeader().defaultSectionSize()
+    heading = table.horizontalHeader().sizeHint().height()
+    table.setFixedHeight(line_height * min(len(lines), _MOST_LINES) + heading + 4)
+    for line, texts in enumerate(lines.values()):
+        for column, text in enumerate(texts):
+            item = QTableWidgetItem(text)
+            item.setTextAlignment(_RIGHT)
+            table.setItem(line, column, item)

@@ -12,8 +12,10 @@ import numpy as np
 from npylens.app.display.blocks import read_flat
 from npylens.app.display.value_text import class_texts, exact
 from npylens.base.progress import Progress
-from npylens.data.column import Column, Indices, Mapped
+from npylens.base.wording import shape_text
+from npylens.data.column import Array, Column, Indices, Mapped, objects
 from npylens.data.dataset import Dataset
+from npylens.data.entry import Entry
 
 PAGE_COLUMNS = 128
 
@@ -53,16 +55,11 @@ class Cells:
 
     def copied(self, places: Sequence[int], columns: Sequence[int], headings: bool) -> str:
         """Tab-separated, with text that a spreadsheet would run as a formula kept as text."""
-        out = io.StringIO()
-        writer = csv.writer(out, "excel-tab", lineterminator="\n")
-        if headings:
-            writer.writerow(_inert(self.headings[column]) for column in columns)
+        lines = [[_inert(self.headings[column]) for column in columns]] if headings else []
         for place in places:
-            writer.writerow(
-                self.texts[c][place] if self.numeric[c] else _inert(self.texts[c][place])
-                for c in columns
-            )
-        return out.getvalue().removesuffix("\n")
+            texts = ((self.texts[column][place], self.numeric[column]) for column in columns)
+            lines.append([text if numeric else _inert(text) for text, numeric in texts])
+        return "\n".join(map(_tab_separated, lines))
 
 
 def parts_of(name: str, column: Column) -> Iterator[Part]:
@@ -77,7 +74,7 @@ def parts_of(name: str, column: Column) -> Iterator[Part]:
 def table_parts(dataset: Dataset) -> list[Part]:
     """Narrow arrays come first, so that labels are not hidden behind thousands of pixels."""
     names = sorted(dataset, key=lambda name: math.prod(dataset[name].sample_shape) > 1)
-    return [part for name in names for part in parts_of(name, dataset[name])]
+    return [part for name in names for part in parts_of(name, _in_cells(dataset.entry(name)))]
 
 
 def read_cells(dataset: Dataset, first_column: int, rows: Indices, progress: Progress) -> Cells:
@@ -108,3 +105,22 @@ def read_cells(dataset: Dataset, first_column: int, rows: Indices, progress: Pro
 
 def _inert(text: str) -> str:
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _tab_separated(cells: list[str]) -> str:
+    # csv quotes only the line breaks that its own terminator has, so that has both.
+    out = io.StringIO()
+    csv.writer(out, "excel-tab", lineterminator="\r\n").writerow(cells)
+    return out.getvalue().removesuffix("\r\n")
+
+
+def _in_cells(entry: Entry) -> Column:
+    """A picture of its own size has no place among the columns, so its shape stands for it."""
+    varying = entry.column.varying
+    if not varying or not entry.role.pictorial:
+        return entry.column
+    return Mapped(varying.shapes, _shape_texts, (), np.dtype(object))
+
+
+def _shape_texts(shapes: Array) -> Array:
+    return objects([shape_text(shape) for shape in shapes.tolist()])

@@ -22,10 +22,12 @@ def describe_role(role: Role, column: Column) -> str:
     length = dict(zip(role.layout, lengths, strict=True))
     channels = length.get("c", 1)
     colours = {1: "grey", 3: "RGB", 4: "RGBA"}.get(channels, counted(channels, "channel"))
-    words = [f"{length['h']:,}×{length['w']:,}"]
+    words = ["mixed sizes" if column.varying else f"{length['h']:,}×{length['w']:,}"]
     if role.kind == "image" or channels > 1:
         colours = colours.replace("RGB", "BGR") if role.bgr else colours
-        words[0] += f" {colours}" if channels in (1, 3, 4) else f", {colours}"
+        words[0] += (
+            f" {colours}" if channels in (1, 3, 4) and not column.varying else f", {colours}"
+        )
     if "c" in role.layout[:-1] and channels > 1:
         words.append("channels first")
     if extra := [str(n) for axis, n in zip(role.layout, lengths, strict=True) if axis == "t"]:
@@ -37,7 +39,7 @@ def describe_role(role: Role, column: Column) -> str:
 def role_choices(column: Column, current: Role) -> list[Role]:
     """Every likely reading of a column, the current one included."""
     pictures = flat_pictures(column.sample_shape[0]) if len(column.sample_shape) == 1 else []
-    for single, shape in ((False, column.sample_shape), (True, column.shape)):
+    for single, shape in ((False, column.largest_shape), (True, column.shape)):
         layouts = [tail.rjust(len(shape), "t") for tail in _TAILS]
         layouts += ["hwt", "c" + "hw".rjust(len(shape) - 1, "t")]
         for layout in layouts:

@@ -8,18 +8,39 @@ from npylens.app.display.blocks import read_block
 from npylens.base.chunking import chunks
 from npylens.base.progress import Progress
 from npylens.data.column import Array, Column, Indices
+from npylens.data.varying import shaped_like
 
 MOST_LINES = 8
 _LONG_ROW_BYTES = 8 << 20
 
 
 def read_lines(column: Column, rows: Indices, points: int, progress: Progress) -> list[Array]:
-    """For each row (lines, points) as float64, running along the row's longest axis.
+    """For each row (lines, points) as float64, running along its `line_axis`.
 
     A longer signal keeps the lowest and highest value of each stretch, so no spike is lost.
     """
+    if not column.varying:
+        return _lines(column, rows, line_axis(column), points, progress)
+    found = []
+    for row in rows.tolist():
+        alone = shaped_like(column, row)
+        if alone.row_values:
+            found += _lines(alone, np.array([row]), line_axis(column), points, progress)
+        else:
+            found.append(np.zeros((0, 0)))
+    return found
+
+
+def line_axis(column: Column) -> int:
+    """The first axis that varies, or else the longest."""
+    shape = column.row_shape
+    return shape.index(None) if None in shape else int(np.argmax(column.largest_shape))
+
+
+def _lines(
+    column: Column, rows: Indices, along: int, points: int, progress: Progress
+) -> list[Array]:
     shape = column.sample_shape
-    along = int(np.argmax(shape))
     picks: list[range] = []
     room = MOST_LINES
     for axis, length in reversed(list(enumerate(shape))):

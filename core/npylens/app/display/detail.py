@@ -11,19 +11,22 @@ import numpy as np
 from npylens.app.display import colour
 from npylens.app.display.blocks import read_flat
 from npylens.app.display.cells import parts_of
-from npylens.app.display.curves import read_lines
+from npylens.app.display.curves import line_axis, read_lines
 from npylens.app.display.pictures import Look
 from npylens.app.display.scene import Scene, is_series
 from npylens.app.display.value_text import brief, class_texts, exact
 from npylens.base.errors import NpylensError, explained
 from npylens.base.progress import Progress
+from npylens.base.wording import shape_text
 from npylens.data.column import Array, Indices
 from npylens.data.entry import Entry
+from npylens.data.varying import shaped_like
 from npylens.storage.durable import write_atomically
 
 LONGEST_SHOWN = 1536
 LONGEST_SAVED = 8192
 _MOST_VALUES = 512
+_MOST_DESCRIBED = 256
 _MOST_POINTS = 20_000
 
 Area = tuple[range, range]
@@ -82,10 +85,12 @@ def read_row(scene: Scene, look: Look, number: int, progress: Progress) -> Row:
     file_a_row = scene.dataset.entry(scene.main).storage.medium.file_a_row
     if place and not scene.single and not file_a_row:
         origin += f", row {place[1]:,}"
+    if varying := scene.dataset[scene.main].varying:
+        origin += f" · {shape_text(varying.shapes[number].tolist())}"
     row = Row(number, layers, origin, _figures(layers[0]) if layers else [])
     shared = f"{scene.main}." if len(scene.dataset.entries) == 1 else ""
     described = scene.labels if layers else [scene.main, *scene.labels]
-    for name in [] if scene.single else described:
+    for name in [] if scene.single else described[:_MOST_DESCRIBED]:
         _describe(row, name, scene.dataset.entry(name), shared, rows, progress)
     return row
 
@@ -99,8 +104,9 @@ def read_layers(
     longest: int = LONGEST_SHOWN,
 ) -> list[Layer]:
     """The picture, and its partner if that goes beside it. `area` asks for a part of the first."""
+    scene = scene.of_row(number)
     main, partner, pairing = scene.pictures, scene.partner, scene.pairing(look)
-    if not main:
+    if not main or 0 in main.size:
         return []
     rows, other_look = np.array([number], np.int64), scene.partner_look(look)
     shown = area or main.area(longest)
@@ -185,10 +191,11 @@ def _describe(
             text += f"  ({exact(entry.column.read(rows).flat[0])})"
         row.labels.append((name, text))
         return
-    if is_series(entry):
+    column = shaped_like(entry.column, row.number)
+    if is_series(entry) and column.row_values:
         lines = read_lines(entry.column, rows, _MOST_POINTS, progress)[0]
-        row.series.append(Series(name, lines, max(entry.column.sample_shape)))
-    for part in parts_of(name, entry.column):
+        row.series.append(Series(name, lines, column.sample_shape[line_axis(entry.column)]))
+    for part in parts_of(name, column):
         if count := min(part.width, _MOST_VALUES):
             values = read_flat(part.column, rows, range(count), progress)[0]
             target = row.labels if part.width == 1 and part.title == name else row.values

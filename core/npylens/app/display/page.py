@@ -127,25 +127,41 @@ def _atlas(
 ) -> Array:
     left, top, width, height = (round(x * tiling.density) for x in tiling.box(tiling.size - 1))
     atlas = np.zeros((top + height + 1, left + width + 1, 4), np.uint8)
-    pairing, partner, other_look = scene.pairing(look), scene.partner, scene.partner_look(look)
-    slot = (width - 2) // 2 if pairing == "beside" else width
+    beside = scene.pairing(look) == "beside"
+    slot = (width - 2) // 2 if beside else width
     longest = 3 * max(slot, height)
     pixels = min(math.prod(main.size), longest * longest)
-    count = _PAINT_BYTES // (pixels * max(16, main.channels * main.column.dtype.itemsize))
-    for part in chunks(range(len(rows)), max(1, count)):
-        layers = [main.paint(main.read(rows[part], look, main.area(longest), progress), look)]
-        if partner and pairing != "hidden":
-            values = partner.read(rows[part], other_look, partner.area(longest), progress)
-            layers.append(partner.paint(values, other_look, overlay=pairing == "over"))
-            if pairing == "over":
-                layers = [colour.blend(layers[0], layers[1], look.opacity)]
-        for side, layer in enumerate(layers):
+    count = _PAINT_BYTES // (pixels * max(16, main.channels * main.column.value_dtype.itemsize))
+    for part in chunks(range(len(rows)), 1 if scene.sizes_vary else max(1, count)):
+        layers = _layers(scene, look, rows[part], longest, progress)
+        for side, layer in enumerate(layers if beside else layers[:1]):
             for place, tile in enumerate(thumbnails(layer, slot, height), part.start):
                 x, y, _, _ = (round(x * tiling.density) for x in tiling.box(place))
                 x += side * (slot + 2) + (slot - tile.shape[1]) // 2
                 y += (height - tile.shape[0]) // 2
                 atlas[y : y + tile.shape[0], x : x + tile.shape[1]] = tile
     return atlas
+
+
+def _layers(
+    whole: Scene, look: Look, rows: Indices, longest: int, progress: Progress
+) -> list[Array]:
+    """RGBA of rows of one size: the pictures, and their partners if those go beside them."""
+    scene = whole.of_row(int(rows[0]))
+    main, partner, pairing = scene.pictures, scene.partner, scene.pairing(look)
+    if not main or 0 in main.size:
+        return []
+    if whole.sizes_vary and pairing != "over":
+        values = main.read_small(int(rows[0]), look, longest, progress)
+    else:
+        values = main.read(rows, look, main.area(longest), progress)
+    painted = main.paint(values, look)
+    if not partner or pairing == "hidden" or 0 in partner.size:
+        return [painted]
+    other_look = scene.partner_look(look)
+    values = partner.read(rows, other_look, partner.area(longest), progress)
+    other = partner.paint(values, other_look, overlay=pairing == "over")
+    return [colour.blend(painted, other, look.opacity)] if pairing == "over" else [painted, other]
 
 
 def thumbnails(rgba: Array, width: int, height: int) -> Array:

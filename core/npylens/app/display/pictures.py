@@ -1,5 +1,6 @@
 """A column seen as pictures, whatever the order and number of its axes."""
 
+import io
 import math
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,8 +14,11 @@ from npylens.base.progress import Progress
 from npylens.data.column import Array, Column, Indices, Mapped
 from npylens.data.guess import distinct_values
 from npylens.data.roles import Role
+from npylens.data.varying import shaped_like
+from npylens.storage.files import browsing
 
 _SAMPLE_BYTES = 1 << 20
+_SIZES_COMPARED = 25
 _MOST_MASK_CLASSES = 64
 _MOST_LEVELLED_CHANNELS = 256
 
@@ -52,19 +56,55 @@ class Pictures:
         if role.shape:
             column = Mapped(column, partial(_reshaped, role.shape), role.shape, column.dtype)
         pictures = Pictures(name, column, role)
-        count = min(len(column), max(4, min(64, _SAMPLE_BYTES // max(column.row_bytes, 1))))
-        area = pictures.area(longest=256 if role.single or count < 8 else 64)
-        sample = _real(pictures.read(np.arange(count), Look(), area, progress))
+        sample = _real(pictures._sample(progress))
         classes = role.kind == "mask" and _holds_classes(sample)
         apart = pictures.channels not in (1, 3, 4) and pictures.channels <= _MOST_LEVELLED_CHANNELS
         each = tuple(map(colour.usual_levels, np.moveaxis(sample, -1, 0))) if apart else ()
         levels = colour.usual_levels(sample)
         return replace(pictures, levels=levels, classes=classes, channel_levels=each)
 
+    def _sample(self, progress: Progress) -> Array:
+        column = self.column
+        count = min(len(column), max(4, min(64, _SAMPLE_BYTES // max(column.row_bytes, 1))))
+        longest = 256 if self.role.single or count < 8 else 64
+        if not column.varying:
+            return self.read(np.arange(count), Look(), self.area(longest), progress)
+        small = (
+            self.of_row(row).read_small(row, Look(), longest, progress) for row in range(count)
+        )
+        pixels = [np.zeros((0, self.channels), column.value_dtype)]
+        pixels += [each.reshape(-1, self.channels) for each in small]
+        return np.concatenate(pixels)[None, None]
+
+    def of_row(self, row: int) -> "Pictures":
+        """Where sizes vary, with the size of this row. Only this row can then be read."""
+        if not self.column.varying:
+            return self
+        column = shaped_like(self.column, row)
+        column.encoded = self.column.encoded
+        return replace(self, column=column)
+
+    @property
+    def aspect(self) -> float:
+        """Width over height. Where sizes vary, the middle one of the first rows."""
+        rows = range(min(len(self.column), _SIZES_COMPARED) if self.column.varying else 0)
+        sizes = [self.of_row(row).size for row in rows] or [self.size]
+        return float(np.median([max(width, 1) / max(height, 1) for height, width in sizes]))
+
+    def read_small(self, row: int, look: Look, longest: int, progress: Progress) -> Array:
+        """As `read`, for a thumbnail. A large JPEG is decoded at a fraction of its size."""
+        rows, encoded = np.array([row]), self.column.encoded
+        if encoded and self.role.kind == "image" and max(self.size) > longest:
+            with browsing():
+                file = encoded.files.read(rows)[0]
+            if (small := _small_jpeg(file, self.channels, longest // 2)) is not None:
+                return small[None]
+        return self.read(rows, look, self.area(longest), progress)
+
     @property
     def faint(self) -> bool:
         """Whole numbers far below their dtype's maximum, such as 0 and 1 in uint8."""
-        dtype = self.column.dtype
+        dtype = self.column.value_dtype
         return dtype.kind == "u" and self.levels[1] < np.iinfo(dtype.name).max
 
     def levels_for(self, look: Look) -> colour.Levels:
@@ -161,3 +201,16 @@ def _holds_classes(sample: Array) -> bool:
         return bool(((sample == 0) | (sample == 1)).all() and (sample.sum(axis=-1) == 1).all())
     values = distinct_values(sample[np.isfinite(sample)]).astype(np.float64)
     return len(values) <= _MOST_MASK_CLASSES and bool((values == values.round()).all())
+
+
+def _small_jpeg(file: bytes | None, channels: int, side: int) -> Array | None:
+    """None for any other file, and for a damaged one, which an exact read then names."""
+    from PIL import Image
+
+    try:
+        with Image.open(io.BytesIO(file or b""), formats=["JPEG"]) as image:
+            image.draft(None, (side, side))
+            values = np.array(image.convert("RGB" if channels == 3 else "L"))
+    except (OSError, ValueError, SyntaxError):
+        return None
+    return values.reshape(*values.shape[:2], channels)

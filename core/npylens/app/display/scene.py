@@ -1,7 +1,7 @@
 """Which column is drawn, which is drawn with it, and which are its labels."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from npylens.app.display.pictures import Look, Pictures
@@ -27,7 +27,9 @@ class Scene:
     def of(whole: Dataset, main: str | None, progress: Progress) -> "Scene":
         """Of the columns that go with `main`, which defaults to the one with most to see."""
         ranked = sorted(whole.entries, key=lambda name: _interest(whole.entry(name)), reverse=True)
-        main = main if main is not None and main in whole else ranked[0]
+        if main is None or main not in whole.entries:
+            training = next(iter(whole.members.values()), {}).values()
+            main = next((name for name in ranked if name in training), ranked[0])
         dataset = whole.family_of(main)
         entry = dataset.entry(main)
         if not _drawable(entry):
@@ -47,6 +49,23 @@ class Scene:
         return Scene(dataset, main, *drawn)
 
     @property
+    def split(self) -> str:
+        """Empty unless the source has several."""
+        entry = self.dataset.entry(self.main)
+        return entry.source_split if entry.joined_name else ""
+
+    @property
+    def sizes_vary(self) -> bool:
+        return any(each and each.column.varying for each in (self.pictures, self.partner))
+
+    def of_row(self, row: int) -> "Scene":
+        """With pictures of this row's own sizes."""
+        if not self.pictures or not self.sizes_vary:
+            return self
+        partner = self.partner and self.partner.of_row(row)
+        return replace(self, pictures=self.pictures.of_row(row), partner=partner)
+
+    @property
     def form(self) -> Form:
         if self.pictures:
             return "pictures"
@@ -64,17 +83,18 @@ class Scene:
     @property
     def tabular(self) -> bool:
         """A table shows it better than tiles do."""
-        values = math.prod(self.dataset[self.main].sample_shape)
-        return self.form == "text" or (self.form == "curves" and values < _SHORTEST_SIGNAL)
+        column = self.dataset[self.main]
+        short = not column.varying and column.row_values < _SHORTEST_SIGNAL
+        return self.form == "text" or (self.form == "curves" and short)
 
-    @property
+    @cached_property
     def labels(self) -> list[str]:
         """The columns that captions show, classes first."""
         entries = self.dataset.entries
         names = [name for name in entries if name != self.main and not entries[name].role.pictorial]
         return sorted(names, key=lambda name: entries[name].role.kind != "class")
 
-    @property
+    @cached_property
     def leading_class(self) -> str | None:
         """The column whose classes colour the tiles."""
         names = () if self.single else self.labels
@@ -98,14 +118,15 @@ class Scene:
         """A tile's width over its height."""
         if not self.pictures:
             return 1.7
-        height, width = self.pictures.size
-        return min(max(width / height, 0.4), 4.0) * (2 if self.pairing(look) == "beside" else 1)
+        return min(max(self.pictures.aspect, 0.4), 4.0) * (
+            2 if self.pairing(look) == "beside" else 1
+        )
 
 
 def is_series(entry: Entry) -> bool:
     """Rows of several numbers, which a curve or a bar chart shows."""
     column = entry.column
-    numbers = column.dtype.kind in "biufc" and math.prod(column.sample_shape) > 1
+    numbers = column.value_dtype.kind in "biufc" and bool(column.varying or column.row_values > 1)
     return numbers and not entry.role.pictorial and entry.role.kind != "class"
 
 
@@ -118,3 +139,10 @@ def _interest(entry: Entry) -> tuple[int, int]:
     if entry.role.pictorial:
         return (3 if entry.role.kind == "image" else 2), 0
     return int(entry.role.kind != "class"), entry.column.row_bytes
+
+
+def main_in_split(whole: Dataset, main: str, split: str) -> str:
+    """The column of `split` that stands for `main`, or else the one with most to see."""
+    names = whole.members[split]
+    best = max(names.values(), key=lambda name: _interest(whole.entry(name)))
+    return names.get(whole.joined_name(main), best)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from npylens.base.progress import Progress
 from npylens.base.threads import Work
-from npylens.data.classes import Label, count_classes
+from npylens.data.classes import Label, count_classes, label_text
 from npylens.data.column import Array, Column
 from npylens.data.dataset import Dataset
 from npylens.data.roles import Role
@@ -21,6 +21,7 @@ class Subject:
     column: Column
     grid: Grid
     role: Role
+    rows: int
 
     def channel_name(self, channel: int) -> str:
         if self.role.kind == "image" and self.grid[1] in (3, 4):
@@ -42,10 +43,24 @@ class Summary:
 
 def subjects_of(dataset: Dataset) -> dict[str, Subject]:
     return {
-        title: Subject(*_in_smaller_rows(column, grid), entry.role)
+        title: Subject(*_in_smaller_rows(column, grid), entry.role, len(column))
         for name, entry in dataset.entries.items()
         for title, (column, grid) in measurable(name, entry.column, entry.role).items()
     }
+
+
+def counterparts(whole: Dataset, title: str) -> dict[str, tuple[str, Subject]]:
+    """A subject's title and values in each split that has it. Empty without splits."""
+    name = title if title in whole.entries else title.partition("::")[0]
+    if not whole.members or name not in whole.entries:
+        return {}
+    found = {}
+    for split, names in whole.members.items():
+        if flat := names.get(whole.entry(name).joined_name):
+            own = flat + title.removeprefix(name)
+            if subject := subjects_of(whole.select([flat])).get(own):
+                found[split] = own, subject
+    return found
 
 
 def summarise(subject: Subject, exact: bool, progress: Progress) -> Summary:
@@ -67,9 +82,26 @@ def class_counts(dataset: Dataset, progress: Progress) -> dict[str, dict[Label, 
     }
 
 
+def class_counts_by_split(
+    whole: Dataset, name: str, progress: Progress
+) -> dict[str, dict[str, int]]:
+    """By the classes' texts, since each split may number them its own way."""
+    found = {}
+    for split, names in whole.members.items():
+        if flat := names.get(whole.entry(name).joined_name):
+            entry = whole.entry(flat)
+            counts = count_classes(flat, entry.column, progress)
+            found[split] = {label_text(v, entry.class_names): n for v, n in counts.items()}
+    return found
+
+
 def _in_smaller_rows(column: Column, grid: Grid) -> tuple[Column, Grid]:
     """A pass holds a whole row at a time, so a huge picture is measured line by line."""
-    while column.row_bytes > _LARGE_ROW_BYTES and grid[0] % column.shape[1] == 0:
+    while (
+        column.sample_shape
+        and column.row_bytes > _LARGE_ROW_BYTES
+        and grid[0] % column.shape[1] == 0
+    ):
         if (unfolded := column.unfolded()) is None:
             break
         column, grid = unfolded, (grid[0] // column.shape[1], grid[1], grid[2])

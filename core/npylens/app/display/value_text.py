@@ -1,6 +1,7 @@
 """Values as text: exact for cells, brief for captions."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from npylens.base.wording import shape_text
 from npylens.data.classes import label_text, labels_of
 from npylens.data.column import Array, Indices
 from npylens.data.entry import Entry
+from npylens.data.varying import shaped_like
 
 _LONGEST_TEXT = 20_000
 
@@ -55,6 +57,9 @@ def captions(name: str, entry: Entry, rows: Indices, progress: Progress) -> list
     """A few words for each row."""
     if entry.role.kind == "class":
         return [brief(text) for text in class_texts(name, entry, rows, progress)]
+    if entry.column.varying:
+        alone = ((replace(entry, column=shaped_like(entry.column, row)), row) for row in rows)
+        return [captions(name, own, np.array([row]), progress)[0] for own, row in alone]
     count = math.prod(entry.column.sample_shape)
     if not count:
         return [shape_text(entry.column.sample_shape)] * len(rows)

@@ -9,7 +9,7 @@ from npylens.base.errors import NpylensError
 from npylens.conversion.recipe import Recipe
 from npylens.formats.writing import Output
 from npylens.steps import STEPS
-from npylens.steps.rows import LeaveOut, Select
+from npylens.steps.rows import Select
 from npylens.steps.step import Step
 
 
@@ -62,8 +62,8 @@ class Draft:
         draft = self
         if subject.several_families and not subject.mismatched:
             draft = draft.adding(Form.of(Select(tuple(subject.shown))))[0]
-        if subject.left_out:
-            draft = draft.adding(Form.of(LeaveOut(tuple(sorted(subject.left_out)))))[0]
+        for step in subject.leaving_out:
+            draft = draft.adding(Form.of(step))[0]
         steps = tuple(form.step() for form in draft.forms)
         return Recipe(subject.sources, self.output, steps, subject.options, self.seed)
 

@@ -10,6 +10,7 @@ import platformdirs
 
 from npylens.app.drafts.presets import Action, Subject
 from npylens.base.errors import NpylensError
+from npylens.base.file_names import split_of, without_split
 from npylens.conversion.journal import read_journal
 from npylens.conversion.recipe import Recipe
 from npylens.formats.manifest import journal_path, manifest_path
@@ -43,11 +44,12 @@ class Naming:
 
     def _beside_source(self) -> tuple[Path, str]:
         subject = self.subject
-        source = Path(subject.whole.entry(subject.main).storage.path)
+        source = Path(subject.whole.entry(subject.drawn).storage.path)
         # Not inside a folder that was opened, where the output would be read as part of it.
         named = {Path(opened.path) for opened in subject.sources}
         source = next((folder for folder in source.parents if folder in named), source)
         stem = source.name if source.is_dir() else source.stem
+        stem = without_split(stem, split_of(stem)) if subject.joins else stem
         stem = os.fsencode(stem)[:_LONGEST_STEM_BYTES].decode(errors="ignore") or "data"
         ours = self.packaged is not None and source.is_relative_to(self.packaged)
         if ours or not os.access(source.parent, os.W_OK | os.X_OK):
@@ -59,6 +61,7 @@ class Naming:
         for step in recipe.steps:
             columns = step.kept_columns or columns
         split = any(step.stage == Stage.SPLIT for step in recipe.steps)
+        split = split or (self.subject.joins and columns[0] not in self.subject.whole.entries)
         return output_format(recipe.output.to).file_per_column and len(columns) == 1 and not split
 
     def _suits(self, path: Path, recipe: Recipe) -> bool:

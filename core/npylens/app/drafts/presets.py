@@ -1,13 +1,14 @@
 """The one-click conversions of what is open, and which of them to suggest."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from npylens.base.wording import counted, size_text
+from npylens.base.wording import counted, listed, size_text
 from npylens.conversion.recipe import Recipe
 from npylens.data.dataset import Dataset
 from npylens.data.estimate import USABLE_SHARE, loading_costs
@@ -30,32 +31,64 @@ class Subject:
     sources: tuple[Source, ...]
     options: OpenOptions
     whole: Dataset
-    main: str
+    drawn: str
     """The column that is shown."""
-    left_out: Collection[int] = field(default_factory=frozenset)
+    marks: Mapping[str, Collection[int]] = field(default_factory=dict)
+    """The rows to leave out, by split."""
     faint: bool = False
     """Dividing `main` by its dtype's maximum would leave it almost black."""
 
     @property
+    def joins(self) -> bool:
+        """All splits are converted together, under their joined names."""
+        return self.whole.can_join and bool(self.whole.entry(self.drawn).joined_name)
+
+    @property
+    def main(self) -> str:
+        return self.whole.joined_name(self.drawn) if self.joins else self.drawn
+
+    @cached_property
     def shown(self) -> Dataset:
         """The columns that go with `main`."""
-        return self.whole.family_of(self.main)
+        return self.whole.joined_splits if self.joins else self.whole.family_of(self.drawn)
+
+    @property
+    def names(self) -> list[str]:
+        """Of all columns that a step can name."""
+        return list(dict.fromkeys([*(self.shown if self.joins else ()), *self.whole.entries]))
 
     @property
     def several_families(self) -> bool:
+        if self.joins:
+            return not all(entry.joined_name for entry in self.whole.entries.values())
         return len(self.whole.families()) > 1
 
     @property
     def mismatched(self) -> bool:
         """A column has no partner of its length, unlike in an archive of training and test sets."""
         groups = self.whole.groups().values()
-        return len(groups) > 1 and min(map(len, groups)) == 1
+        return not self.joins and len(groups) > 1 and min(map(len, groups)) == 1
+
+    @property
+    def leaving_out(self) -> list[LeaveOut]:
+        """The marked rows, as steps."""
+        entry = self.whole.entry(self.drawn)
+        own = entry.source_split if entry.joined_name else ""
+        splits = [split for split in self.marks if (split if self.joins else split == own)]
+        return [
+            LeaveOut(tuple(sorted(self.marks[split])), split if self.joins else None)
+            for split in splits
+            if self.marks[split]
+        ]
+
+    @property
+    def marked_count(self) -> int:
+        return sum(len(step.rows) for step in self.leaving_out)
 
     def recipe(self, output: Output, steps: Sequence[Step] = (), pick: bool = False) -> Recipe:
         """With `pick`, columns of other families are left behind rather than refused."""
         picked = [Select(tuple(self.shown))] if pick and self.several_families else []
-        marked = [LeaveOut(tuple(sorted(self.left_out)))] if self.left_out else []
-        return Recipe(self.sources, output, (*picked, *marked, *steps), self.options)
+        return Recipe(self.sources, output, (*picked, *self.leaving_out, *steps), self.options)
 
 
 @dataclass(frozen=True)
@@ -73,7 +106,8 @@ def one_click(
 ) -> Recipe:
     """An empty output path is left for `naming.placed`. An .npy path takes just one column."""
     if action == "export":
-        return subject.recipe(replace(output, to=ONE_CLICK_EXPORT.name), (), pick)
+        output = replace(output, to=ONE_CLICK_EXPORT.name)
+        return subject.recipe(output, [scaling] if scaling else [], pick)
     steps: list[Step] = []
     if action == "normalise":
         steps = [scaling or Normalise(subject.main, usual_method(subject, subject.main))]
@@ -85,14 +119,14 @@ def one_click(
 
 
 def has_known_range(data: Dataset, name: str) -> bool:
-    return data[name].dtype in (np.uint8, np.uint16)
+    return data[name].value_dtype in (np.uint8, np.uint16)
 
 
 def usual_method(subject: Subject, name: str) -> Method:
-    if not subject.whole.entry(name).role.pictorial:
+    if not subject.shown.entry(name).role.pictorial:
         return "standard"
     faint = subject.faint and name == subject.main
-    return "unit" if has_known_range(subject.whole, name) and not faint else "minmax"
+    return "unit" if has_known_range(subject.shown, name) and not faint else "minmax"
 
 
 def suggest(subject: Subject, free_memory: int) -> Suggestion:
@@ -101,7 +135,11 @@ def suggest(subject: Subject, free_memory: int) -> Suggestion:
         return Suggestion(
             "convert", "The arrays differ in length. Pick those that belong together."
         )
-    data, entry = subject.shown, subject.whole.entry(subject.main)
+    data, entry = subject.shown, subject.shown.entry(subject.main)
+    if subject.joins:
+        return Suggestion("export", f"One output holds {listed(list(data.splits))}.")
+    if entry.column.varying:
+        return Suggestion("export", "The rows differ in size. TFRecords hold them as they are.")
     if entry.storage.shards > 1 and not entry.storage.medium.streams:
         files = counted(entry.storage.shards, "file")
         return Suggestion("merge", f"It lies in {files}. One .npy loads faster.")

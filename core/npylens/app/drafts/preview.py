@@ -9,11 +9,11 @@ import numpy as np
 from npylens.app.display.value_text import captions
 from npylens.base.progress import Progress
 from npylens.base.threads import Work
-from npylens.base.wording import shape_text
 from npylens.conversion.plan import Plan, make_plan
 from npylens.conversion.recipe import Recipe
 from npylens.data.column import Indices
 from npylens.data.dataset import Dataset
+from npylens.data.varying import form_text, shaped_like
 from npylens.formats.manifest import journal_path
 from npylens.steps import apply_steps
 from npylens.steps.rows import LeaveOut
@@ -52,10 +52,10 @@ class Side:
     def describe(self, name: str, progress: Progress) -> tuple[str, str]:
         """A column's shape and dtype, and the values of the first of the rows."""
         entry = self.data.entry(name)
-        column, first = entry.column, self.rows[:1]
-        form = f"{shape_text(column.shape)} {'fields' if column.dtype.names else column.dtype}"
+        form, first = form_text(self.data.present(name)), self.rows[:1]
         if not len(first):
             return form, ""
+        column = shaped_like(entry.column, int(first[0]))
         many = math.prod(column.sample_shape) > 3 and column.dtype.kind in "biuf"
         if many and entry.role.kind != "class" and column.row_bytes <= _RANGE_BYTES:
             values = column.read(first)
@@ -67,8 +67,10 @@ class Side:
 
 def before_and_after(plan: Plan, count: int) -> tuple[Side, Side]:
     """The first rows that are written, and the source rows that they come from."""
-    rows = np.arange(min(count, len(plan.data)))
+    split, first = next(iter(plan.data.splits.items()))
+    rows = np.arange(min(count, len(first if plan.source.members else plan.data)))
+    after = plan.data.select([n for n, e in plan.data.entries.items() if split not in e.absent])
     # The fields of a record are written as columns of their own, under other names.
-    names = [name for name in plan.source if name in plan.data]
-    before = plan.source.select(names) if names else plan.source
-    return Side(before, plan.data.source_rows.read(rows)), Side(plan.data, rows)
+    names = [name for name in after if name in plan.source]
+    before = (plan.source.select(names) if names else plan.source).joined()
+    return Side(before, after.source_rows.read(rows)), Side(after, rows)

@@ -132,7 +132,7 @@ def _targets(subject: Subject) -> str:
 
 
 def _channels_last(subject: Subject) -> str:
-    axes = range(len(subject.whole[subject.main].row_shape))
+    axes = range(len(subject.shown[subject.main].row_shape))
     return joined([*axes[1:], *axes[:1]])
 
 

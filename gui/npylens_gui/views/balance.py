@@ -1,0 +1,118 @@
+"""The Overview's class balance, with the shares of each split where there are several."""
+
+import heapq
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QFrame
+
+from npylens.app.display.summary import class_counts_by_split
+from npylens.app.display.value_text import brief
+from npylens.base.wording import counted
+from npylens.data.classes import Label, label_text
+from npylens_gui.controls import Choice, Elided, down, empty, label, scrolling, styled
+from npylens_gui.views.charts import Bar, Bars
+from npylens_gui.views.find import class_filter
+from npylens_gui.workers import Newest
+from npylens_gui.workspace import Workspace
+
+_MOST_CLASSES = 200
+# Of more class columns than these, the user picks one.
+_MOST_CHARTS = 4
+
+
+class ClassBalance(QFrame):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._counting = workspace, Newest(workspace.workers)
+        self.charts: dict[str, Bars] = {}
+        self.column = Choice("The classes to show")
+        self._charts = down(spacing=4)
+        inner = scrolling(down(self.column, self._charts, None, margins=10))
+        styled(self, "card").setLayout(down(inner, margins=2))
+        self.column.activated.connect(self._draw)
+
+    def refresh(self) -> None:
+        dataset, counts = self._workspace.dataset, self._workspace.class_counts
+        entries = dataset.entries.values() if dataset else ()
+        self.setVisible(any(entry.role.kind == "class" for entry in entries) and counts != {})
+        self.column.clear()
+        self.column.addItems([name for name, own in (counts or {}).items() if own])
+        self.column.setVisible(self.column.count() > _MOST_CHARTS)
+        self._draw()
+
+    def _draw(self) -> None:
+        self._counting.cancel()
+        empty(self._charts)
+        self.charts = {}
+        whole, count = self._workspace.whole, self.column.count()
+        if self._workspace.class_counts is None:
+            self._charts.addWidget(label("Counting classes…", "muted"))
+        places = range(count) if count <= _MOST_CHARTS else [self.column.currentIndex()]
+        names = [self.column.itemText(place) for place in places]
+        if whole and whole.members and names:
+            self._counting.request(
+                lambda progress: {n: class_counts_by_split(whole, n, progress) for n in names},
+                self._add_all,
+                lambda _: self._add_all({name: {} for name in names}),
+            )
+        else:
+            self._add_all({name: {} for name in names})
+
+    def _add_all(self, by_split: dict[str, dict[str, dict[str, int]]]) -> None:
+        for name, splits in by_split.items():
+            if name in (self._workspace.class_counts or {}):
+                self._add(name, splits)
+
+    def _add(self, name: str, splits: dict[str, dict[str, int]]) -> None:
+        workspace = self._workspace
+        assert workspace.dataset and workspace.class_counts
+        counts, class_names = (
+            workspace.class_counts[name],
+            workspace.dataset.entry(name).class_names,
+        )
+        values = {label_text(value, class_names): value for value in counts}
+        own = {label_text(value, class_names): count for value, count in counts.items()}
+        tallies = splits if len(splits) > 1 else {"": own}
+        texts = list(dict.fromkeys(text for tally in tallies.values() for text in tally))
+        note = counted(len(texts), "class", "classes")
+        if len(texts) > _MOST_CLASSES:
+            texts = heapq.nlargest(_MOST_CLASSES, texts, key=lambda text: own.get(text, 0))
+            note = f"The {_MOST_CLASSES} largest of {note}"
+        if len(tallies) > 1:
+            note += f", as shares of {' · '.join(tallies)}"
+        self.charts[name] = chart = Bars(self.fontMetrics().height() + 13, clickable=True)
+        chart.setAccessibleName(f"Classes of {name}")
+        shades = {label_text(v, class_names): c for v, c in workspace.class_colours(name).items()}
+        chart.show_bars(_bars(texts, tallies, shades))
+        chart.chosen.connect(partial(self._filter, name, [values.get(text) for text in texts]))
+        title = Elided(f"CLASS BALANCE · {name}", "heading")
+        remark = label(f"{note}. Click one to see its rows.", "small", wrap=True)
+        self._charts.addLayout(down(down(title, remark, margins=(5, 2, 0, 2), spacing=3), chart, 8))
+
+    def _filter(self, name: str, values: list[Label | None], place: int) -> None:
+        if (value := values[place]) is None:
+            return
+        cursor = self._workspace.cursor
+        query = replace(cursor.query, filter=class_filter(self._workspace, name, value))
+        cursor.show_all()
+        cursor.find(query)
+        self._workspace.browse_requested.emit()
+
+
+def _bars(
+    texts: list[str], tallies: dict[str, dict[str, int]], shades: dict[str, str]
+) -> list[Bar]:
+    totals = {split: max(sum(tally.values()), 1) for split, tally in tallies.items()}
+    most = max(max(tally.values(), default=0) / totals[split] for split, tally in tallies.items())
+    bars = []
+    for text in texts:
+        counts = {split: tally.get(text, 0) for split, tally in tallies.items()}
+        shares = [count / totals[split] for split, count in counts.items()]
+        in_shares = " · ".join(f"{share:.1%}" for share in shares)
+        in_rows = ", ".join(f"{split} {count:,}".strip() for split, count in counts.items())
+        figure, hint = (in_shares, in_rows) if len(counts) > 1 else (in_rows, in_shares)
+        first, *others = (share / most for share in shares)
+        shade, name = shades.get(text, "accent"), brief(text)
+        bars.append(Bar(name, figure, first, shade, f"{name}: {hint}", tuple(others)))
+    return bars
