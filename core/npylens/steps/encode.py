@@ -18,6 +18,7 @@ from npylens.data.roles import Role
 from npylens.data.statistics import measure
 from npylens.data.tensors import require_one_size
 from npylens.steps.checked import Checked, Unfit
+from npylens.steps.mask_classes import mask_classes, numbered_mask
 from npylens.steps.step import Context, Stage, Step
 
 MOST_ONE_HOT_CLASSES = 100_000
@@ -28,6 +29,7 @@ class Encode(Step):
     """Numbers the classes from 0, in sorted order or in the order of `classes`.
 
     Classes are collected from every split, so that a rare one in the test rows has a number too.
+    The classes of a mask are its values, or its colours written as "#rrggbb".
     """
 
     column: str
@@ -44,10 +46,14 @@ class Encode(Step):
     def fit(self, data: Dataset, context: Context) -> Step:
         if self.classes is not None:
             return self
+        if data.entry(self.column).role.pictorial:
+            return replace(self, classes=mask_classes(data, self.column, context))
         return replace(self, classes=_classes_found(data, self.column, context))
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         assert self.classes is not None
+        if data.entry(self.column).role.pictorial:
+            return numbered_mask(data, self.column, self.classes)
         return _numbered(data, self.column, self.classes)
 
     def arguments(self) -> list[str]:
@@ -78,6 +84,12 @@ class OneHot(Step):
         if entry.role.kind == "class" and math.prod(column.sample_shape) > 1:
             raise NpylensError(
                 f"{self.column} is one-hot already. Leave out " + Remedy("one_hot") + "."
+            )
+        if entry.role.kind == "mask" and _is_colour_coded(entry):
+            raise NpylensError(
+                f"{self.column} is a mask of colours, not of class numbers. Add "
+                + Remedy("encode", self.column)
+                + " to number them first."
             )
         if self.classes is not None:
             return self
@@ -119,6 +131,11 @@ class OneHot(Step):
 
     def arguments(self) -> list[str]:
         return ["--one-hot", self.column]
+
+
+def _is_colour_coded(entry: Entry) -> bool:
+    channels = entry.role.channel_grid(entry.column)[1]
+    return entry.storage.medium.resizes and channels in (3, 4)
 
 
 def matched_by_name(

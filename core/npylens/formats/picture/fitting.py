@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 
 from npylens.data.column import Array
+from npylens.data.masks import colour_codes
 from npylens.formats.picture.form import MOST_COLOUR_CHANNELS, Form, Unreadable
 
 Page = Image.Image | Array
@@ -102,13 +103,6 @@ def _alpha_tells_more(values: Array) -> bool:
     codes = values.astype(np.int64) @ (1 << 16 * np.arange(values.shape[2]))
     without_alpha = codes % (1 << 16 * (values.shape[2] - 1))
     return len(np.unique(codes)) > len(np.unique(without_alpha))
-
-
-def colour_codes(colours: Array) -> Array:
-    """0xRRGGBB, from a last axis of red, green and blue."""
-    red, green, blue = np.moveaxis(colours, -1, 0)
-    codes: Array = red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue
-    return codes
 
 
 def _numbers_in_palette(colours: Array, palette: bytes) -> Array:
