@@ -12,11 +12,13 @@ from npylens.base.wording import counted, listed
 from npylens.data.column import Array, Indices
 from npylens.data.dataset import Dataset
 from npylens.health.duplicates import duplicate_findings
+from npylens.health.fill_values import fill_findings, may_have_fills
 from npylens.health.finding import DROPPABLE, KINDS, Finding
 from npylens.health.labels import label_findings
 from npylens.health.leaks import leak_findings, matches_of, split_matches
-from npylens.health.scan import FLAT, Request, scan
+from npylens.health.scan import FLAT, STRAYS, Request, scan
 from npylens.health.split_fixes import with_fixes_for_all_splits
+from npylens.health.strays import stray_findings
 from npylens.health.subjects import Part, Table, tables_of
 from npylens.health.values import value_findings
 
@@ -119,6 +121,10 @@ def _check_table(
             requests.append(Request(part, hashed and is_input, profiled))
     for part, profile in scan(requests, digests, work):
         findings += value_findings(part, table, profile)
+        if "stray_values" in kinds:
+            findings += stray_findings(part, np.flatnonzero(profile.marks == STRAYS))
+        if "fill_value" in kinds:
+            findings += fill_findings(part, profile.suspects, work.progress)
         if masks_only and part in table.inputs:
             # Empty masks are normal, so they are no copies of each other.
             eligible |= profile.marks != FLAT
@@ -130,6 +136,8 @@ def _check_table(
 
 def _needs_profile(part: Part, kinds: set[str]) -> bool:
     if "non_finite" in kinds and part.column.value_dtype.kind in "fcOmM":
+        return True
+    if "fill_value" in kinds and may_have_fills(part):
         return True
     return part.role.kind != "class" and bool(kinds & {"constant", "out_of_range", "zero_tail"})
 

@@ -13,6 +13,8 @@ FORMAT_VERSION = 1
 KINDS = {
     "unequal_length": "Columns of unequal length",
     "non_finite": "NaN or infinity",
+    "fill_value": "Fill values",
+    "stray_values": "Stray values in masks",
     "leak": "Rows in both datasets",
     "label_conflict": "Conflicting labels",
     "duplicate": "Duplicates",

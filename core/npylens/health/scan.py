@@ -1,7 +1,7 @@
 """The one pass over a column, which keeps a few bytes about each row."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -14,10 +14,12 @@ from npylens.base.threads import Work
 from npylens.data.column import Array, Column, Rows
 from npylens.data.roles import Role
 from npylens.data.statistics import Grid
+from npylens.health.fill_values import suspects_among
 from npylens.health.identity import digests_of, mix_in, task_rows
+from npylens.health.strays import have_strays, may_have_strays
 from npylens.health.subjects import Part
 
-NON_FINITE, FLAT = 1, 2
+NON_FINITE, FLAT, STRAYS = 1, 2, 4
 """Marks of a row. A flat row holds one value, a picture one colour, a text nothing."""
 
 _LARGEST = np.finfo(np.float32).max
@@ -51,6 +53,8 @@ class Profile:
     """Each row's largest finite magnitude."""
     traits: Traits | None = None
     """None unless the column holds numbers."""
+    suspects: set[float] = field(default_factory=set)
+    """The usual fill values that are the lowest or the highest of a row."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,7 @@ def _scan_source(
             mix_in(digests[rows], more)
         for profile, piece in zip(profiles, pieces, strict=True):
             profile.marks[rows], profile.extents[rows] = piece.marks, piece.extents
+            profile.suspects |= piece.suspects
             if profile.traits and piece.traits:
                 profile.traits.merge(piece.traits)
             profile.traits = profile.traits or piece.traits
@@ -117,6 +122,9 @@ def _scan_rows(
                 _profile_varying(part, chunk, profile, rows.start)
             else:
                 _profile_chunk(part, part.within(chunk).reshape(len(chunk), -1), profile, rows)
+            if may_have_strays(part):
+                strays = have_strays(part, part.within(chunk), task.start + rows.start)
+                profile.marks[rows][strays & (profile.marks[rows] == 0)] = STRAYS
         progress.advance(len(chunk) * sum(request.part.column.row_bytes for request in requests))
     return hashes, profiles
 
@@ -165,7 +173,7 @@ def is_long_row(values: int, dtype: np.dtype[Any]) -> bool:
 
 def _profile_numbers(part: Part, lines: Array, grid: Grid, profile: Profile, rows: Rows) -> None:
     cells = lines.reshape(len(lines), *grid)
-    marks, profile.extents[rows] = _measure(lines)
+    marks, profile.extents[rows] = _measure(lines, profile.suspects)
     if part.role.pictorial and 1 < grid[1] < lines.shape[1]:
         marks[_one_colour(cells) & (marks == 0)] = FLAT
     profile.marks[rows] = marks
@@ -180,10 +188,10 @@ def _holds_non_finite(item: Any) -> bool:
     return values.dtype.kind in "fc" and not np.isfinite(values).all()
 
 
-def _measure(lines: Array) -> tuple[Array, Array]:
-    """Each row's marks and extent."""
+def _measure(lines: Array, suspects: set[float]) -> tuple[Array, Array]:
+    """Each row's marks and extent. Adds to `suspects`."""
     if lines.dtype.kind == "c":
-        marks, extents = _measure(np.abs(lines))
+        marks, extents = _measure(np.abs(lines), set())
         with np.errstate(invalid="ignore"):
             marks[(marks == FLAT) & (lines != lines[:, :1]).any(axis=1)] = 0
         return marks, extents
@@ -194,8 +202,12 @@ def _measure(lines: Array) -> tuple[Array, Array]:
         broken = ~(np.isfinite(low) & np.isfinite(high))
         extents = np.maximum(-low.astype(np.float32), high.astype(np.float32))
         if broken.any():
-            values = np.abs(lines[broken])
-            extents[broken] = values.max(axis=1, where=np.isfinite(values), initial=0)
+            values = lines[broken]
+            finite = np.isfinite(values)
+            low[broken] = values.min(axis=1, where=finite, initial=0)
+            high[broken] = values.max(axis=1, where=finite, initial=0)
+            extents[broken] = np.maximum(-low[broken], high[broken])
+        suspects |= suspects_among(low) | suspects_among(high)
     marks = np.where(broken, NON_FINITE, FLAT * (low == high)).astype(np.uint8)
     return marks, np.minimum(extents, _LARGEST)
 
