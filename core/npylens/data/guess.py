@@ -111,7 +111,8 @@ def _roughness_as(role: Role, sample: Array) -> float:
 def _is_one_picture(column: Column, sample: Array) -> bool:
     """Neighbouring rows are alike, as the lines of a picture are and samples are not."""
     shorter, longer = sorted(column.shape[:2])
-    if shorter < 64 or longer > 4 * shorter:
+    # Three or four channels are a sign already, so a smaller one can be told.
+    if shorter < (16 if sample.ndim == 3 else 64) or longer > 4 * shorter:
         return False
     if shorter >= 2048 and column.dtype.kind == "u" and column.dtype.itemsize <= 2:
         return True

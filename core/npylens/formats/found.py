@@ -90,11 +90,25 @@ class Group:
     """For pictures, the rows that have to be left out, with the reason."""
     arrays: "list[Found] | None" = None
     """What it holds, once it has been read."""
+    masks: bool = False
+    """For pictures: their names or their files show them to be masks."""
+    related: bool = False
+    """For pictures: their files show that another set is of the same samples."""
+    by_name: bool = False
+    """Each file is a row that is named for its sample, as a picture is."""
+
+    @property
+    def column_name(self) -> str:
+        return self.given_name or self.name
+
+    @property
+    def pairs_by_name(self) -> bool:
+        return self.reader.file_a_row or self.by_name
 
     @property
     def has_a_file_a_row(self) -> bool:
         shard_rows = self.arrays[0].shard_rows if self.arrays else ()
-        return self.reader.file_a_row or (len(shard_rows) > 1 and set(shard_rows) == {1})
+        return self.pairs_by_name or (len(shard_rows) > 1 and set(shard_rows) == {1})
 
 
 def are_different_splits(one: Group, other: Group) -> bool:

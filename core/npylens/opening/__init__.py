@@ -96,12 +96,13 @@ def _require_known_columns(options: OpenOptions, names: list[str]) -> None:
 def _uniquely_named(arrays: list[Found]) -> list[Found]:
     uses = Counter(found.name for found in arrays)
     # Labels made from folder names give way to those that the user has named.
-    arrays = [
-        replace(found, name=found.member if "_" in found.member else "folder")
-        if found.medium.from_names and uses[found.name] > 1
-        else found
-        for found in arrays
-    ]
+    clashing = [found for found in arrays if found.medium.from_names and uses[found.name] > 1]
+    unnamed = [found for found in clashing if "_" not in found.member]
+    for found in clashing:
+        if "_" in found.member:
+            found.name = found.member
+        else:
+            found.name = f"{found.group.name}_label" if found.group and unnamed[1:] else "folder"
     seen: dict[str, Found] = {}
     for found in arrays:
         if found.name in seen:

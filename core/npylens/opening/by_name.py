@@ -4,19 +4,21 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from npylens.base.chunking import chunks
 from npylens.base.errors import NpylensError
-from npylens.base.file_names import common_folder
+from npylens.base.file_names import SAMPLE_SUFFIXES, common_folder
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed
 from npylens.data.classes import label_text
 from npylens.data.column import Array, Gathered, Indices, InMemory
 from npylens.data.note import Note
 from npylens.formats.found import Found, Group, Opening, are_different_splits
+from npylens.opening.folders.name_pairs import Names, pair_names
 from npylens.opening.ids import match_ids
 from npylens.opening.picking import closest
 
@@ -31,13 +33,22 @@ class _Keyed:
     group: Group
     keys: Sequence[str]
     place: str
+    file_names: dict[str, list[str]] = field(default_factory=dict)
+    """Of a table: its other columns that name files."""
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.keys)
 
     def count(self, items: Sequence[str]) -> str:
         return counted(len(items), _noun(self.group))
 
 
+_Match = tuple[_Keyed, Indices]
+
+
 def _noun(group: Group) -> str:
-    if group.reader.file_a_row:
+    if group.reader.reads_groups and group.pairs_by_name:
         return group.reader.title
     return "file" if group.has_a_file_a_row else "id"
 
@@ -46,7 +57,7 @@ def join_by_name(arrays: list[Found], opening: Opening) -> list[Found]:
     groups = list({id(found.group): found.group for found in arrays if found.group}.values())
     others = [group for group in groups if not group.has_a_file_a_row]
     # Arrays alone are paired as shards are.
-    alone = not others and not any(group.reader.file_a_row for group in groups)
+    alone = not others and not any(group.pairs_by_name for group in groups)
     sets = [_keyed_files(group) for group in groups if group.has_a_file_a_row and not alone]
     if not sets and opening.options.id:
         raise NpylensError(
@@ -60,7 +71,7 @@ def join_by_name(arrays: list[Found], opening: Opening) -> list[Found]:
         return arrays
     tables = [table for group in others if (table := _keyed_table(group, arrays, sets, opening))]
     if not tables:
-        sets = [keyed for keyed in sets if keyed.group.reader.file_a_row]
+        sets = [keyed for keyed in sets if keyed.group.pairs_by_name]
     if opening.options.id and not tables:
         names = [found.member or group.name for group in others for found in group.arrays or ()]
         raise NpylensError(
@@ -72,22 +83,30 @@ def join_by_name(arrays: list[Found], opening: Opening) -> list[Found]:
         )
     rows: dict[int, Indices] = {}
     notes: dict[int, list[Note]] = {}
+    # Pictures give the order of the rows, and their masks and label files follow.
+    sets.sort(key=lambda keyed: (not keyed.group.reader.file_a_row, keyed.group.masks))
+    teams: dict[int, int] = {}
     waiting, joined = tables + sets, set()
     while waiting:
         lead, *waiting = waiting
-        partners = _partners(lead, waiting, only=len(sets) == 1 == len(tables))
+        partners = _partners(lead, waiting, len(sets) == 1 == len(tables), opening)
         waiting = [keyed for keyed in waiting if not any(keyed is each for each, _ in partners)]
         team = [(lead, np.arange(len(lead.keys))), *partners]
         kept, problems = _whole_rows(team, opening)
         for keyed, places in team:
             rows[id(keyed.group)], notes[id(keyed.group)] = places[kept], problems
-        if not lead.group.has_a_file_a_row and partners:
+        if partners:
+            teams.update(dict.fromkeys((id(keyed.group) for keyed, _ in team), id(lead)))
+            _share_split([keyed.group for keyed, _ in team])
+        if partners and lead.group.has_a_file_a_row:
+            opening.used.add("folders")
+        elif partners:
             joined |= {id(keyed.group) for keyed, _ in team}
             # Arrays without ids go with the table's rows.
             for group in others:
                 if all(len(found.column) == len(lead.keys) for found in group.arrays or ()):
                     rows.setdefault(id(group), np.flatnonzero(kept))
-    opening.notes += _unjoined(arrays, joined)
+    opening.notes += _unjoined(arrays, joined, teams)
     return [_at(found, rows.get(id(found.group)), notes.get(id(found.group))) for found in arrays]
 
 
@@ -104,6 +123,12 @@ def _at(found: Found, rows: Indices | None, notes: list[Note] | None) -> Found:
 
 def _keyed_files(group: Group) -> _Keyed:
     paths = [probe.file.path for probe in group.probes]
+    for found in group.arrays or () if group.by_name else ():
+        if len(found.column) != len(paths) and not (found.refusal or found.beside_rows):
+            raise NpylensError(
+                f"The {len(paths):,} files in {found.path} are named for one picture each, but "
+                f"hold {counted(len(found.column), 'row')}. Give each one row, headed alike."
+            )
     return _Keyed(group, paths, common_folder(paths))
 
 
@@ -131,6 +156,9 @@ def _keyed_table(
     if not name:
         return None
     table = _Keyed(group, _texts(usable[name], len(usable[name].column)), usable[name].path)
+    for other, found in list(usable.items())[:20]:
+        if other != name and _texts(found, 1)[0].lower().endswith(SAMPLE_SUFFIXES):
+            table.file_names[other] = _texts(found, len(found.column))
     if repeated := [key for key, count in Counter(table.keys).items() if count > 1]:
         text = f"{table.place} repeats {table.count(repeated)}: {listed(repeated, 4)}."
         opening.notes.append(Note(f"{text} Each of its rows gets the file.", details=(*repeated,)))
@@ -165,19 +193,93 @@ def _texts(found: Found, most: int) -> list[str]:
     ]
 
 
-def _partners(lead: _Keyed, others: list[_Keyed], only: bool) -> list[tuple[_Keyed, Indices]]:
+def _partners(lead: _Keyed, others: list[_Keyed], only: bool, opening: Opening) -> list[_Match]:
     """Those whose rows have the lead's names, each with the place of each of those names."""
     split = lead.group.split
     able = [keyed for keyed in others if only or not are_different_splits(lead.group, keyed.group)]
-    matches = [(keyed, match_ids(lead.keys, keyed.keys)) for keyed in able]
+    if lead.group.has_a_file_a_row:
+        matches = [(keyed, _pair_files(lead, keyed, opening)) for keyed in able]
+    else:
+        matches = _named_by_table(lead, able, opening)
     matches = [(keyed, places) for keyed, places in matches if only or (places >= 0).any()]
     if not split and matches:
         # Numbered pictures of train and of test both match, but the table is of one of them.
-        split = max(matches, key=lambda match: (match[1] >= 0).sum())[0].group.split
-    return [match for match in matches if match[0].group.split in ("", split) or only]
+        split = max(matches, key=lambda match: _count(match[1]))[0].group.split
+    matches = [match for match in matches if match[0].group.split in ("", split) or only]
+    if not lead.group.has_a_file_a_row or not split:
+        return matches
+    # Masks of no split go with the split whose names they have most of.
+    rivals = [keyed for keyed in others if keyed.group.split not in ("", split)]
+    return [
+        (keyed, places)
+        for keyed, places in matches
+        if keyed.group.split
+        or all(_count(_pair_files(rival, keyed, opening)) <= _count(places) for rival in rivals)
+    ]
 
 
-def _whole_rows(team: list[tuple[_Keyed, Indices]], opening: Opening) -> tuple[Array, list[Note]]:
+def _count(places: Indices) -> int:
+    return int((places >= 0).sum())
+
+
+def _pair_files(ours: _Keyed, theirs: _Keyed, opening: Opening) -> Indices:
+    places = pair_names(ours.names, theirs.names)
+    if _count(places) < min(len(ours.keys), len(theirs.keys)):
+        places = max(places, match_ids(ours.keys, theirs.keys), key=_count)
+    # Only their files, or the user, can say that img_7 and mask_7 are one sample.
+    vouched = ours.group.related or theirs.group.related or opening.options.folders == "sets"
+    if vouched and not _count(places):
+        return pair_names(ours.names, theirs.names, loosely=True)
+    return places
+
+
+def _named_by_table(table: _Keyed, others: list[_Keyed], opening: Opening) -> list[_Match]:
+    """A set goes by the ids, by another column of file names, or with a set that does."""
+    matches: list[_Match] = []
+    used: set[str] = set()
+    for keyed in others:
+        columns = {"": table.keys} | (table.file_names if keyed.group.has_a_file_a_row else {})
+        places = {name: match_ids(ids, keyed.keys) for name, ids in columns.items()}
+        fits = {
+            name: (_count(found), _agreement(columns[name], found, keyed), name not in used)
+            for name, found in places.items()
+        }
+        best = max(fits, key=fits.__getitem__)
+        if _count(places[best]):
+            used.add(best)
+            if best:
+                text = f"The files in {keyed.place} are joined by the column {best}."
+                opening.notes.append(Note(text))
+        matches.append((keyed, places[best]))
+    named = [match for match in matches if match[0].group.has_a_file_a_row and _count(match[1])]
+    if not named:
+        return matches
+    guide, rows = max(named, key=lambda match: _count(match[1]))
+    for number, (keyed, found) in enumerate(matches):
+        apart = are_different_splits(guide.group, keyed.group)
+        if keyed.group.has_a_file_a_row and not apart and _count(found) < _count(rows):
+            through = np.where(rows < 0, -1, _pair_files(guide, keyed, opening)[rows])
+            matches[number] = keyed, max(found, through, key=_count)
+    return matches
+
+
+def _agreement(ids: Sequence[str], places: Indices, files: _Keyed) -> int:
+    """How much of a file's path an id spells out, as `masks/7.png` does more than `7.jpg`."""
+    row = int(np.argmax(places >= 0))
+    backwards = [text.replace("\\", "/")[::-1] for text in (ids[row], files.keys[places[row]])]
+    steps = zip(*(text.split("/") for text in backwards), strict=False)
+    return sum(one == other for one, other in steps)
+
+
+def _share_split(team: list[Group]) -> None:
+    """The masks of the test pictures are of that split too."""
+    split = next((group.split for group in team if group.split), "")
+    for group in team:
+        if group.masks or group.related:
+            group.split = group.split or split
+
+
+def _whole_rows(team: list[_Match], opening: Opening) -> tuple[Array, list[Note]]:
     """Which of the lead's rows everyone has, and a note on each kind of row that is left out."""
     lead = team[0][0]
     kept = np.ones(len(lead.keys), bool)
@@ -215,14 +317,15 @@ def _whole_rows(team: list[tuple[_Keyed, Indices]], opening: Opening) -> tuple[A
     return kept, notes
 
 
-def _unjoined(arrays: list[Found], joined: set[int]) -> Iterator[Note]:
+def _unjoined(arrays: list[Found], joined: set[int], teams: dict[int, int]) -> Iterator[Note]:
     """Columns that could be paired with a set of files only by the order of their names."""
     firsts = {id(found.group): found for found in reversed(arrays)}
     for key, found in firsts.items():
         group = found.group
         if not group or key in joined or group.ordered or not group.has_a_file_a_row:
             continue
-        loose = {id(f.group) for f in firsts.values() if f.group and _is_loose(found, f)}
+        apart = [f for other, f in firsts.items() if teams.get(other, other) != teams.get(key, key)]
+        loose = {id(f.group) for f in apart if f.group and _is_loose(found, f)}
         text = (
             f"belongs to which {_noun(group)} of {found.name}: the order of a folder is no guide. "
             "Open a table with the file names too, and name that column with " + Remedy("id") + "."

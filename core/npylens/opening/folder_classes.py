@@ -1,4 +1,4 @@
-"""Numbers the classes that folders of pictures are named for."""
+"""Numbers the classes that folders of pictures or arrays are named for."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ import numpy as np
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
-from npylens.data.column import InMemory
+from npylens.data.column import Array, Column, InMemory, Mapped, Rows, row_numbers
 from npylens.data.entry import Medium
 from npylens.formats.found import Found, Group
 from npylens.formats.open_options import OpenOptions
@@ -16,18 +16,38 @@ from npylens.formats.open_options import OpenOptions
 _FOLDER_NAMES = Medium("folder names", from_names=True)
 
 
+class _Runs(Column):
+    """Each value for the rows up to its end."""
+
+    def __init__(self, values: Array, ends: Array) -> None:
+        self.values, self.ends = values, ends
+        self.shape, self.dtype = (int(ends[-1]),), values.dtype
+
+    def read(self, rows: Rows) -> Array:
+        return self.values[np.searchsorted(self.ends, row_numbers(rows), "right")]
+
+
 def in_class_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: ((0, int(name)) if name.isdecimal() else (1, 0), name))
 
 
-def folder_labels(group: Group, folder: str) -> list[Found]:
+def folder_labels(group: Group, arrays: list[Found]) -> list[Found]:
+    """Where a file holds several rows, each of them gets its class."""
+    samples = next((f for f in arrays if not f.refusal and not f.beside_rows), arrays[0])
     loose = [row for row, key in enumerate(group.keys) if not key]
     if len(group.classes) < 2 or len(loose) > len(group.keys) / 2:
         return []
+    if loose and not group.has_a_file_a_row:
+        raise NpylensError(
+            f"{group.probes[loose[0]].file.path} lies outside the class folders. Move it into one."
+        )
     group.unusable.update(dict.fromkeys(loose, "it lies outside the class folders"))
     numbers: dict[object, int] = {name: number for number, name in enumerate(group.classes)}
-    column = InMemory(np.array([numbers.get(key, -1) for key in group.keys], np.int64))
-    found = Found(column, _FOLDER_NAMES, folder, 0, "label", role="class")
+    labels = np.array([numbers.get(key, -1) for key in group.keys], np.int64)
+    column: Column = InMemory(labels)
+    if not group.has_a_file_a_row:
+        column = _Runs(labels, np.cumsum(samples.shard_rows or [len(samples.column)]))
+    found = Found(column, _FOLDER_NAMES, samples.path, 0, "label", role="class")
     found.class_names = tuple(group.classes)
     return [found]
 
@@ -63,4 +83,7 @@ def _renumbered(found: Found, names: Sequence[str]) -> Found:
     places = {name: place for place, name in enumerate(names)}
     # The last entry is for -1, a picture outside the class folders.
     numbers = np.array([*(places[name] for name in found.class_names), -1], np.int64)
-    return replace(found, column=InMemory(numbers[found.column[:]]), class_names=tuple(names))
+    column: Column = Mapped(found.column, numbers.take, (), numbers.dtype)
+    if found.group and found.group.has_a_file_a_row:
+        column = InMemory(column[:])
+    return replace(found, column=column, class_names=tuple(names))

@@ -14,6 +14,7 @@ from npylens.formats.found import Found, Group, Opening
 from npylens.formats.readers import probe_folder
 from npylens.formats.written import written_with
 from npylens.opening import listing
+from npylens.opening.folders.partners import introduce
 from npylens.opening.grouping import group_files
 from npylens.opening.outputs import output_groups
 from npylens.opening.picking import closest, pick
@@ -37,22 +38,26 @@ class Gathering:
         for number, source in enumerate(sources):
             loose = not source.name and len(sources) > 1 and os.path.isfile(source.path)
             bundles.setdefault(source.parts if loose else number, []).append(source)
+        for bundle in bundles.values():
+            self._groups_of(bundle)
+        introduce(list(self._groups.values()), self.opening)
         arrays = []
         for bundle in bundles.values():
-            source = bundle[0]
-            groups = self._groups_at(tuple(each.path for each in bundle), bool(source.name))
-            if len(groups) == 1:
-                groups[0].given_name = source.name
+            source, groups = bundle[0], self._groups_of(bundle)
             # A PART after each of several files applies to each of their arrays.
             for some in [[g] for g in groups] if len(bundle) > 1 and source.parts else [groups]:
                 place = some[0].probes[0].file.path if len(bundle) > 1 else source.path
                 arrays += self._named(self._picked(some, source, place), source)
         return arrays
 
-    def _groups_at(self, paths: tuple[str, ...], named: bool) -> list[Group]:
+    def _groups_of(self, bundle: list[Source]) -> list[Group]:
+        paths, name = tuple(source.path for source in bundle), bundle[0].name
         if paths not in self._groups:
-            self._groups[paths] = self._list(paths, named)
-        return self._groups[paths]
+            self._groups[paths] = self._list(paths, bool(name))
+        groups = self._groups[paths]
+        if len(groups) == 1:
+            groups[0].given_name = name
+        return groups
 
     def _list(self, paths: tuple[str, ...], named: bool) -> list[Group]:
         opening, path = self.opening, paths[0]

@@ -11,8 +11,10 @@ from npylens.base import file_names as names
 from npylens.base.wording import counted, listed
 from npylens.data.note import Note
 from npylens.formats.found import Group, Opening, Probe, Reader
+from npylens.formats.picture import LABEL_LINES
 from npylens.formats.readers import UNKNOWN
-from npylens.opening.picture_layout import group_pictures
+from npylens.opening.folders.array_classes import with_array_classes
+from npylens.opening.folders.layout import group_pictures
 
 # Fewer files than this, with words for names, are more likely different arrays.
 _MANY = 8
@@ -25,10 +27,12 @@ def group_files(probes: list[Probe], opening: Opening, named: bool, listed: bool
     root = names.common_folder(paths)
     skip = len(os.path.join(root, ""))
     alike: dict[tuple[str, ...], list[tuple[list[str], Probe]]] = defaultdict(list)
-    pictures = []
+    pictures, texts = [], []
     for found, path in zip(probes, paths, strict=True):
         if found.reader.file_a_row:
             pictures.append(found)
+        elif found.reader is LABEL_LINES:
+            texts.append(found)
         else:
             pieces = names.NUMBER.split(path[skip:])
             alike[tuple(pieces[::2])].append((pieces[1::2], found))
@@ -40,14 +44,16 @@ def group_files(probes: list[Probe], opening: Opening, named: bool, listed: bool
     if listed:
         groups.sort(key=lambda group: names.natural_key(group.name))
         _name_by_folder(groups, skip)
+    groups = with_array_classes(groups, opening)
     if pictures:
-        groups = group_pictures(pictures) + groups
+        groups = group_pictures(pictures, opening) + groups
     if listed and len(groups) > 1:
         arrays = sum(len(group.probes) for group in groups if group.reader.holds_arrays)
         for group in groups:
             stray = group.reader.file_a_row and len(group.probes) <= max(arrays, _MANY)
             group.incidental = bool(arrays) and (group.reader.tabular or stray)
-    return groups
+    # Which pictures these are of is known only once every source has been listed.
+    return [*groups, Group("text", LABEL_LINES, texts)] if texts else groups
 
 
 def _numbered(words: tuple[str, ...], members: list[tuple[list[str], Probe]], root: str) -> Group:

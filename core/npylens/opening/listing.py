@@ -10,6 +10,7 @@ from npylens.data.note import Note
 from npylens.formats import picture
 from npylens.formats.found import Opening, Probe
 from npylens.formats.readers import READERS, UNKNOWN, probe
+from npylens.opening.folders.texts import may_be_label_files
 from npylens.opening.walking import Walk, check_count, split_pattern
 
 _BATCH = 256
@@ -110,6 +111,11 @@ def _is_wanted(found: Probe, opening: Opening) -> bool:
 
 
 def _required(probes: list[Probe], others: list[str], place: str, opening: Opening) -> list[Probe]:
+    if texts := may_be_label_files(others, probes):
+        probes = probes + [
+            p._replace(reader=picture.LABEL_LINES) for p in probe_all(texts, opening)
+        ]
+        others = list(set(others).difference(texts))
     names = listed([os.path.basename(path) for path in sorted(others)], 5)
     if not probes:
         if len(others) == 1:

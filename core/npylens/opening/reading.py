@@ -22,7 +22,7 @@ def read_group(group: Group, opening: Opening) -> list[Found]:
     if group.reader.holds_metadata:
         arrays = with_class_names(arrays, opening)
     if group.classes and not arrays[0].role.startswith("mask"):
-        arrays += folder_labels(group, arrays[0].path)
+        arrays += folder_labels(group, arrays)
     return [replace(found, group=group, notes=group.notes + found.notes) for found in arrays]
 
 
@@ -37,7 +37,7 @@ def _read_files(group: Group, opening: Opening) -> list[Found]:
         arrays: list[Found] = readers[probe.reader](probe, opening)
         return set_aside(arrays, opening.options.stack) if probe.reader.holds_metadata else arrays
 
-    if len(probes) == 1:
+    if len(probes) == 1 and not group.by_name:
         arrays = read(probes[0])
         lone = len(arrays) == 1 and arrays[0].medium.mappable
         return [restored(arrays[0], probes[0].file.path)] if lone else arrays

@@ -69,3 +69,12 @@ READER = Reader(
     holds_arrays=False,
     file_a_row=True,
 )
+
+
+def _label_reader(function: str) -> Reader:
+    read = Lazy(f"{__name__}.label_files", function)
+    return Reader("label file", (), lambda *_: False, read, reads_groups=True, holds_arrays=False)
+
+
+LABEL_VALUES, LABEL_LINES = _label_reader("read_values"), _label_reader("read_lines")
+"""For the text file of each picture. These are known by their names alone."""

@@ -63,10 +63,8 @@ def read_pictures(group: Group, opening: Opening) -> list[Found]:
 
 
 def _holds_masks(group: Group, options: OpenOptions) -> bool:
-    # A folder such as face_mask_photos, with classes inside, holds no masks.
-    telling = len(group.classes) < 2 or names.is_all_telling(group.name)
-    own_name = [group.name] if telling or group.name in options.role else []
-    return holds_masks([group.given_name, *own_name], options)
+    name = group.column_name
+    return holds_masks([name], options) if name in options.role else group.masks
 
 
 def _grey_masks(target: Form, group: Group, opening: Opening) -> Form:
@@ -75,7 +73,7 @@ def _grey_masks(target: Form, group: Group, opening: Opening) -> Form:
         return target
     if greys_differ(group, opening.progress):
         return target._replace(greys_differ=True)
-    name = group.given_name or group.name
+    name = group.column_name
     opening.notes.append(
         Note(
             Remedy("grey") + f" would merge classes of the colour-coded mask {name}, so that "

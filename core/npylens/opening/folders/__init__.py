@@ -1,0 +1,1 @@
+"""Folders of files that are one row each: which are classes, and which are sets that pair up."""

@@ -1,0 +1,69 @@
+"""Array files in class folders, or one for each class."""
+
+import os
+from collections import Counter
+
+from npylens.base import file_names as names
+from npylens.base.errors import NpylensError
+from npylens.base.remedies import Remedy
+from npylens.data.note import Guess
+from npylens.formats.found import Group, Opening, Probe
+from npylens.opening.folders.layout import Layout
+
+
+def with_array_classes(groups: list[Group], opening: Opening) -> list[Group]:
+    """`groups` are what the names alone make of the files. They stay unless there are classes.
+
+    Unless each file is a row or classes were asked for, folders are as likely to be columns.
+    """
+    options = opening.options
+    readers = Counter(g.reader for g in groups for _ in g.probes if _holds_samples(g))
+    if not readers:
+        return groups
+    reader = readers.most_common(1)[0][0]
+    arrays = [group for group in groups if group.reader is reader]
+    probes = [probe for group in arrays for probe in group.probes]
+    folders = {os.path.dirname(probe.file.path) for probe in probes}
+    by_stem = _has_no_class_folders(folders)
+    if options.folders == "sets" and len(arrays) > 1:
+        opening.used.add("folders")
+    elif options.folders == "classes" or (
+        options.stack and not by_stem and len(probes) > len(folders)
+    ):
+        layout = Layout(probes, opening, by_stem and options.folders == "classes")
+        if len(probes) > 1 and (layout.classes or options.folders):
+            layout.announce(opening)
+            for group in layout.groups:
+                group.by_name = options.stack
+            return layout.groups + [group for group in groups if group.reader is not reader]
+    elif _may_be_classes(arrays, probes, folders, by_stem):
+        what = "files" if by_stem else "folders"
+        reading = "columns" if len(arrays) > 1 else "one array"
+        opening.guesses.append(Guess(f"{what} as {reading}", Remedy("folders", "classes")))
+    return groups
+
+
+def _holds_samples(group: Group) -> bool:
+    return group.reader.holds_arrays and not group.reader.reads_groups
+
+
+def _has_no_class_folders(folders: set[str]) -> bool:
+    return len(folders) == 1 or all(names.split_of(os.path.basename(path)) for path in folders)
+
+
+def _may_be_classes(
+    arrays: list[Group], probes: list[Probe], folders: set[str], by_stem: bool
+) -> bool:
+    """They are named by plain words, and their rows are of one shape."""
+    words = {names.stem_of(p.file.path) for p in probes} if by_stem else folders
+    words = set(map(os.path.basename, words))
+    shape_of = probes[0].reader.shape_of
+    if not shape_of or len(words) < 2:
+        return False
+    if any(names.telling_words(word) or names.NUMBER.search(word) for word in words):
+        return False
+    try:
+        shapes = {shape_of(group.probes[0])[1:] for group in arrays}
+    except NpylensError:
+        return False
+    return len(shapes) == 1 and shapes != {()}
