@@ -31,6 +31,12 @@ LANDSCAPE = np.kron(CLOTHES[0], np.ones((10, 12)))
         ("x", LANDSCAPE, "image:hw:single"),
         ("x", LANDSCAPE[..., None].repeat(3, axis=2), "image:hwc:single"),
         ("x", pictures(300, 400, 3), "image:hwc:single"),
+        (
+            "mean",
+            np.outer(np.hanning(30), np.hanning(30))[..., None] * [7, 6, 5],
+            "image:hwc:single",
+        ),
+        ("points", pictures(30, 30, 3).astype("f4"), "vector"),
         ("embeddings", RANDOM.normal(size=(300, 1024)), "vector"),
         ("embeddings", RANDOM.normal(size=(300, 768)), "vector"),
         ("signals", np.sin(np.arange(1024) * RANDOM.random((300, 1)) / 20), "vector"),
