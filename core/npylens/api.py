@@ -11,6 +11,10 @@ from npylens.base.progress import Progress
 from npylens.base.threads import Work
 from npylens.data.dataset import Dataset
 from npylens.formats.open_options import OpenOptions
+from npylens.loaders.epochs import Epochs, Order
+from npylens.loaders.feed import Feed, Names, Transform
+from npylens.loaders.numpy_data import NumpyBatches
+from npylens.loaders.tf_data import tf_batches
 from npylens.opening import open_sources
 from npylens.opening.source import Source
 from npylens.steps import apply_steps, idle_seed_notes, require_steps
@@ -19,7 +23,7 @@ from npylens.steps.step import Context, Step
 PathText = str | os.PathLike[str]
 Sources = PathText | Mapping[str, PathText]
 
-# Writers and loaders are imported on first use, which keeps them out of the window's start-up.
+# Writers and frameworks are imported on first use, which keeps them out of the window's start-up.
 
 
 def _parsed(sources: Sequence[Sources]) -> tuple[Source, ...]:
@@ -104,33 +108,61 @@ def verify(output: PathText, *, values: bool = False, trust_pickle: bool = False
     verify_output(Path(output), Work(), values, trust_pickle)
 
 
-def to_tf(
+def to_numpy(
     data: Dataset,
-    x: str | None = None,
-    y: str | None = None,
+    x: Names | None = None,
+    y: Names | None = None,
     *,
+    weight: str | None = None,
     split: str | None = None,
     batch_size: int = 32,
     shuffle: bool = False,
     seed: int = 0,
+    initial_epoch: int = 0,
     drop_remainder: bool = False,
-) -> Any:
-    """A `tf.data.Dataset` of known length: (x, y) pairs, one named column, or dicts of all.
+    transform: Transform | None = None,
+) -> NumpyBatches:
+    """Batches of numpy arrays: (x, y) pairs, one named column, or dicts of all.
 
-    `shuffle` gives a new order of all rows in each epoch. The default split is the training split.
+    `x` and `y` may each be a list or a dict of names, and `weight` comes third. Each pass is the
+    next epoch, to which `shuffle` gives a new order. The default split is the training split.
     """
-    from npylens.loaders import Feed
-    from npylens.loaders.tf_data import tf_batches
+    feed = Feed.of(data, x, y, weight, split, transform)
+    order = Order(len(feed), shuffle, seed, initial_epoch)
+    return NumpyBatches(Epochs(feed, order, batch_size, drop_remainder))
 
-    return tf_batches(Feed.of(data, x, y, split), batch_size, shuffle, seed, drop_remainder)
+
+def to_tf(
+    data: Dataset,
+    x: Names | None = None,
+    y: Names | None = None,
+    *,
+    weight: str | None = None,
+    split: str | None = None,
+    batch_size: int = 32,
+    shuffle: bool = False,
+    seed: int = 0,
+    initial_epoch: int = 0,
+    drop_remainder: bool = False,
+    transform: Transform | None = None,
+) -> Any:
+    """The batches of `to_numpy`, as a `tf.data.Dataset` of known length."""
+    feed = Feed.of(data, x, y, weight, split, transform)
+    order = Order(len(feed), shuffle, seed, initial_epoch)
+    return tf_batches(Epochs(feed, order, batch_size, drop_remainder))
 
 
 def to_torch(
-    data: Dataset, x: str | None = None, y: str | None = None, *, split: str | None = None
+    data: Dataset,
+    x: Names | None = None,
+    y: Names | None = None,
+    *,
+    weight: str | None = None,
+    split: str | None = None,
+    transform: Transform | None = None,
 ) -> Any:
-    """A `torch.utils.data.Dataset` of rows, shaped as in `to_tf`. Give it to a DataLoader."""
+    """A `torch.utils.data.Dataset` of rows, shaped as in `to_numpy`. Give it to a DataLoader."""
     require_extra("torch", "torch")
-    from npylens.loaders import Feed
     from npylens.loaders.torch_data import TorchRows
 
-    return TorchRows(Feed.of(data, x, y, split))
+    return TorchRows(Feed.of(data, x, y, weight, split, transform))

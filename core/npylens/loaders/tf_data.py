@@ -1,46 +1,49 @@
-"""A tf.data pipeline that reads a whole batch with each call into Python."""
+"""A tf.data pipeline that reads a run of batches with each call into Python."""
 
-import itertools
 from typing import Any
 
 import numpy as np
 
-from npylens.base.errors import NpylensError, require_extra
-from npylens.data.column import Array, Rows
-from npylens.data.permutation import Permutation
-from npylens.loaders import Feed
+from npylens.base.errors import require_extra
+from npylens.base.threads import DEFAULT_THREADS
+from npylens.data.column import Array
+from npylens.loaders.epochs import Epochs
 
 
-def tf_batches(feed: Feed, batch_size: int, shuffle: bool, seed: int, drop_remainder: bool) -> Any:
+def tf_batches(epochs: Epochs) -> Any:
     tf = require_extra("tensorflow", "tensorflow")
-    if batch_size < 1:
-        raise NpylensError(f"A batch cannot have {batch_size} rows. Choose 1 or more.")
-    rows, columns = len(feed), list(feed.columns.values())
-    count = rows // batch_size if drop_remainder else -(-rows // batch_size)
+    feed, starts = epochs.feed, epochs.run_starts
+    feed.require_tensors()
+    columns = list(feed.columns.values())
     types = [tf.string if c.dtype.kind in "SU" else tf.as_dtype(c.value_dtype) for c in columns]
-    epochs = itertools.count()
-
-    def read(epoch: Array, batch: Array) -> list[Array]:
-        start = int(batch) * batch_size
-        picked: Rows = slice(start, min(start + batch_size, rows))
-        if shuffle:
-            picked = Permutation(range(rows), seed, f"epoch {int(epoch)}").read(picked)
-        return [_as_tensor_values(values) for values in feed.batch(picked)]
-
-    def fetch(epoch: Any, batch: Any) -> Any:
-        tensors = tf.nest.flatten(tf.numpy_function(read, [epoch, batch], types))
-        for tensor, column in zip(tensors, columns, strict=True):
-            tensor.set_shape((batch_size if drop_remainder else None, *column.row_shape))
-        return feed.arranged(tensors)
-
-    def one_epoch(_: Any) -> Any:
-        epoch = tf.numpy_function(lambda: np.int64(next(epochs)), [], tf.int64)
-        return tf.data.Dataset.range(count).map(lambda batch: (epoch, batch))
-
     # AutoGraph has nothing to convert here, and warns when it cannot find a function's source.
     plain = tf.autograph.experimental.do_not_convert
-    batches = tf.data.Dataset.range(1).flat_map(plain(one_epoch)).map(plain(fetch), 2)
-    return batches.apply(tf.data.experimental.assert_cardinality(count)).prefetch(2)
+
+    def one_epoch(_: Any) -> Any:
+        epoch = tf.numpy_function(lambda: np.int64(epochs.order.next_epoch()), [], tf.int64)
+        runs = tf.data.Dataset.range(0, starts.stop, starts.step)
+        return runs.map(plain(lambda start: (epoch, start)))
+
+    def read(epoch: Array, start: Array) -> list[Array]:
+        return [_as_tensor_values(values) for values in epochs.read_run(int(epoch), int(start))]
+
+    def fetch(epoch: Any, start: Any) -> Any:
+        tensors = tf.nest.flatten(tf.numpy_function(read, [epoch, start], types))
+        whole = epochs.drop_remainder and epochs.run_rows == epochs.batch_size
+        for tensor, column in zip(tensors, columns, strict=True):
+            tensor.set_shape((epochs.batch_size if whole else None, *column.row_shape))
+        return feed.arranged(tensors)
+
+    def transform(*batch: Any) -> Any:
+        assert feed.transform
+        return feed.transform(batch if isinstance(feed.form, tuple) else batch[0])
+
+    batches = tf.data.Dataset.range(1).flat_map(plain(one_epoch)).map(plain(fetch), DEFAULT_THREADS)
+    if epochs.run_rows > epochs.batch_size:
+        batches = batches.rebatch(epochs.batch_size, epochs.drop_remainder)
+    if feed.transform:
+        batches = batches.map(transform, DEFAULT_THREADS)
+    return batches.apply(tf.data.experimental.assert_cardinality(epochs.batch_count)).prefetch(2)
 
 
 def _as_tensor_values(values: Array) -> Array:

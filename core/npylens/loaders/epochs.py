@@ -1,0 +1,73 @@
+"""The order of the rows in each epoch, cut into runs. A run is whole batches, read at once."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from npylens.base.errors import NpylensError
+from npylens.data.column import Array, Column, Counting, Rows
+from npylens.data.permutation import Permutation
+from npylens.loaders.feed import Feed
+
+# Reading many small batches at once spares calls, and touches each shard or block less often.
+_RUN_WORKING_BYTES = 12 << 20
+_MOST_CHUNKS_A_RUN = 4
+
+
+class Order:
+    """It depends on the seed and the epoch alone, so a run can be taken up at any epoch."""
+
+    def __init__(self, rows: int, shuffle: bool, seed: int, initial_epoch: int) -> None:
+        if initial_epoch < 0:
+            raise NpylensError(f"There is no epoch {initial_epoch}. They count from 0.")
+        self.rows, self.shuffle, self.seed = rows, shuffle, seed
+        self._epochs: Iterator[int] = itertools.count(initial_epoch)
+
+    def next_epoch(self) -> int:
+        return next(self._epochs)
+
+    def of(self, epoch: int) -> Column:
+        if self.shuffle:
+            return Permutation(range(self.rows), self.seed, f"epoch {epoch}")
+        return Counting(range(self.rows))
+
+
+@dataclass(frozen=True)
+class Epochs:
+    feed: Feed
+    order: Order
+    batch_size: int
+    drop_remainder: bool
+
+    def __post_init__(self) -> None:
+        if self.batch_size < 1:
+            raise NpylensError(f"A batch cannot have {self.batch_size} rows. Choose 1 or more.")
+
+    @cached_property
+    def rows(self) -> int:
+        """In each epoch."""
+        return len(self.feed) - (len(self.feed) % self.batch_size if self.drop_remainder else 0)
+
+    @property
+    def batch_count(self) -> int:
+        return -(-self.rows // self.batch_size)
+
+    @cached_property
+    def run_rows(self) -> int:
+        columns = self.feed.columns.values()
+        if any(column.varying for column in columns):
+            return self.batch_size  # Each batch is padded to its own longest row.
+        fitting = _RUN_WORKING_BYTES // max(1, sum(column.working_bytes for column in columns))
+        quick = _MOST_CHUNKS_A_RUN * min(column.chunk_rows for column in columns)
+        return max(1, min(fitting, quick) // self.batch_size) * self.batch_size
+
+    @property
+    def run_starts(self) -> range:
+        return range(0, self.rows, self.run_rows)
+
+    def read_run(self, epoch: int, start: int) -> list[Array]:
+        rows: Rows = slice(start, min(start + self.run_rows, self.rows))
+        if self.order.shuffle:
+            rows = self.order.of(epoch).read(rows)
+        return self.feed.padded(self.feed.read(rows))
