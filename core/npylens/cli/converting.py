@@ -36,17 +36,17 @@ running_options = all_of(
 @source_options
 @step_options
 @click.option("--seed", type=int, default=0, metavar="N", help="For split, balance and shuffle.")
-@click.option("--shards", type=click.IntRange(1), metavar="N", help="TFRecord shards per split.")
+@click.option("--shards", type=click.IntRange(1), metavar="N", help="Files for each split.")
 @flag("--gzip", "Compress TFRecords.")
 @click.option(
     "--pictures",
     type=click.Choice(get_args(PictureChoice), False),
-    help="How pictures are stored. Default: raw if they have one size, else keep.",
+    help="How pictures are stored. Default: raw in TFRecords of one size, else keep.",
 )
 @click.option("--save-recipe", metavar="FILE", help="Also save this job, for npylens run.")
 @running_options
 def convert(**given: Any) -> None:
-    """Apply steps, and write .npy files or TFRecords.
+    """Apply steps, and write the rows in the format that --to names.
 
     Steps apply in the order listed here, wherever they stand. Running a stopped job again
     resumes it.

@@ -198,7 +198,7 @@ class _Run:
         self.work.progress.check()
         facts = plan.writer.facts()
         manifest = Manifest(
-            oldest_format(facts.values()),
+            oldest_format(plan.recipe.output.to, facts.values(), files),
             VERSION,
             plan.recipe.output.to,
             plan.recipe.output.gzip,

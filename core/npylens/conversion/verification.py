@@ -13,10 +13,12 @@ from npylens.base.remedies import Remedy
 from npylens.base.threads import Work
 from npylens.base.wording import counted
 from npylens.conversion.recipe import Recipe
-from npylens.data.column import Array, Column
+from npylens.data.column import Array, Column, Concatenated
 from npylens.data.varying import form_text
+from npylens.formats.found import Opening
 from npylens.formats.manifest import Manifest, OutputFile, manifest_path, read_manifest
 from npylens.formats.open_options import OpenOptions
+from npylens.formats.readers import probe
 from npylens.formats.writers import output_format
 from npylens.opening import open_sources
 from npylens.opening.source import Source
@@ -121,9 +123,9 @@ def _compare_values(manifest: Manifest, path: Path, progress: Progress, trust_pi
             if records:
                 written = records[f"{split}_{name}" if len(manifest.splits) > 1 else name]
             else:
-                file = next(f for f in manifest.files if (f.split, f.column) == (split, name))
-                alone = Source(str(path.parent / file.name), "written")
-                written = open_sources([alone], OpenOptions(), progress)["written"]
+                files = (f for f in manifest.files if (f.split, f.column) == (split, name))
+                shards = [_only_column(path.parent / file.name, progress) for file in files]
+                written = Concatenated(shards)
             pairs.append((f"{name} in {split}", written, expected.split(split)[name]))
     progress.begin("Comparing with the source", sum(column.nbytes for _, _, column in pairs))
     for what, written, wanted in pairs:
@@ -132,6 +134,13 @@ def _compare_values(manifest: Manifest, path: Path, progress: Progress, trust_pi
                 f"{path.parent} differs from its source: {what} {difference}. If the source has "
                 "changed since, convert again with " + Remedy("overwrite") + "."
             )
+
+
+def _only_column(path: Path, progress: Progress) -> Column:
+    """Read without the manifest, which would be parsed again for each of many shards."""
+    found = probe(str(path.absolute()))
+    column: Column = found.reader.read.load()(found, Opening(OpenOptions(), progress))[0].column
+    return column
 
 
 def _difference(written: Column, wanted: Column, progress: Progress) -> str:

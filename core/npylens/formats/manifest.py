@@ -13,6 +13,7 @@ from npylens.storage.durable import Block
 FORMAT_VERSION = 2
 """The newest. An output that format 1 can describe is written as that, for older readers."""
 FOLDER_MANIFEST = "npylens.json"
+_OUTPUTS_OF_FORMAT_1 = "npy", "tfrecord"
 Document = TypeVar("Document")
 
 
@@ -69,8 +70,10 @@ class Manifest(msgspec.Struct, frozen=True):
     inputs: list[Input]
 
 
-def oldest_format(columns: Iterable[ColumnFacts]) -> int:
-    return 2 if any(facts.needs_format_2 for facts in columns) else 1
+def oldest_format(to: str, columns: Iterable[ColumnFacts], files: Iterable[OutputFile]) -> int:
+    owners = [(file.split, file.column) for file in files if file.column is not None]
+    new_kind = to not in _OUTPUTS_OF_FORMAT_1 or len(set(owners)) < len(owners)
+    return 2 if new_kind or any(facts.needs_format_2 for facts in columns) else 1
 
 
 def is_single_file(output: Path) -> bool:

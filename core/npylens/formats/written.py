@@ -18,6 +18,7 @@ from npylens.formats.manifest import (
     manifest_path,
     read_manifest,
 )
+from npylens.formats.writing import dtype_name
 
 
 def is_output(place: Path) -> bool:
@@ -54,7 +55,7 @@ def described(found: Found, manifest: Manifest, name: str) -> Found:
     """Leaves alone a column that was saved over with something else."""
     column, facts = found.column, manifest.columns.get(name)
     dtype = column.value_dtype
-    if facts is None or facts.dtype not in (str(dtype), dtype.str, dtype.name):
+    if facts is None or facts.dtype not in (dtype_name(column), dtype.str, dtype.name):
         return found
     lengths = zip(facts.shape, column.row_shape, strict=False)
     if len(facts.shape) != len(column.row_shape) or any(a not in (None, b) for a, b in lengths):

@@ -1,28 +1,28 @@
 """Opens npylens's own outputs with what their manifest knows."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from npylens.base.errors import NpylensError
-from npylens.formats.found import Group, Opening
-from npylens.formats.manifest import (
-    manifest_path,
-    read_manifest,
-)
+from npylens.base.lazy import Lazy
+from npylens.formats.found import Found, Group, Opening
+from npylens.formats.manifest import manifest_path, read_manifest
 from npylens.formats.writers import output_format
-from npylens.formats.written import is_output
+from npylens.formats.written import is_output, restored
 from npylens.opening.listing import probe_all
+from npylens.opening.reading import read_group
 
 
 def output_groups(path: str, opening: Opening) -> list[Group] | None:
-    """The groups of an output folder or of a manifest; None for any other path."""
-    place = Path(path)
-    if not (os.path.isdir(place) or manifest_path(place) == place) or not is_output(place):
+    """For an output's folder or manifest: a group for each split, and of .npy for each column."""
+    place = Path(os.path.abspath(path))
+    if not (os.path.isdir(path) or manifest_path(place) == place) or not is_output(place):
         return None
     manifest, folder = read_manifest(place), manifest_path(place).parent
     files = [file for file in manifest.files if file.split is not None]
     if not files:
-        raise NpylensError(f"The manifest of {path} lists no data. Convert again.")
+        raise NpylensError(f"{manifest_path(place)} lists no files of rows. Convert again.")
     probes = probe_all([os.path.abspath(folder / file.name) for file in files], opening)
     reader = output_format(manifest.to).reader
     several = len({file.split for file in files}) > 1
@@ -30,5 +30,16 @@ def output_groups(path: str, opening: Opening) -> list[Group] | None:
     for file, probe in zip(files, probes, strict=True):
         name = "_".join(filter(None, [file.split if several else "", file.column])) or "train"
         empty = Group(name, reader, [], split=file.split or "", prefixed=several)
-        groups.setdefault(name, empty).probes.append(probe)
+        group = groups.setdefault(name, empty)
+        group.probes.append(probe)
+        if file.column is not None and len(group.probes) == 2:
+            group.reader = replace(reader, reads_groups=True, read=Lazy(__name__, "read_column"))
     return list(groups.values())
+
+
+def read_column(group: Group, opening: Opening) -> list[Found]:
+    """The shards of one column hold rows, however much each may look like a sample."""
+    first = group.probes[0]
+    column = read_group(replace(group, reader=first.reader), opening)[0]
+    notes = tuple(note for note in column.notes if note.remedy != "stack")
+    return [restored(replace(column, notes=notes, shard_rows=()), first.file.path)]

@@ -18,6 +18,7 @@ from npylens.conversion.plan import make_plan
 from npylens.conversion.recipe import Recipe
 from npylens.conversion.run import run_plan
 from npylens.formats.npy import writer as npy
+from npylens.formats.writers import WRITERS
 from npylens.formats.writing import Output
 from npylens.opening.source import Source
 from npylens.storage.files import File
@@ -68,6 +69,15 @@ def test_npy_output_is_that_of_a_local_run(client):
     cli(*job, "remote", "--scheduler", client.scheduler.address)
     after = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert sum(after.values()) - sum(before.values()) > 10
+    assert contents("remote") == contents("local")
+
+
+@pytest.mark.parametrize("to", WRITERS)
+def test_every_format_is_written_as_in_a_local_run(client, to):
+    saved(x=pictures(40, 9, 8, 3), y=np.arange(40) % 3)
+    job = "convert", "x.npy", "y.npy", "--split", "train=0.5,val=0.5", "--shuffle", "--to", to
+    cli(*job, "-o", "local")
+    cli(*job, "-o", "remote", "--scheduler", client.scheduler.address)
     assert contents("remote") == contents("local")
 
 

@@ -32,5 +32,6 @@ WRITER = OutputFormat(
     Lazy(f"{__name__}.writer", "npy_writer"),
     Lazy(f"{__name__}.writer", "loading_lines"),
     needs="npylens and TensorFlow",
+    options=frozenset(["shards"]),
     file_per_column=True,
 )

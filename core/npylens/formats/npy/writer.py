@@ -1,8 +1,6 @@
 """Writes each column as a C-ordered .npy file, in pieces that can be resumed."""
 
 import io
-import re
-import unicodedata
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -21,11 +19,13 @@ from npylens.data.column import Column, bytes_of
 from npylens.data.dataset import Dataset
 from npylens.data.tensors import require_one_size
 from npylens.formats.manifest import ColumnFacts, Manifest, OutputFile, is_single_file
+from npylens.formats.portable_names import as_compared, portable_name
+from npylens.formats.sharding import few_rows_notes, shard_ranges
 from npylens.formats.writing import Output, Piece, Target, batch_variables, column_facts
 
 PIECE_BYTES = 64 << 20
 _MOST_PIECES = 20_000
-_UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).', re.I)
+_LONGEST_NAME = 240
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,9 @@ class NpyWriter:
     data: Dataset
     single_name: str | None = None
     """The file's name, when the output is one .npy and not a folder."""
-    companion_names: Sequence[str] = ()
+    shards: int | None = None
     notes: Sequence[str] = ()
+    companion_names: Sequence[str] = ()
 
     @property
     def worker_bytes(self) -> int:
@@ -48,29 +49,33 @@ class NpyWriter:
         data, targets = self.data, []
         names = self._file_names()
         for split, rows in data.splits.items():
-            for column_name, file_name in names.items():
-                if split in data.entry(column_name).absent:
+            folder = f"{split}/" if data.split_rows and not self.single_name else ""
+            # The same rows in every column's shard, so that shards of one number belong together.
+            parts = shard_ranges(rows, 0, self.shards or 1)
+            for column, name in names.items():
+                if split in data.entry(column).absent:
                     continue
-                name = (
-                    f"{split}/{file_name}"
-                    if data.split_rows and not self.single_name
-                    else file_name
-                )
-                column = data[column_name]
-                header, size = _header(column, len(rows)), column.row_bytes
-                step = max(1, PIECE_BYTES // max(size, 1), len(rows) // _MOST_PIECES)
-                pieces = tuple(
-                    Piece(
-                        name,
-                        len(header) + (part.start - rows.start) * size,
-                        range(part.start, part.stop),
-                        (part.stop - part.start) * size,
-                        column_name,
-                    )
-                    for part in (chunks(rows, step) if size else ())
-                )
-                targets.append(Target(name, split, len(rows), pieces, column_name, header))
+                for number, part in enumerate(parts):
+                    numbered = f"{name.removesuffix('.npy')}-{number:05}-of-{len(parts):05}.npy"
+                    path = folder + (numbered if self.shards else name)
+                    targets.append(self._target(path, split, column, part))
         return targets
+
+    def _target(self, name: str, split: str, column_name: str, rows: range) -> Target:
+        column = self.data[column_name]
+        header, size = _header(column, len(rows)), column.row_bytes
+        step = max(1, PIECE_BYTES // max(size, 1), len(rows) // _MOST_PIECES)
+        pieces = tuple(
+            Piece(
+                name,
+                len(header) + (part.start - rows.start) * size,
+                range(part.start, part.stop),
+                (part.stop - part.start) * size,
+                column_name,
+            )
+            for part in (chunks(rows, step) if size else ())
+        )
+        return Target(name, split, len(rows), pieces, column_name, header)
 
     def _file_names(self) -> dict[str, str]:
         columns = list(self.data.entries)
@@ -82,11 +87,12 @@ class NpyWriter:
                     "as the output, or pick one column with " + Remedy("columns") + "."
                 )
             return {columns[0]: self.single_name}
-        names = {c: _UNSAFE.sub(lambda m: f"%{ord(m[0]):02X}", c) + ".npy" for c in columns}
+        names = {column: portable_name(column) + ".npy" for column in columns}
+        longest = _LONGEST_NAME - (len("-00000-of-00000") if self.shards else 0)
         taken: dict[str, str] = {}
         for column, name in names.items():
-            other = taken.setdefault(unicodedata.normalize("NFC", name).casefold(), column)
-            if other != column or len(name.encode()) > 240:
+            other = taken.setdefault(as_compared(name), column)
+            if other != column or len(name.encode()) > longest:
                 cause = f"differs from {other!r} only in case" if other != column else "is too long"
                 raise NpylensError(
                     f"The column name {column!r} {cause}, so it cannot name a file on every "
@@ -114,11 +120,24 @@ def npy_writer(data: Dataset, output: Output) -> NpyWriter:
     path = Path(output.path)
     for name, entry in data.entries.items():
         require_one_size(name, entry, "make one .npy array")
-    return NpyWriter(data, path.name if is_single_file(path) else None)
+    if not is_single_file(path):
+        return NpyWriter(data, None, output.shards, few_rows_notes(data, output.shards))
+    if output.shards is not None:
+        raise NpylensError(
+            Remedy("shards") + f" writes several files, but {path} names one. Give a folder as "
+            "the output, or omit it."
+        )
+    return NpyWriter(data, path.name)
 
 
 def loading_lines(folder: Path, manifest: Manifest) -> list[str]:
     lines = ["import npylens", "", "# Read batch by batch. np.load(path, mmap_mode='r') works too."]
+    if manifest.recipe["output"].get("shards"):
+        lines.append(f"data = npylens.open({str(folder)!r})")
+        for split, variable, arguments in batch_variables(manifest):
+            part = f"data.split({split!r})" if len(manifest.splits) > 1 else "data"
+            lines.append(f"{variable} = npylens.to_tf({part}{arguments})")
+        return lines
     for split, variable, arguments in batch_variables(manifest):
         files = (file for file in manifest.files if file.split == split)
         paths = (f"    {file.column!r}: {str(folder / file.name)!r}," for file in files)
