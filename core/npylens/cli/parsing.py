@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from npylens.base.remedies import Remedy
-from npylens.formats.open_options import OpenOptions
+from npylens.formats.open_options import CELL_KINDS, SEPARATORS, OpenOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -110,10 +110,18 @@ source_options = all_of(
         flag("--upright", "Apply the EXIF rotation of pictures."),
         repeated(
             "--cells",
-            for_column("text|number|numbers|labels", str.lower),
+            for_column("|".join(CELL_KINDS), str.lower),
             "Read a table column so.",
         ),
         click.option("--encoding", metavar="NAME", help="A table's encoding, such as cp1250."),
+        click.option(
+            "--separator", type=click.Choice(list(SEPARATORS), False), help="A table's separator."
+        ),
+        click.option(
+            "--header",
+            type=click.Choice(["yes", "no"], False),
+            help="Whether a table's first row names its columns.",
+        ),
         repeated("--row-axis", for_column("K", int), "Say which axis counts the rows."),
     ]
 )

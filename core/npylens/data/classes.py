@@ -68,10 +68,16 @@ def class_codes(name: str, column: Column, progress: Progress) -> tuple[list[Lab
     """The sorted classes, and each row's position among them."""
     classes = list(count_classes(name, column, progress))
     labels = labels_of(name, column)
-    known = np.array(classes, labels.dtype)
+    # An array of texts would give each the room of the longest.
+    known = np.array(classes, object if labels.dtype.kind == "U" else labels.dtype)
     codes = np.empty(len(labels), np.min_scalar_type(len(classes)))
     for rows in chunks(range(len(labels)), labels.chunk_rows):
-        codes[rows] = np.searchsorted(known, labels.read(rows))
+        values = labels.read(rows)
+        if known.dtype == object:
+            distinct, places = np.unique(values, return_inverse=True)
+            codes[rows] = np.searchsorted(known, distinct.astype(object))[places]
+        else:
+            codes[rows] = np.searchsorted(known, values)
         progress.check()
     return classes, codes
 

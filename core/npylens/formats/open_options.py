@@ -4,6 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+CELL_KINDS = ["text", "number", "numbers", "labels"]
+SEPARATORS = {
+    "comma": ",",
+    "semicolon": ";",
+    "tab": "\t",
+    "space": " ",
+    "bar": "|",
+    "colon": ":",
+    "none": "\x1f",  # No text holds it, so each line stays whole.
+}
+
 
 @dataclass(frozen=True)
 class OpenOptions:
@@ -39,3 +50,7 @@ class OpenOptions:
     """Apply the EXIF rotation of pictures."""
     row_axis: Mapping[str, int] = field(default_factory=dict)
     """The axis that counts the rows, by column."""
+    separator: str | None = None
+    """Of text tables, by its name in SEPARATORS."""
+    header: Literal["yes", "no"] | None = None
+    """Whether the first row of a text table names its columns."""

@@ -27,6 +27,7 @@ from npylens.opening.gathering import Gathering
 from npylens.opening.row_axes import with_row_axes_shown
 from npylens.opening.source import Source
 from npylens.opening.source_splits import for_each_split, with_splits
+from npylens.opening.table_cells import with_cells
 from npylens.opening.unused import unused_options
 
 # Of the notes of one kind on a column, such as one for each of many cut-off shards.
@@ -44,7 +45,8 @@ def open_sources(
         raise NpylensError("There is nothing to open. Name a file, a folder or a pattern.")
     opening = Opening(options, progress)
     gathering = Gathering(opening)
-    arrays = join_by_name(_uniquely_named(gathering.arrays_of(sources)), opening)
+    arrays = with_cells(_uniquely_named(gathering.arrays_of(sources)), opening)
+    arrays = join_by_name(arrays, opening)
     arrays = [with_bfloat16(found, opening) for found in arrays]
     spelled_out = for_each_split(options, _placed(arrays))
     if _changes_decoding(arrays, options, spelled_out):

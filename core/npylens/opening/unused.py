@@ -44,8 +44,9 @@ class _Unused:
             yield from self._picture_forms()
         if options.upright and "upright" not in self.used and not self.has_picture_files:
             yield _idle("upright", "there are no picture files")
-        if options.encoding and "encoding" not in self.used:
-            yield _idle("encoding", "there is no text table")
+        for option in "encoding", "separator", "header":
+            if getattr(options, option) and option not in self.used:
+                yield _idle(option, "there is no text table")
         if options.trust_pickle and not any(medium.unpickled for medium in self.media):
             yield _idle("trust_pickle", "there is no pickle")
         by_name = any(found.group and found.group.has_a_file_a_row for found in self.arrays)

@@ -2,19 +2,22 @@
 
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from itertools import pairwise
 
 from npylens.base import limits
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import SAMPLE_SUFFIXES
-from npylens.formats.table.lines import ONE_A_LINE, BadQuotes, Dialect, Row, lines_of, rows_of
-from npylens.formats.table.tally import MISSING, is_number
+from npylens.base.remedies import Remedy
+from npylens.formats.open_options import SEPARATORS
+from npylens.formats.table.account import Asked
+from npylens.formats.table.decoding import texts_of
+from npylens.formats.table.separator import SAMPLE_ROWS, dialect_of, sample_of, usual_width
+from npylens.formats.table.spelling import MISSING, is_number
+from npylens.formats.table.splitting import BadQuotes, Dialect, Row, sound_rows
 from npylens.storage.files import File
 
-_SAMPLE_CHARACTERS = 1 << 20
-_SAMPLE_ROWS = 500
+_SAMPLE_CHARACTERS = 1 << 19
 _MOST_TITLES = 50
 _HEADINGS = re.compile(
     r"(?i)(\w+_)?(label|target|class(es)?|category|id|name|file(name)?|path|image)s?"
@@ -29,31 +32,32 @@ class Layout:
     header: Row
     """As it is written; empty if there is none."""
     last_heading_line: int
-    notes: tuple[str, ...]
+    notes: list[str]
+    sample: list[Row]
+    """The first rows below the header."""
 
 
-def layout_of(file: File, encoding: str, quotes: bool) -> Layout:
-    lines, size = [], 0
-    for line in islice(lines_of(file, encoding), 4 * _SAMPLE_ROWS):
-        lines.append(line)
-        if (size := size + len(line)) > _SAMPLE_CHARACTERS and len(lines) > 10:
-            break
-    spreadsheet = file.path.lower().endswith((".csv", ".tsv"))
-    if declared := re.fullmatch(r'"?sep=([,;|:\t])"?\s*', lines[0]) if lines else None:
-        lines[0] = "\n"
-    dialect = Dialect(declared[1] if declared else _separator(lines, spreadsheet), quotes)
-    numbered = _sample(lines, dialect)
+def layout_of(file: File, encoding: str, asked: Asked, quotes: bool) -> Layout:
+    text = _first_lines(file, encoding)
+    spreadsheet = file.name.lower().endswith((".csv", ".tsv"))
+    if declared := re.match(r'"?sep=([,;|:\t])"?[ \t]*(?=\n)', text):
+        text = text[declared.end() :]
+    separator = SEPARATORS[asked.separator] if asked.separator else declared and declared[1]
+    dialect = dialect_of(text, spreadsheet, separator)._replace(quotes=quotes)
+    numbered = sample_of(text, dialect)
     if not numbered:
-        list(rows_of(lines, dialect, file.path))  # Names the line, if that is why there are none.
+        sound, rest = sound_rows(text, dialect)
+        if rest:
+            raise BadQuotes(sound.count("\n") + 1, file.path)
         raise NpylensError(f"{file.path} is empty: it has no rows. Download or save it again.")
-    rows = list(numbered.values())
-    width = _usual_width(rows)[0]
+    lines, rows = list(numbered), list(numbered.values())
+    width = usual_width(rows)[0]
     if width > limits.COLUMNS:
         raise NpylensError(
             f"{file.path} has {width:,} columns, and the limit is {limits.COLUMNS:,}. "
             "Save it with np.save instead."
         )
-    titles, has_header, sure = _top(rows, width, spreadsheet)
+    titles, has_header, sure = _top(rows, width, spreadsheet, asked.header)
     notes, units = [], False
     if has_header and _is_second_heading(rows[titles:]):
         # Headings of groups of columns lie above the names, and units below.
@@ -61,68 +65,35 @@ def layout_of(file: File, encoding: str, quotes: bool) -> Layout:
             titles += 1
         else:
             units = True
-            place = f"Line {list(numbered)[titles + 1]:,} of {file.path}"
+            place = f"Line {lines[titles + 1]:,} of {file.path}"
             notes.append(f"{place} is left out, as a second row of headings.")
-    header = rows[titles] if has_header else []
-    names = _names(_aligned(header, rows[titles + 1 + units :]) if header else [], width)
-    if not encoding.lower().startswith("utf"):
-        notes.append(f"{file.path} is read as {encoding}. If letters look wrong, save it as UTF-8.")
+    header, above = rows[titles] if has_header else [], titles + has_header + units
+    names = _names(_aligned(header, rows[above:]) if header else [], width)
+    if not asked.encoding and not encoding.lower().startswith("utf"):
+        way_out = "If letters look wrong, name its encoding with " + Remedy("encoding") + "."
+        notes.append(f"{file.path} is read as {encoding}. " + way_out)
     if titles:
         notes.append(f"The title of {file.path} is left out: {' '.join(rows[0]).strip()[:60]}")
     if not sure:
-        role = "column names. If it is data, add a header" if header else "data, not as a header"
-        notes.append(f"The first row of {file.path} ({rows[titles][0][:40]}) is read as {role}.")
-    last = [bool(declared), *numbered][titles + has_header + units]
-    return Layout(encoding, dialect, names, header, last, tuple(notes))
+        role, other = ("column names", "no") if header else ("data, not as a header", "yes")
+        guess = f"The first row of {file.path} ({rows[titles][0][:40]}) is read as {role}."
+        notes.append(f"{guess} If that is wrong, use " + Remedy("header", other) + ".")
+    last = lines[above - 1] if above else int(bool(declared))
+    return Layout(encoding, dialect, names, header, last, notes, rows[above:])
 
 
-def _sample(lines: list[str], dialect: Dialect) -> dict[int, Row]:
-    """The first rows that hold anything, by line."""
-    rows: dict[int, Row] = {}
-    filled = ((line, row) for line, row in rows_of(lines, dialect, "") if any(row))
-    # The sample may end inside a quote. A real fault is met again when all is read.
-    with suppress(BadQuotes):
-        rows.update(islice(filled, _SAMPLE_ROWS))
-    return rows
+def _first_lines(file: File, encoding: str) -> str:
+    text = ""
+    for more in texts_of(file, encoding, _SAMPLE_CHARACTERS):
+        text += more
+        if text.count("\n") > 10:
+            break
+    return "\n".join(text.split("\n")[:-1][: 4 * SAMPLE_ROWS]) + "\n"
 
 
-def _usual_width(rows: list[Row]) -> tuple[int, float]:
-    """The commonest number of cells, and the share of rows from the first such on that have it."""
-    widths = [len(row) for row in rows if not row[0].startswith("# ")] or [1]
-    counts = Counter(widths)
-    width = max(counts, key=lambda each: (counts[each], each == widths[-1]))
-    first = widths.index(width)
-    return width, counts[width] / (len(widths) - (first if first <= counts[width] + 3 else 0))
-
-
-def _separator(lines: list[str], spreadsheet: bool) -> str:
-    def rows_with(separator: str) -> list[Row]:
-        readings = (_sample(lines, Dialect(separator, quotes)) for quotes in (True, False))
-        quoted, plain = (list(rows.values()) for rows in readings)
-        return plain if len(quoted) < 3 and separator == "\t" else quoted
-
-    scores = {}
-    for rank, separator in enumerate("\t;,|"):
-        rows = rows_with(separator)
-        width, share = _usual_width(rows)
-        if width > 1 and share > (0.5 if spreadsheet else 0.95):
-            scores[separator] = sum(len(row) == width for row in rows), -rank
-    if scores:
-        best = max(scores, key=lambda separator: scores[separator])
-        rows = rows_with(best)
-        heading = len(rows[0]) == 1 and best == ","
-        decimals = heading and all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(r)) for r in rows[1:])
-        return ONE_A_LINE if decimals else best
-    # np.savetxt's own separator, and lists of the form "cat.jpg 3".
-    rows = [row for row in rows_with(" ") if not row[0].startswith("#")]
-    width, share = _usual_width(rows)
-    body = rows[1:] or rows
-    files = all(row[0].lower().endswith(SAMPLE_SUFFIXES) for row in body)
-    numbers = all(is_number(cell) or cell.lower() in MISSING for cell in chain.from_iterable(body))
-    return " " if width > 1 and share > 0.5 and (files or numbers) else ONE_A_LINE
-
-
-def _top(rows: list[Row], width: int, spreadsheet: bool) -> tuple[int, bool, bool]:
+def _top(
+    rows: list[Row], width: int, spreadsheet: bool, asked: str | None
+) -> tuple[int, bool, bool]:
     """How many title rows there are, whether a header follows, and whether that is certain."""
     comments = next((n for n, row in enumerate(rows) if not row[0].startswith("#")), len(rows))
     # Labels such as #ff0000 are no comments.
@@ -137,13 +108,16 @@ def _top(rows: list[Row], width: int, spreadsheet: bool) -> tuple[int, bool, boo
     # Without a header below them, rows that looked like titles are data, or a header that is short.
     starts = [titles, *(n for n in (titles - 1, first) if n >= first and len(rows[n]) >= width - 1)]
     readings = [
-        (start, *_is_header(rows[start], rows[start + 1 :], spreadsheet)) for start in starts
+        (start, *_is_header(rows[start], rows[start + 1 :], spreadsheet))
+        for start in dict.fromkeys(starts)
     ]
-    if headers := [reading for reading in readings if reading[1]]:
-        return max(headers, key=lambda reading: reading[2])
+    headers = [reading for reading in readings if reading[1]]
+    if asked == "yes" or (headers and not asked):
+        start, _, sure = max(headers or readings[:1], key=lambda reading: reading[2])
+        return start, True, sure or bool(asked)
     while comments < titles and len(rows[comments]) < width:
         comments += 1
-    return comments, False, readings[0][2]
+    return comments, False, readings[0][2] or bool(asked)
 
 
 def _is_title(rows: list[Row], place: int, width: int) -> bool:

@@ -1,143 +1,149 @@
-"""Decides whether a table's column holds whole numbers, decimals or text, and converts it."""
+"""Decides whether a table's column holds whole numbers, decimals or text."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
+from npylens.base import limits
 from npylens.data.column import Array
-
-MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-"])
-_MISSING = "|".join(map(re.escape, sorted(MISSING, reverse=True)))
-_SPACES = " '’\u00a0\u202f"
-# A number with a leading zero is an id, and so stays text.
-_WHOLE = r"(?:0|[1-9]\d*)"
+from npylens.formats.table.spelling import STYLES, TRAITS, Style, largest_of, traits_of
+from npylens.formats.table.strings import Cells, bounds_of, taken, values_of
 
 
-class _Style(NamedTuple):
-    """One way to write numbers."""
-
-    column: re.Pattern[str]
-    """Matches all the cells of a block at once."""
-    to_python: dict[int, str | None]
+class Example(NamedTuple):
+    line: int
+    text: str
 
 
-def _style(number: str, point: str = ".", grouping: str = "") -> _Style:
-    pattern = re.compile(rf"(?:(?:[-+−]?(?:{number})|{_MISSING})\0)*+", re.IGNORECASE | re.ASCII)
-    table = {**dict.fromkeys(map(ord, grouping)), ord(point): ".", ord("−"): "-"}
-    return _Style(pattern, table)
+class Reading(NamedTuple):
+    dtype: str
+    style: Style | None = None
+    """None for text."""
+    gaps: bool = False
+    remark: str = ""
+    """What the user should know, as it follows the column's name."""
+    offer: str = ""
+    """The value of `cells` that reads it otherwise."""
 
 
-def _decimal(point: str, grouping: str = "") -> _Style:
-    whole = rf"(?:[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+|{_WHOLE})" if grouping else _WHOLE
-    number = rf"(?:{whole}(?:[{point}]\d*)?|[{point}]\d+)(?:e[-+]?\d+)?|inf|infinity|nan"
-    return _style(number, point, grouping)
-
-
-_STYLES = {
-    "whole": _style(_WHOLE),
-    "point": _decimal("."),
-    "comma": _decimal(","),
-    "grouped whole": _style(
-        rf"[1-9]\d{{0,2}}(?:[,{_SPACES}]\d{{3}})+|{_WHOLE}", ".", "," + _SPACES
-    ),
-    "dotted whole": _style(rf"[1-9]\d{{0,2}}(?:\.\d{{3}})+|{_WHOLE}", ",", "."),
-    "grouped point": _decimal(".", "," + _SPACES),
-    "grouped comma": _decimal(",", "." + _SPACES),
-}
-_ANY_NUMBER = re.compile(rf"[-+−]?(?:[.,]?\d[\d.,{_SPACES}]*(?:e[-+]?\d+)?|inf)%?", re.IGNORECASE)
-_A_MISSING_CELL = re.compile(rf"\0(?:{_MISSING})(?=\0)", re.IGNORECASE)
-_GROUPED = re.compile(rf"\d[.,{_SPACES}]\d")
-_LONG_WHOLE = re.compile(r"\0[-+]?(\d{16,})(?=\0)")
-
-
-def is_number(cell: str) -> bool:
-    return bool(_ANY_NUMBER.fullmatch(cell))
-
-
+@dataclass
 class Tally:
     """What the cells of one column have been so far."""
 
-    def __init__(self) -> None:
-        self.styles = list(_STYLES)
-        self.rows = self.missing = self.width = self.text_bytes = self.largest = 0
-        self.marked = ""
-        """A cell with a comma or a point in it."""
-        self.grouped = ""
-        """A cell with any mark between its digits."""
-        self.odd: tuple[int, str] | None = None
-        """The line and text of a cell that is no number, though most around it are."""
-
-    def add(self, cells: Sequence[str], lines: Sequence[int]) -> None:
-        text = "\0".join(cells) + "\0"
-        self.width = max(self.width, *map(len, cells))
-        self.text_bytes += (len(text) if text.isascii() else len(text.encode())) - len(cells)
-        if self.styles:
-            self._narrow(text, cells, lines)
-        self.rows += len(cells)
-
-    def _narrow(self, text: str, cells: Sequence[str], lines: Sequence[int]) -> None:
-        before = self.styles
-        if not _STYLES["whole"].column.fullmatch(text):
-            self.styles = [name for name in before if _STYLES[name].column.fullmatch(text)]
-            self.marked = self.marked or next((c for c in cells if "," in c or "." in c), "")
-            self.grouped = self.grouped or next(filter(_GROUPED.search, cells), "")
-        if not self.styles:
-            end = max(m.end() for name in before if (m := _STYLES[name].column.match(text)))
-            place = text.count("\0", 0, end)
-            numbers = sum(map(is_number, cells))
-            if (self.rows or numbers > len(cells) / 2) and not re.match(r"0\d+$", cells[place]):
-                self.odd = lines[place], cells[place]
-            return
-        self.missing += len(_A_MISSING_CELL.findall("\0" + text))
-        if self.width > 15:
-            longest = (int(digits[:20]) for digits in _LONG_WHOLE.findall("\0" + text))
-            self.largest = max(self.largest, *longest, 0)
+    first: dict[Style | str, Example] = field(default_factory=dict)
+    """The first cell with each trait."""
+    cells: int = 0
+    missing: int = 0
+    words: int = 0
+    width: int = 0
+    text_bytes: int = 0
+    largest: int = 0
 
     @property
-    def decimal_mark(self) -> str:
-        """The one that this column's numbers prove, if any."""
-        comma = {"comma", "grouped comma"}.intersection(self.styles)
-        point = {"point", "grouped point"}.intersection(self.styles)
-        return "" if bool(comma) == bool(point) else "," if comma else "."
+    def styles(self) -> list[Style]:
+        return [style for style in STYLES if style not in self.first]
 
-    def decide(self, marks: set[str], separator: str) -> tuple[str, str, str]:
-        """The dtype, the style of number ("" for text), and what the user should know.
+    @property
+    def odd(self) -> Example:
+        """The cell that left no style."""
+        return max(self.first[style] for style in STYLES)
 
-        `marks` are the decimal marks that the table's columns prove.
-        """
-        styles, text = self.styles, f"<U{max(self.width, 1)}"
-        if self.odd:
-            line, cell = self.odd
-            return text, "", f"is read as text, because line {line:,} has {cell[:40]!r}."
-        if not styles or self.missing == self.rows:
-            return text, "", ""
-        if self.marked and not self.decimal_mark:
-            # 1,234 or 1.234: the other columns may tell which, and else the separator.
-            likely = marks or ({"."} if "." in self.marked and separator != ";" else set())
-            # Between commas, a quoted "2,5" is as likely a list of two labels.
-            if len(likely) != 1 or (separator == "," and likely == {","} and "." in self.marked):
-                reason = f"{self.marked} could be a decimal or a number with its thousands marked"
-                return text, "", f"is read as text: {reason}. Save it without thousands marks."
-            unlikely = ("comma", "dotted") if "." in likely else ("point", "grouped whole")
-            styles = [style for style in styles if not any(word in style for word in unlikely)]
-        whole = styles[0].endswith("whole")
-        if whole and self.largest >= (2**53 if self.missing else 2**63):
-            return text, "", ""
-        told = []
-        if whole and styles[0] != "whole":
-            plain = self.grouped.translate(_STYLES[styles[0]].to_python)
-            told.append(f"is read with thousands marks: {self.grouped} is {plain}")
-        if separator == "," and styles[0].endswith("comma"):
-            told.append(f"is read with decimal commas: {self.marked} is one number")
+    def decimal_mark(self, named: bool) -> str:
+        """The one that its numbers prove, if any. `named`: the user says that they are numbers."""
+        marks = {style.point for style in self.styles}
+        ids = "leading zero" in self.first and not named
+        return marks.pop() if len(marks) == 1 and not ids else ""
+
+    def text(self, remark: str = "", offer: str = "") -> Reading:
+        return Reading(f"<U{max(self.width, 1)}", remark=remark, offer=offer)
+
+    def decide(self, likely: str, separator: str, named: bool) -> Reading:
+        """`likely` is the decimal mark to take for 1,234 or 1.234, if there is one."""
+        styles, first, told, offer = self.styles, self.first, [], ""
+        if not named and ("leading zero" in first or self.missing == self.cells):
+            return self.text()
+        if not styles:
+            remark = f"is read as text, because line {self.odd.line:,} has {self.odd.text[:40]!r}."
+            return self.text(remark if 2 * self.words < self.cells - self.missing else "")
+        if "marked" in first and not self.decimal_mark(named):
+            if not likely:
+                reason = "could be a decimal or a number with its thousands marked."
+                return self.text(f"is read as text: {first['marked'].text} {reason}", "number")
+            styles = [style for style in styles if style.point == likely]
+            if named and not styles[0].whole:
+                told.append(f"is read as decimals: {first['marked'].text} has no thousands")
+        style = styles[0]
+        exact = style.whole and self.largest < (2**53 if self.missing else 2**63)
+        if style.whole and not named and "spaced" in first:
+            reason = "could be a list, or one number with its thousands marked."
+            return self.text(f"is read as text: {first['spaced'].text} {reason}", "number")
+        if style.whole and not exact:
+            if not named:
+                return self.text()
+            told.append("has whole numbers that are too long to stay exact; those are rounded")
+        if style.whole and style.grouping:
+            grouped = first["grouped"].text
+            plain = "".join(letter for letter in grouped if letter not in style.grouping)
+            told.append(f"is read with thousands marks: {grouped} is {plain}")
+        elif style.point == "," and not named and separator != ";":
+            offer = "" if "no list" in first else "labels"
+            if offer or separator == ",":
+                told.append(f"is read with decimal commas: {first['marked'].text} is one number")
         if self.missing:
             told.append(f"has no value in {self.missing:,} of its rows; those are read as NaN")
-        dtype = "<i8" if whole and not self.missing else "<f8"
-        return dtype, styles[0], ", and ".join(told) + "." if told else ""
+        dtype, remark = "<i8" if exact and not self.missing else "<f8", ", and ".join(told)
+        return Reading(dtype, style, bool(self.missing), remark and remark + ".", offer)
 
 
-def numbers_in(cells: Sequence[str], style: str, dtype: str) -> Array:
-    text = _A_MISSING_CELL.sub("\0nan", "\0" + "\0".join(cells) + "\0")[1:-1]
-    plain = text.translate(_STYLES[style].to_python).split("\0")
-    return np.fromiter(map(int if dtype == "<i8" else float, plain), dtype, len(cells))
+def likely_marks(tallies: Sequence[Tally], kinds: Sequence[str], separator: str) -> list[str]:
+    """For each column, the decimal mark that the other columns suggest, or else the separator."""
+    proofs = [
+        (mark, kind == "number" or "no list" in tally.first)
+        for tally, kind in zip(tallies, kinds, strict=True)
+        if kind in ("", "number") and (mark := tally.decimal_mark(bool(kind)))
+    ]
+    marks = {mark for mark, _ in proofs}
+    # 2,5 is as likely a list of two labels, so it does not turn 1.234 into a thousand.
+    sure = separator == ";" or (separator != "," and any(no_list for _, no_list in proofs))
+    likely = []
+    for tally, kind in zip(tallies, kinds, strict=True):
+        dotted = "." in tally.first.get("marked", Example(0, "")).text
+        if len(marks) == 1 and (sure or marks == {"."} or not dotted):
+            likely.append(min(marks))
+        elif kind or (dotted and not marks and separator != ";"):
+            likely.append("," if separator == ";" else ".")
+        else:
+            likely.append("")
+    return likely
+
+
+def count(tallies: Sequence[Tally], cells: Cells, lines: Array) -> None:
+    """Adds cells that lie column after column. `lines` has the line of each row."""
+    if not len(cells):
+        return
+    shape = len(tallies), len(lines)
+    traits = traits_of(cells).reshape(shape)
+    lengths = values_of(pc.utf8_length(cells), "i4").reshape(shape)
+    sizes = np.diff(bounds_of(cells)[:: len(lines)])
+    sums = sizes, lengths.max(axis=1), np.bitwise_or.reduce(traits, axis=1)
+    for place, (size, width, seen) in enumerate(np.column_stack(sums).tolist()):
+        tally, start = tallies[place], place * len(lines)
+        tally.cells += len(lines)
+        tally.text_bytes += size
+        tally.width = max(tally.width, width)
+        if width > limits.TEXT_CHARACTERS:
+            tally.first.setdefault("too long", Example(int(lines[lengths[place].argmax()]), ""))
+        for trait, bit in TRAITS.items() if seen else ():
+            if seen & bit and trait not in tally.first:
+                row = int(np.argmax(traits[place] & bit))
+                tally.first[trait] = Example(int(lines[row]), cells[start + row].as_py()[:60])
+        if seen & TRAITS["missing"]:
+            tally.missing += int(np.count_nonzero(traits[place] & TRAITS["missing"]))
+        if seen & TRAITS["no number"]:
+            tally.words += int(np.count_nonzero(traits[place] & TRAITS["no number"]))
+        if seen & TRAITS["long"] and any(style.whole for style in tally.styles):
+            long = taken(cells, start + np.flatnonzero(traits[place] & TRAITS["long"]))
+            tally.largest = max(tally.largest, largest_of(long))

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from core.inputs import notes, only, opened, refusal
 from npylens import NpylensError
-from npylens.formats.table import lines as table_text
-from npylens.formats.table import reader as tables
+from npylens.formats.table import body
+from npylens.formats.table import decoding as table_text
 from npylens.storage import cache
 from support import assert_same
 
@@ -105,7 +105,7 @@ def test_a_letter_past_the_sample_is_read_as_utf_8_or_refused(monkeypatch):
         ("a.csv", "x.png,cat\ny.png,dog\n", {"a_0": ["x.png", "y.png"], "a_1": ["cat", "dog"]}),
         ("a.csv", ",label\n0,a\n1,b\n", {"index": [0, 1], "label": ["a", "b"]}),
         ("a.csv", "score\n0,5\n1,25\n", {"score": [0.5, 1.25]}),
-        ("a.csv", 'n,m\n"1,234.5",1 000\n2,3\n', {"n": [1234.5, 2], "m": [1000, 3]}),
+        ("a.csv", 'n,m\n"1,234.5",1 000\n2,3\n', {"n": [1234.5, 2], "m": ["1 000", "3"]}),
         ("a.csv", "n;m\n1.234;0,5\n2;3\n", {"n": [1234, 2], "m": [0.5, 3]}),
         ("a.csv", "n,n\n1,2\n", {"n": [1], "n_1": [2]}),
         ("a.csv", f"n\n{2**63 - 1}\n", {"n": [2**63 - 1]}),
@@ -184,7 +184,8 @@ def test_columns_are_picked_by_name_position_or_range():
     )
 )
 def test_what_the_csv_module_writes_comes_back(monkeypatch, rows):
-    monkeypatch.setattr(tables, "_BLOCK_CELLS", 10)
+    monkeypatch.setattr(body, "_FEWEST_CHARACTERS", 10)
+    monkeypatch.setattr(body, "_CHARACTERS_A_COLUMN", 1)
     with open("a.csv", "w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("n", "x", "text"), *rows])
     data = opened("a.csv")
@@ -211,8 +212,8 @@ def test_a_quoted_list_does_not_turn_decimals_into_thousands():
 
 
 def test_removed_thousands_marks_are_named():
-    assert table("id,n\na,16 100\nb,3\n")["n"] == [16100, 3]
-    assert "16 100 is 16100" in notes(opened("a.csv"))
+    assert table("id,n\na,16'100\nb,3\n")["n"] == [16100, 3]
+    assert "16'100 is 16100" in notes(opened("a.csv"))
 
 
 def test_a_first_row_of_missing_values_is_data_if_others_are_missing_too():
