@@ -91,6 +91,7 @@ class Menus:
             opener("Open &sample", workspace.open_sample, picture="gallery"),
         ]
         opener("Open &headerless file…", asking(files.open_raw))
+        opener("&Table options…", asking(files.table_options))
         self._recent = menu.addMenu("Open &recent")
         self._recent.setToolTipsVisible(True)
         self._recent.aboutToShow.connect(self._list_recent)

@@ -41,6 +41,10 @@ CONTROLS = {option: f"Convert… ▸ {name}" for option, name in CONVERT_CONTROL
     "role": "the array's role",
     "classes": "Class names",
     "resize": "Image options ▸ Resize to",
+    "separator": "Table options ▸ Separator",
+    "header": "Table options ▸ First row",
+    "encoding": "Table options ▸ Encoding",
+    "cells": "Table options ▸ Each cell is",
 }
 """The way to each from the main window."""
 

@@ -11,6 +11,7 @@ from npylens.formats.readers import READERS, UNKNOWN
 from npylens.opening.source import Source
 from npylens_gui.dialogs.images import ImagesDialog
 from npylens_gui.dialogs.raw import RawDialog
+from npylens_gui.dialogs.table_options import TableDialog
 from npylens_gui.recent import recent_visits
 from npylens_gui.workspace import Workspace
 
@@ -42,6 +43,15 @@ def open_images(parent: QWidget, workspace: Workspace) -> None:
 def open_raw(parent: QWidget, workspace: Workspace) -> None:
     if path := QFileDialog.getOpenFileName(parent, "Open raw values", _last_folder(workspace))[0]:
         RawDialog(parent, workspace, Visit((Source(path),)), path).open()
+
+
+def table_options(parent: QWidget, workspace: Workspace) -> None:
+    """For the table that is open, or else for one that the user picks."""
+    opened = workspace.opened
+    if opened and any(entry.storage.medium.headings for entry in opened.whole.entries.values()):
+        TableDialog(parent, workspace, opened.visit).open()
+    elif path := QFileDialog.getOpenFileName(parent, "Open a table", _last_folder(workspace))[0]:
+        TableDialog(parent, workspace, Visit((Source(path),))).open()
 
 
 def add_labels(parent: QWidget, workspace: Workspace) -> None:
