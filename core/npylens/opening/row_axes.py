@@ -1,6 +1,6 @@
 """Applies the option `row_axis`, and says where rows were taken to lie."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from npylens.base.errors import NpylensError
@@ -65,14 +65,21 @@ def _turned(found: Found, key: str, axis: int) -> Found:
     return replace(turned, class_names=found.class_names) if same_rows else turned
 
 
+def by_option_name(data: Dataset, options: OpenOptions) -> Iterator[tuple[str, str, Entry]]:
+    """Each entry after its name in `row_axis` and its flat name, from the first split on."""
+    in_splits = [flat for names in data.members.values() for flat in names.values()]
+    for flat in dict.fromkeys([*in_splits, *data.entries]):
+        entry = data.entries[flat]
+        yield flat if flat in options.row_axis else entry.joined_name or flat, flat, entry
+
+
 def with_row_axes_shown(data: Dataset, options: OpenOptions) -> Dataset:
     moved: dict[str, int] = {}
     doubted: dict[str, int] = {}
     notes = []
     lengths = {len(e.column) for e in data.entries.values() if len(e.column.shape) == 1}
-    for flat_name, entry in data.entries.items():
+    for name, flat_name, entry in by_option_name(data, options):
         storage = entry.storage
-        name = flat_name if flat_name in options.row_axis else entry.joined_name or flat_name
         shape, last = storage.stored_shape, len(storage.stored_shape) - 1
         given = name in options.row_axis
         if last < 1 or (last == 1 and 1 in shape and not given):

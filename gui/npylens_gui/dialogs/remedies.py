@@ -11,6 +11,7 @@ from npylens_gui.controls import button
 from npylens_gui.dialogs.form import FormDialog
 from npylens_gui.dialogs.images import ImagesDialog
 from npylens_gui.dialogs.raw import RawDialog
+from npylens_gui.dialogs.row_axis import RowAxisDialog
 from npylens_gui.problems import naming_controls
 from npylens_gui.workspace import Workspace
 
@@ -26,7 +27,11 @@ _IMAGE_OPTIONS = {
     "grey": "Image options…",
     "skip_bad": "Image options…",
 }
-_DIALOGS = _IMAGE_OPTIONS | {"trust_pickle": "I trust this file…", "raw": "Set type and shape…"}
+_DIALOGS = _IMAGE_OPTIONS | {
+    "trust_pickle": "I trust this file…",
+    "raw": "Set type and shape…",
+    "row_axis": "Row axis…",
+}
 
 
 def naming_buttons(message: str, remedy: str) -> str:
@@ -84,8 +89,17 @@ def remedy_buttons(
     def ask_images() -> None:
         ImagesDialog(parent.window(), workspace, visit).open()
 
+    def ask_axis() -> None:
+        RowAxisDialog(parent.window(), workspace).open()
+
+    def forget_axes() -> None:
+        workspace.open_visit(replace(visit, options=replace(visit.options, row_axis={})))
+
+    if remedy == "row_axis" and (workspace.failure or not workspace.opened):
+        # The shapes to choose among are known only once the files are open.
+        return [button("Guess the row axis", forget_axes)] if visit.options.row_axis else []
     buttons = [button(_SWITCHES[remedy], switch_on)] if remedy in _SWITCHES else []
     if remedy in _DIALOGS:
-        ask = {"trust_pickle": ask_trust, "raw": ask_raw}.get(remedy, ask_images)
-        buttons.append(button(_DIALOGS[remedy], ask))
+        asks = {"trust_pickle": ask_trust, "raw": ask_raw, "row_axis": ask_axis}
+        buttons.append(button(_DIALOGS[remedy], asks.get(remedy, ask_images)))
     return buttons

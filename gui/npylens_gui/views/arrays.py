@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QMenu, QWidget
 
+from npylens.app.axis_choices import has_axis_choice
 from npylens.app.display.choices import describe_role, role_choices
 from npylens.base.wording import counted, listed, shape_text, size_text
 from npylens.data.dataset import Dataset
@@ -27,6 +28,7 @@ from npylens_gui.controls import (
     tip,
 )
 from npylens_gui.dialogs.role_forms import ClassNamesDialog, RoleDialog
+from npylens_gui.dialogs.row_axis import RowAxisDialog
 from npylens_gui.icons import icon
 from npylens_gui.theme import colours, theme
 from npylens_gui.views.reading import ReadAs, SplitBar
@@ -96,11 +98,13 @@ class ArrayCard(QFrame):
             menu, "Class names…", lambda: ClassNamesDialog(window, workspace, name).open()
         )
         names.setEnabled(self._entry.role.kind == "class")
+        axis = action(menu, "Row axis…", lambda: RowAxisDialog(window, workspace, name).open())
+        axis.setEnabled(has_axis_choice(self._entry))
         own = [source for source in sources if source.name == name]
         own = own or [source for source in sources if source.path == path and not source.name]
         remove = action(menu, "Remove", lambda: workspace.remove_source(own[0]), picture="cancel")
         remove.setEnabled(len(own) == 1 and len(sources) > 1)
-        menu.addActions([names, remove])
+        menu.addActions([names, axis, remove])
         menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
 
 
