@@ -112,5 +112,6 @@ def present(visit: Visit, whole: Dataset, companion: Source | None, progress: Pr
     # Joining may read, so it is done here, once.
     _ = whole.can_join
     scene = Scene.of(whole, visit.main, progress)
+    scene.prepare()
     options = replace(visit.options, role=roles, classes=classes)
     return Opened(replace(visit, options=options, main=scene.main), whole, scene, companion)

@@ -4,6 +4,7 @@ import re
 import shutil
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
+from itertools import islice
 from pathlib import Path
 
 import psutil
@@ -83,11 +84,11 @@ class Plan:
             )
         place.require_free(self.names, journal, overwrite)
 
-    def summary(self) -> list[tuple[str, str]]:
+    def summary(self, most_columns: int | None = None) -> list[tuple[str, str]]:
         """The plan as (heading, text) lines."""
         output, data = self.recipe.output, self.data
         lines = [("Output", output.path)]
-        for name in data:
+        for name in islice(data, most_columns):
             lines.append((name, _form_text(data, name)))
         splits = (f"{name} {len(rows):,}" for name, rows in data.splits.items())
         lines.append(("Rows", " · ".join(splits) if data.split_rows else f"{len(data):,}"))
@@ -226,7 +227,7 @@ def _decide(
 
 
 def _growth_advice(plan: Plan) -> str:
-    stored = sum(plan.source[name].nbytes for name in plan.source)
+    stored, _ = plan.source.stored_bytes
     if plan.size > 10 * stored and any(step.stage == Stage.WINDOW for step in plan.recipe.steps):
         return (
             f"Overlapping windows turn {size_text(stored)} into {size_text(plan.size)}. The loader "

@@ -51,7 +51,7 @@ class Dataset:
     def __len__(self) -> int:
         if self.members:
             return len(self.joined())
-        groups = self.groups()
+        groups = self._groups
         if len(groups) > 1:
             counts = [f"{listed(names)}: {counted(rows, 'row')}" for rows, names in groups.items()]
             self.require_one_source_split()
@@ -173,6 +173,10 @@ class Dataset:
 
     def groups(self) -> dict[int, list[str]]:
         """Column names by their number of rows."""
+        return {rows: list(names) for rows, names in self._groups.items()}
+
+    @cached_property
+    def _groups(self) -> dict[int, list[str]]:
         groups: dict[int, list[str]] = {}
         for name, entry in self.entries.items():
             groups.setdefault(len(entry.column), []).append(name)
@@ -180,8 +184,12 @@ class Dataset:
 
     def families(self) -> list[list[str]]:
         """The columns that belong together. A test and a validation set can be of one length."""
+        return [list(names) for names in self._families]
+
+    @cached_property
+    def _families(self) -> list[list[str]]:
         families: dict[tuple[int, str], list[str]] = {}
-        for rows, names in self.groups().items():
+        for rows, names in self._groups.items():
             splits = [self.entries[name].source_split for name in names]
             apart = len(set(splits) - {""}) > 1
             for name, split in zip(names, splits, strict=True):
@@ -189,7 +197,21 @@ class Dataset:
         return list(families.values())
 
     def family_of(self, name: str) -> "Dataset":
-        return self._listed(next(names for names in self.families() if name in names))
+        names = next(names for names in self._families if name in names)
+        if names[0] not in self._family_datasets:
+            self._family_datasets[names[0]] = self._listed(names)
+        return self._family_datasets[names[0]]
+
+    @cached_property
+    def _family_datasets(self) -> "dict[str, Dataset]":
+        """By their first column. Kept, since a table of many columns takes long to go through."""
+        return {}
+
+    @cached_property
+    def stored_bytes(self) -> tuple[int, int]:
+        """Of all values, and of one row."""
+        columns = [entry.column for entry in self.entries.values()]
+        return sum(each.nbytes for each in columns), sum(each.row_bytes for each in columns)
 
     def source_splits(self) -> dict[str, list[str]]:
         """Column names by the split that they were saved as."""

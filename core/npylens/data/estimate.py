@@ -56,8 +56,7 @@ def memory_costs(column: Column, batch_size: int = 32) -> list[Cost]:
 def loading_costs(dataset: Dataset, x: str, batch_size: int = 32) -> tuple[Cost, ...]:
     """The peak of each way to load every column, where `x` is the one that is scaled."""
     column = dataset[x]
-    stored = sum(dataset[name].nbytes for name in dataset)
-    stored_row = sum(dataset[name].row_bytes for name in dataset)
+    stored, stored_row = dataset.stored_bytes
     rows = min(batch_size, len(column))
     batch = rows * (stored_row - column.row_bytes + _float_row_bytes(column))
     streaming = _BATCHES_IN_FLIGHT * batch + 2 * rows * column.row_bytes

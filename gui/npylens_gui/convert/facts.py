@@ -28,14 +28,16 @@ class PlanFacts(QFrame):
         if not plan:
             self._show([("Plan", "None yet")], 0)
             return
-        count, (_output, *lines) = len(plan.data.entries), plan.summary()
-        arrays = lines[:count] if self._arrays else []
-        if len(arrays) > _MOST_ARRAYS:
+        count, (_output, *lines) = len(plan.data.entries), plan.summary(_MOST_ARRAYS)
+        listed = min(count, _MOST_ARRAYS)
+        arrays = lines[:listed] if self._arrays else []
+        if arrays and count > _MOST_ARRAYS:
             arrays[_MOST_ARRAYS - 1 :] = [("…", f"and {count - _MOST_ARRAYS + 1:,} more arrays")]
         if batch_size:
-            size = batch_size * sum(plan.data[name].row_bytes for name in plan.data)
+            _, row_bytes = plan.data.stored_bytes
+            size = batch_size * row_bytes
             lines.append(("Batch", f"{size_text(size)} for {counted(batch_size, 'row')}"))
-        self._show([*arrays, *lines[count:]], len(arrays))
+        self._show([*arrays, *lines[listed:]], len(arrays))
 
     def _show(self, lines: list[tuple[str, str]], arrays: int) -> None:
         if lines == self.lines:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from npylens.app.display.query import Filter, keys_of, parse_bound
+from npylens.app.display.query import Filter, parse_bound
 from npylens.base.errors import NpylensError
 from npylens_gui.controls import Choice
 from npylens_gui.dialogs.form import FormDialog
@@ -15,8 +15,8 @@ class RangeDialog(FormDialog):
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         purpose = "Both ends are included, and either can stay empty. From nan finds NaN."
         super().__init__(parent, "Filter by value", purpose, "Filter")
-        assert workspace.dataset
-        self._workspace, self._keys = workspace, keys_of(workspace.dataset)
+        assert workspace.scene
+        self._workspace, self._keys = workspace, workspace.scene.keys
         self.key = Choice("The value to filter by")
         self.key.addItems(list(self._keys))
         self.low, self.high = (

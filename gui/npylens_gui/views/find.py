@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QWidget
 
-from npylens.app.display.query import Filter, keys_of
+from npylens.app.display.query import Filter
 from npylens.app.display.value_text import brief
 from npylens.data.classes import Label, label_text
 from npylens_gui.controls import Choice, Elided, across, button, framed, slider, styled, tip
@@ -17,6 +17,7 @@ from npylens_gui.views.gallery import TILE_SIDES, tile_side
 from npylens_gui.workspace import Workspace
 
 _MOST_LISTED_CLASSES = 1000
+_MOST_LISTED_FILTERS = 3000
 
 
 def class_filter(workspace: Workspace, name: str, value: Label) -> Filter:
@@ -60,7 +61,7 @@ class FindBar(QWidget):
 
     def _list_sorts(self) -> None:
         scene = self._workspace.scene
-        keys = keys_of(scene.dataset) if scene else {}
+        keys = scene.keys if scene else {}
         self._sorts = [(None, False), *((key, down) for key in keys for down in (False, True))]
         self.sort.clear()
         self.sort.addItem("Source order")
@@ -98,7 +99,12 @@ class FindBar(QWidget):
     def _list_filters(self, current: Filter | None) -> None:
         self._filters, texts = [None], ["All rows"]
         for name, counts in (self._workspace.class_counts or {}).items():
-            for value in counts if len(counts) <= _MOST_LISTED_CLASSES else ():
+            if len(counts) > _MOST_LISTED_CLASSES:
+                continue
+            # The other columns are found under "Value range…".
+            if len(texts) + len(counts) > _MOST_LISTED_FILTERS:
+                break
+            for value in counts:
                 self._filters.append(wanted := class_filter(self._workspace, name, value))
                 texts.append(wanted.title)
         if current and current not in self._filters:

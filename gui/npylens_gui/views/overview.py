@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from npylens.app.display.summary import Subject, Summary, counterparts, subjects_of, summarise
+from npylens.app.display.summary import Subject, Summary, counterparts, summarise
 from npylens.app.display.value_text import figure
 from npylens.data.dataset import Dataset
 from npylens.data.statistics import Figures
@@ -103,7 +103,7 @@ class Overview(QWidget):
             self._whole, self._summaries = self._workspace.whole, {}
         if not ((scene := self._workspace.scene) and self.isVisible()):
             return
-        self._scene, self._subjects = scene, subjects_of(scene.dataset)
+        self._scene, self._subjects = scene, scene.subjects
         self.subject.clear()
         self.subject.addItems(list(self._subjects))
         self.subject.setCurrentText(scene.main)

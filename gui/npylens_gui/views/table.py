@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QCheckBox, QHeaderView, QTableView, QWidget
 
-from npylens.app.display.cells import PAGE_COLUMNS, Cells, read_cells, table_parts
+from npylens.app.display.cells import PAGE_COLUMNS, Cells, read_cells
 from npylens_gui.controls import across, action, down, framed, icon_button, label, tip
 from npylens_gui.problems import explanation_text
 from npylens_gui.theme import colours
@@ -256,8 +256,8 @@ class Table(QWidget):
         self._count_columns()
 
     def _count_columns(self) -> None:
-        dataset = self._workspace.dataset
-        parts = table_parts(dataset) if dataset else []
+        scene = self._workspace.scene
+        parts = scene.table_parts if scene else []
         self._width = sum(part.width for part in parts)
         floats = any(part.column.dtype.kind == "f" for part in parts)
         self.rounded.setVisible(floats)

@@ -103,7 +103,7 @@ class TilePainter:
 
 def _label_letters(scene: Scene) -> int:
     """Class numbers are short, and any other label wants room."""
-    entries = [scene.dataset.entry(name) for name in scene.labels]
+    entries = [scene.dataset.entry(name) for name in scene.labels[:_LABEL_LETTERS]]
     short = all(
         entry.role.kind == "class" and entry.column.dtype.kind in "biuf" and not entry.class_names
         for entry in entries

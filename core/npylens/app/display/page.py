@@ -9,7 +9,6 @@ from npylens.app.display import colour
 from npylens.app.display.blocks import read_block
 from npylens.app.display.curves import read_lines, to_unit_square
 from npylens.app.display.pictures import Look, Pictures
-from npylens.app.display.query import keys_of
 from npylens.app.display.scene import Scene, is_series
 from npylens.app.display.value_text import brief, captions
 from npylens.base.chunking import chunks
@@ -114,7 +113,7 @@ def _captions(scene: Scene, key: str | None, rows: Indices, progress: Progress) 
     names = [] if scene.single else sorted(scene.labels, key=lambda name: name != key)
     labels = []
     if key and key not in dataset:
-        labels.append(list(map(brief, read_block(keys_of(dataset)[key], rows, [], progress))))
+        labels.append(list(map(brief, read_block(scene.keys[key], rows, [], progress))))
         names = [name for name in names if not is_series(dataset.entry(name))]
     elif names and is_series(dataset.entry(names[0])):
         names = names[:1]  # It fills the line.

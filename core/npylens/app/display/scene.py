@@ -4,8 +4,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from npylens.app.display.cells import Part, table_parts
 from npylens.app.display.pictures import Look, Pictures
+from npylens.app.display.query import keys_of
+from npylens.app.display.summary import Subject, subjects_of
 from npylens.base.progress import Progress
+from npylens.data.column import Column
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
 
@@ -93,6 +97,25 @@ class Scene:
         entries = self.dataset.entries
         names = [name for name in entries if name != self.main and not entries[name].role.pictorial]
         return sorted(names, key=lambda name: entries[name].role.kind != "class")
+
+    @cached_property
+    def keys(self) -> dict[str, Column]:
+        """What rows can be filtered and sorted by."""
+        return keys_of(self.dataset)
+
+    @cached_property
+    def subjects(self) -> dict[str, Subject]:
+        """What the Overview can measure."""
+        return subjects_of(self.dataset)
+
+    @cached_property
+    def table_parts(self) -> list[Part]:
+        return table_parts(self.dataset)
+
+    def prepare(self) -> None:
+        """Goes through all columns now, so that the window need not stand still for it."""
+        _ = self.keys, self.labels, self.subjects, self.table_parts
+        _ = self.dataset.stored_bytes, self.dataset.families()
 
     @cached_property
     def leading_class(self) -> str | None:
