@@ -7,7 +7,6 @@ while it is open.
 
 import hashlib
 import json
-import mmap
 import os
 import shutil
 import tempfile
@@ -26,7 +25,7 @@ import platformdirs
 from npylens.base.errors import ChangedOnDisk, NpylensError, explained
 from npylens.base.progress import Progress
 from npylens.base.version import VERSION
-from npylens.storage.files import File, Piece, release_files
+from npylens.storage.files import File, Map, Piece, release_files
 from npylens.storage.sealed import Sealed, Unsound, seal
 
 FORMAT_VERSION = 2
@@ -97,7 +96,7 @@ class Derived:
             if _read_while_sound(sealed, chain(unread, waiting)):
                 raise _keeps_failing(sealed.file.path)
 
-    def mapping(self) -> mmap.mmap | None:
+    def mapping(self) -> Map | None:
         sealed = self._current()
         mapping = sealed.file.mapping()
         if mapping is None or sealed.wholly_checked or sealed.is_sound(0, sealed.size):
@@ -159,7 +158,7 @@ class Derived:
             finally:
                 with suppress(FileNotFoundError):
                     os.remove(partial)
-            _evict(path)
+            _sweeps.after_building(path)
 
 
 def _read_while_sound(sealed: Sealed, pieces: Iterator[Piece]) -> list[Piece]:
@@ -218,6 +217,24 @@ def _held() -> dict[str, int]:
     """The size of each entry that this process has open."""
     entries = (each.entry for each in list(_open_entries.values()))
     return {entry.path: entry.size for entry in entries if entry}
+
+
+class _Sweeps:
+    """A sweep looks at every entry, so one after each of many small entries would be quadratic."""
+
+    def __init__(self) -> None:
+        self._folder, self._entries, self._bytes = "", 0, 0
+
+    def after_building(self, path: str) -> None:
+        self._entries += 1
+        self._bytes += os.path.getsize(path)
+        due = self._entries >= MOST_ENTRIES // 10 or self._bytes >= MOST_BYTES // 64
+        if due or os.path.dirname(path) != self._folder:
+            self._folder, self._entries, self._bytes = os.path.dirname(path), 0, 0
+            _evict(path)
+
+
+_sweeps = _Sweeps()
 
 
 def _evict(newest: str) -> None:

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from npylens.base.errors import ChangedOnDisk, explain, explained
+from npylens.base.progress import Progress
 from npylens.storage.identity import MACHINE, Identity
 from npylens.storage.page_map import copy_mapped, writers_held_back
 
@@ -27,6 +28,7 @@ _LONGEST_READ = 1 << 30
 
 Piece = tuple[int, memoryview]
 """An offset, and the flat byte buffer to fill from there."""
+Map = mmap.mmap | memoryview
 
 
 class ByteSource(Protocol):
@@ -35,7 +37,7 @@ class ByteSource(Protocol):
     def read_pieces(self, pieces: Iterable[Piece]) -> None:
         """Fills every buffer completely, or raises NpylensError."""
 
-    def mapping(self) -> mmap.mmap | None:
+    def mapping(self) -> Map | None:
         """All of the bytes, if the caller is inside `mapped` and they can be mapped."""
 
 
@@ -89,8 +91,18 @@ class File:
         return self
 
     @property
+    def depth(self) -> int:
+        """How many archives it lies in."""
+        return 0
+
+    @property
     def name(self) -> str:
         return os.path.basename(self.path)
+
+    @property
+    def checks(self) -> tuple[Callable[[Progress], None], ...]:
+        """Each raises if a checksum of its archive is wrong, which scattered reads cannot tell."""
+        return ()
 
     def check_unchanged(self) -> None:
         try:
@@ -139,7 +151,7 @@ class File:
         if not whole:
             raise self._changed("ends early")
 
-    def mapping(self) -> mmap.mmap | None:
+    def mapping(self) -> Map | None:
         if not _maps_wanted.get():
             return None
         self.check_unchanged()
