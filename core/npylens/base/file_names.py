@@ -33,7 +33,9 @@ _SHORT_SPLITS = {"t10k": "test", "xtr": "train", "ytr": "train", "xte": "test", 
 _LONGEST_FIRST = "|".join(sorted(SPLIT_WORDS, key=len, reverse=True))
 _SPLIT_SPELLING = re.compile(rf"{_LONGEST_FIRST}|t10k|(?<=[xy])t[re](?![a-z])", re.IGNORECASE)
 _GAPS = "-_. /"
-_SUFFIX = re.compile(r"(\.tfrec(ords?)?)?(\.[a-z][a-z0-9]{0,8})?$", re.IGNORECASE)
+_SUFFIX = re.compile(
+    r"(\.tfrec(ords?)?|\.(npy|[ct]sv|txt|tar)(?=\.gz$))?(\.[a-z][a-z0-9]{0,8})?$", re.IGNORECASE
+)
 
 
 def natural_key(text: str) -> list[int | str]:

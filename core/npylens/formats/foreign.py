@@ -25,10 +25,11 @@ _FOREIGN = {
     rb'(?s).{4}\0{4}\{"': f"is a safetensors file. Read it with safetensors, {_SAVE_AS_NPY}",
     rb"\xd0\xcf\x11\xe0": "is an Excel or other Office file. Save the sheet as CSV.",
     rb"%PDF-": "is a PDF document. Choose the data file instead.",
-    rb"\x1f\x8b\x08": f"is compressed with gzip, and holds no TFRecords. {_UNPACK}",
-    rb"(?s)BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar": (
-        f"is an archive (tar, bzip2, xz, 7z, rar or zstd). {_UNPACK}"
+    rb"\x1f\x8b\x08": f"is compressed with gzip, and is not what was expected here. {_UNPACK}",
+    rb"(?s)BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": (
+        f"is packed with bzip2, xz, 7z, rar or zstd, which are not read in place. {_UNPACK}"
     ),
+    rb"(?s).{257}ustar": "is a tar archive, which was not expected here. Open it by its name.",
     rb"\xef\xbf\xbdNUMPY|\xc2\x93NUMPY": (
         "is an .npy file that was damaged by being copied as text. Copy it again in binary mode."
     ),

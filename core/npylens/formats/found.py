@@ -14,7 +14,10 @@ from npylens.data.note import Guess, Note
 from npylens.data.rearranged import Rearranged
 from npylens.data.stored import Stored
 from npylens.formats.open_options import OpenOptions
+from npylens.storage.archive_tree import ArchiveTree
 from npylens.storage.files import File
+
+_READ_AS_UNKNOWN = Lazy("npylens.formats.raw.reader", "read_raw")
 
 
 def _always(name: str, options: OpenOptions) -> bool:
@@ -30,7 +33,7 @@ class Reader:
     """As the file dialog's patterns, such as `*.npy`."""
     knows: Callable[[File, bytes], bool]
     """From the first bytes."""
-    read: Lazy
+    read: Lazy = _READ_AS_UNKNOWN
     """Gives a list of Found from a Probe and the Opening, or from the Group if `reads_groups`."""
     reads_groups: bool = False
     wanted: Callable[[str, OpenOptions], bool] = _always
@@ -53,6 +56,12 @@ class Reader:
     """In a folder of pictures or of plainer arrays, its files are taken for extras."""
     column_name: Callable[[str], str] | None = None
     """Makes a column's name of a file's stem, where that also spells out the format."""
+    names_its_columns: bool = False
+    """The file's own name adds nothing to theirs but a split."""
+    files_in: Lazy | None = None
+    """For an archive: gives its files and folders from a File and the Opening."""
+    unwrap: Lazy | None = None
+    """For a compressed file: gives the File that it holds."""
 
 
 class Probe(NamedTuple):
@@ -187,6 +196,7 @@ class Opening:
     guesses: list[Guess] = field(default_factory=list)
     used: set[str | tuple[str, str]] = field(default_factory=set)
     """The options that a reader could apply, as `option` or `(option, column)`."""
+    archives: ArchiveTree = field(default_factory=ArchiveTree)
 
     def loss(self, text: str, way_out: str, details: Sequence[str] = ()) -> Note:
         """Says that rows are missing, which holds up the work unless the user has accepted it."""

@@ -2,11 +2,27 @@
 
 import os
 import stat
+from dataclasses import replace
 
 from npylens.base.errors import NpylensError, explain
-from npylens.formats import hdf5, idx, mat, npy, npz, pickle, picture, raw, table, tfrecord, zarr
+from npylens.formats import (
+    archive,
+    hdf5,
+    idx,
+    mat,
+    npy,
+    npz,
+    pickle,
+    picture,
+    raw,
+    table,
+    tfrecord,
+    webdataset,
+    zarr,
+)
 from npylens.formats.foreign import HEAD_BYTES
 from npylens.formats.found import Probe
+from npylens.storage.archive_tree import ArchiveTree
 from npylens.storage.files import File
 
 # The first that knows a file gets it, so those with the least to go by come last.
@@ -16,9 +32,13 @@ READERS = (
     hdf5.READER,
     zarr.READER,
     picture.READER,
+    webdataset.READER,
+    archive.TAR,
+    archive.ZIP,
     npz.READER,
     tfrecord.READER,
     idx.READER,
+    archive.GZIP,
     pickle.READER,
     table.READER,
 )
@@ -48,16 +68,25 @@ def probe(path: str) -> Probe:
         if whole := probe_folder(path):
             return whole
         raise explain(error, "open", path) from error
-    file = File.of(path, status)
+    return probe_of(File.of(path, status), head)
+
+
+def probe_of(file: File, head: bytes) -> Probe:
     for reader in READERS:
         if reader.knows(file, head):
             return Probe(file, reader, head[:_KEPT_HEAD_BYTES] if reader.shape_of else b"")
     return Probe(file, UNKNOWN)
 
 
-def probe_folder(path: str) -> Probe | None:
+def probe_folder(path: str, tree: ArchiveTree | None = None) -> Probe | None:
     """None unless `path` is a folder that one reader takes whole."""
     for reader in READERS:
-        if reader.knows_folder and reader.knows_folder(path):
+        if not reader.knows_folder:
+            continue
+        if tree and path in tree.folders:
+            for name in reader.suffixes:
+                if mark := tree.files.get(os.path.join(path, name)):
+                    return Probe(replace(mark, path=path, size=0), reader)
+        elif reader.knows_folder(path):
             return Probe(File.at(path), reader)
     return None

@@ -1,10 +1,10 @@
 """The table of formats that can be written."""
 
 from npylens.base.errors import NpylensError
-from npylens.formats import npy, tfrecord
+from npylens.formats import npy, tfrecord, webdataset
 from npylens.formats.writing import OutputFormat
 
-WRITERS = {each.name: each for each in (npy.WRITER, tfrecord.WRITER)}
+WRITERS = {each.name: each for each in (npy.WRITER, tfrecord.WRITER, webdataset.WRITER)}
 ONE_CLICK_EXPORT = tfrecord.WRITER
 
 

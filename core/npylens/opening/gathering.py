@@ -10,10 +10,11 @@ from npylens.base.file_names import speaks_of_labels
 from npylens.base.wording import listed
 from npylens.data.note import Note
 from npylens.formats.beside_rows import without_extras
-from npylens.formats.found import Found, Group, Opening
+from npylens.formats.found import Found, Group, Opening, Probe
 from npylens.formats.readers import probe_folder
 from npylens.formats.written import written_with
 from npylens.opening import listing
+from npylens.opening.archives import enter_along, named_as_folders
 from npylens.opening.folders.partners import introduce
 from npylens.opening.grouping import group_files
 from npylens.opening.outputs import output_groups
@@ -36,7 +37,7 @@ class Gathering:
     def arrays_of(self, sources: Sequence[Source]) -> list[Found]:
         bundles: dict[object, list[Source]] = {}
         for number, source in enumerate(sources):
-            loose = not source.name and len(sources) > 1 and os.path.isfile(source.path)
+            loose = not source.name and len(sources) > 1 and self._is_file(source.path)
             bundles.setdefault(source.parts if loose else number, []).append(source)
         for bundle in bundles.values():
             self._groups_of(bundle)
@@ -49,6 +50,12 @@ class Gathering:
                 place = some[0].probes[0].file.path if len(bundle) > 1 else source.path
                 arrays += self._named(self._picked(some, source, place), source)
         return arrays
+
+    def _is_file(self, path: str) -> bool:
+        if "\0" in path:
+            return False
+        enter_along(os.path.abspath(path), self.opening)
+        return self.opening.archives.is_file(os.path.abspath(path))
 
     def _groups_of(self, bundle: list[Source]) -> list[Group]:
         paths, name = tuple(source.path for source in bundle), bundle[0].name
@@ -70,20 +77,26 @@ class Gathering:
             probes = listing.probe_all(wanted, opening)
             if any(probe.reader.file_a_row for probe in probes):
                 probes = [listing.as_named(probe) for probe in probes]
-            return group_files(probes, opening, named, listed=False)
+            archives = any(listing.is_archive(probe, opening) for probe in probes)
+            return self._grouped(probes, named, listed=archives)
         if (groups := output_groups(path, opening)) is not None:
             return groups
-        if stored := probe_folder(os.path.abspath(path)):
+        enter_along(os.path.abspath(path), opening)
+        if stored := probe_folder(os.path.abspath(path), opening.archives):
             probes = [stored]
-        elif os.path.isdir(path):
+        elif os.path.isdir(path) or os.path.abspath(path) in opening.archives.folders:
             probes = listing.list_folder(os.path.abspath(path), opening)
-        elif Source(path).is_pattern:
+        elif Source(path).is_pattern and not opening.archives.exists(os.path.abspath(path)):
             probes = listing.list_pattern(path, opening)
         else:
             if not os.path.exists(path):
                 written_with(os.path.abspath(path))  # Says so if it is still being written.
             probes = listing.probe_all([os.path.abspath(path)], opening)
-        return group_files(probes, opening, named, listed=True)
+        return self._grouped(probes, named, listed=True)
+
+    def _grouped(self, probes: list[Probe], named: bool, listed: bool) -> list[Group]:
+        groups = group_files(listing.unpacked(probes, self.opening), self.opening, named, listed)
+        return named_as_folders(groups) if self.opening.archives.folders else groups
 
     def _picked(self, groups: list[Group], source: Source, path: str) -> list[Found]:
         parts, opening = source.parts, self.opening
@@ -116,8 +129,9 @@ class Gathering:
     def _read(self, group: Group) -> list[Found]:
         if group.arrays is None:
             group.arrays = read_group(group, self.opening)
-            self.files.update((probe.file.path, probe.file) for probe in group.probes)
-            self.files.update((f.path, f) for found in group.arrays for f in found.more_files)
+            inputs = [probe.file for probe in group.probes]
+            inputs += (file for found in group.arrays for file in found.more_files)
+            self.files.update((file.on_disk.path, file.on_disk) for file in inputs)
         return group.arrays
 
     def _if_fitting(self, group: Group, lengths: set[int]) -> list[Found]:
@@ -159,7 +173,11 @@ def _with_default_names(arrays: list[Found]) -> list[Found]:
     rows = [found for found in arrays if not found.beside_rows]
     uses = Counter(found.member or (found.group and found.group.name) for found in rows)
     clashing = {id(found.group): found.group for found in rows if uses[found.member] > 1}
-    splits = {group.split for group in clashing.values() if group and group.reader.holds_metadata}
+    splits = {
+        group.split
+        for group in clashing.values()
+        if group and (group.reader.holds_metadata or group.reader.names_its_columns)
+    }
     # The X of train_32x32.mat and that of test_32x32.mat need only their splits to differ.
     by_split = len(splits - {""}) == len(clashing)
     named = []

@@ -9,7 +9,8 @@ from npylens.base.wording import counted, listed
 from npylens.data.note import Note
 from npylens.formats import picture
 from npylens.formats.found import Opening, Probe
-from npylens.formats.readers import READERS, UNKNOWN, probe
+from npylens.formats.readers import READERS, UNKNOWN, probe_folder
+from npylens.opening.archives import as_npz, enter, enter_along, probe_anywhere, unwrapped
 from npylens.opening.folders.texts import may_be_label_files
 from npylens.opening.walking import Walk, check_count, split_pattern
 
@@ -22,15 +23,18 @@ def probe_all(paths: Sequence[str], opening: Opening) -> list[Probe]:
     opening.progress.begin("Looking at files", len(paths), "files")
     probes: list[Probe] = []
     for start in range(0, len(paths), _BATCH):
-        probes += map(probe, paths[start : start + _BATCH])
+        probes += (probe_anywhere(path, opening) for path in paths[start : start + _BATCH])
         opening.progress.advance(len(probes) - start)
     return probes
 
 
 def list_folder(folder: str, opening: Opening) -> list[Probe]:
     """The data in a folder. Its subfolders count only if it holds no arrays itself."""
-    walk = Walk(folder, opening.progress)
+    walk = Walk(folder, opening.progress, opening.archives)
     files, folders = walk.entries(folder)
+    # An archive mostly holds one folder, which is what was meant to be opened.
+    while folder in opening.archives.folders and not files and len(folders) == 1:
+        files, folders = walk.entries(folders[0])
     probes, others = sift(probe_all(files, opening), opening)
     if not any(found.reader.holds_arrays and not found.reader.gives_way for found in probes):
         deeper, more = sift(probe_all(walk.files_below(folders), opening), opening)
@@ -39,7 +43,38 @@ def list_folder(folder: str, opening: Opening) -> list[Probe]:
         others += folders
     _note_outputs(walk, opening)
     probes, extras = _without_extras(probes)
-    return _required(probes, others + extras, folder, opening)
+    others += extras
+    # On disk, a table may be all that is wanted of a folder with downloads in it.
+    packed = folder in opening.archives.folders
+    if all(packed and found.reader.tabular for found in probes):
+        rest = probe_all([path for path in others if not walk.tree.is_folder(path)], opening)
+        archives = {found.file.path: found for found in rest if found.reader.files_in}
+        probes += unpacked(list(archives.values()), opening)
+        others = [path for path in others if path not in archives]
+    return _required(probes, others, folder, opening)
+
+
+def unpacked(probes: list[Probe], opening: Opening) -> list[Probe]:
+    """With the data inside each archive or compressed file in its place."""
+    result = []
+    for found in probes:
+        found = unwrapped(found, opening)
+        if not is_archive(found, opening):
+            result.append(found)
+        elif enter(found, opening):
+            if found.reader.reads_groups:
+                opening.used.add("folders")
+            whole = probe_folder(found.file.path, opening.archives)
+            result += [whole] if whole else list_folder(found.file.path, opening)
+        else:
+            result.append(as_npz(found))
+    return result
+
+
+def is_archive(found: Probe, opening: Opening) -> bool:
+    """Shards that have a reader of their own are folders only on request."""
+    reader = found.reader
+    return bool(reader.files_in and (opening.options.folders or not reader.reads_groups))
 
 
 def _without_extras(probes: list[Probe]) -> tuple[list[Probe], list[str]]:
@@ -47,21 +82,26 @@ def _without_extras(probes: list[Probe]) -> tuple[list[Probe], list[str]]:
     giving = [found for found in probes if found.reader.gives_way]
     if not giving:
         return probes, []
-    rest = [found for found in probes if not found.reader.gives_way]
+    # A blank or broken shard belongs with the others of its name.
+    shards = set(map(_unnumbered, giving))
+    giving += [f for f in probes if f.reader is UNKNOWN and _unnumbered(f) in shards]
+    paths = {found.file.path for found in giving}
+    rest = [found for found in probes if found.file.path not in paths]
     pictures = sum(found.reader.file_a_row for found in rest)
     arrays = (found.file.name for found in rest if found.reader.holds_arrays)
     if pictures > max(len(giving), _STRAY_PICTURES) or not all(map(speaks_of_labels, arrays)):
         return rest, [found.file.path for found in giving]
     # torchvision keeps each download beside its unpacked copy.
-    unpacked = {f"{found.file.path}.gz" for found in giving}
-    twins = [found.file.path for found in giving if found.file.path in unpacked]
-    return [found for found in probes if found.file.path not in unpacked], twins
+    packed = {f"{found.file.path}.gz" for found in giving}
+    twins = [found.file.path for found in giving if found.file.path in packed]
+    return [found for found in probes if found.file.path not in packed], twins
 
 
 def list_pattern(pattern: str, opening: Opening) -> list[Probe]:
     root, steps = split_pattern(pattern)
-    walk = Walk(root, opening.progress)
-    files, folders = walk.matches(steps) if os.path.isdir(root) else ([], [])
+    enter_along(os.path.join(root, "*"), opening)
+    walk = Walk(root, opening.progress, opening.archives)
+    files, folders = walk.matches(steps) if walk.tree.is_folder(root) else ([], [])
     if not files and not folders:
         raise NpylensError(f"No file matches {pattern}. Check the path and the pattern.")
     probes = probe_all(files or walk.files_below(folders), opening)
@@ -84,9 +124,15 @@ def sift(probes: list[Probe], opening: Opening) -> tuple[list[Probe], list[str]]
     """
     kept: list[Probe] = []
     rest: list[Probe] = []
+    compressed = [found.file.path for found in probes if found.reader.unwrap]
+    plain = {found.file.path for found in probes} if compressed else set()
+    twins = {path for path in compressed if os.path.splitext(path)[0] in plain}
     for found in probes:
         found = as_named(found)
-        (kept if _is_wanted(found, opening) else rest).append(found)
+        if _is_wanted(found, opening) and found.file.path not in twins:
+            kept.append(unwrapped(found, opening) if found.reader.unwrap else found)
+        else:
+            rest.append(found)
     shards = {_unnumbered(found) for found in kept if rest and found.reader.blank_shards}
     kept += [found for found in rest if _unnumbered(found) in shards]
     return kept, [found.file.path for found in rest if _unnumbered(found) not in shards]
@@ -119,7 +165,7 @@ def _required(probes: list[Probe], others: list[str], place: str, opening: Openi
     names = listed([os.path.basename(path) for path in sorted(others)], 5)
     if not probes:
         if len(others) == 1:
-            return [probe(others[0])]
+            return [probe_anywhere(others[0], opening)]
         raise NpylensError(
             f"{place} holds no arrays, tables, pictures or TFRecords"
             + (f", only {names}. Open one of them by its name." if others else ". Check the path."),

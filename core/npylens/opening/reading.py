@@ -23,6 +23,9 @@ def read_group(group: Group, opening: Opening) -> list[Found]:
         arrays = with_class_names(arrays, opening)
     if group.classes and not arrays[0].role.startswith("mask"):
         arrays += folder_labels(group, arrays)
+    if not group.reader.file_a_row:
+        checks = tuple(dict.fromkeys(c for probe in group.probes for c in probe.file.checks))
+        arrays = [replace(found, checks=found.checks + checks) for found in arrays]
     return [replace(found, group=group, notes=group.notes + found.notes) for found in arrays]
 
 

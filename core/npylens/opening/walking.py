@@ -11,6 +11,7 @@ from npylens.base.errors import NpylensError, explained
 from npylens.base.progress import Progress
 from npylens.formats.readers import probe_folder
 from npylens.opening.own_outputs import is_made_from, output_recorded_by
+from npylens.storage.archive_tree import ArchiveTree
 
 _NEVER_DATA = (".partial", ".unfinished", ".lock", ".json", ".py", ".pyc")
 # Excel marks an open file with a twin whose name begins with ~$.
@@ -40,8 +41,8 @@ def check_count(count: int, place: str) -> None:
 class Walk:
     """One listing of what lies below `root`. Paths are absolute."""
 
-    def __init__(self, root: str, progress: Progress) -> None:
-        self.root, self.progress = root, progress
+    def __init__(self, root: str, progress: Progress, tree: ArchiveTree | None = None) -> None:
+        self.root, self.progress, self.tree = root, progress, tree or ArchiveTree()
         self.outputs: list[str] = []
         """Those that were passed over, because they were made from the files here."""
         self._met_outputs: set[str] = set()
@@ -60,6 +61,12 @@ class Walk:
         return is_made_from(output, self.root, lambda p: p.startswith(below) and os.path.exists(p))
 
     def _scan(self, folder: str) -> tuple[list[str], list[str], list[str]]:
+        if packed := self.tree.folders.get(folder):
+            self.progress.check()
+            inside = _of_data(packed.folders)
+            whole = {path for path in inside if probe_folder(path, self.tree)}
+            deeper = [path for path in inside if path not in whole]
+            return _of_data(packed.files) + sorted(whole), deeper, []
         files: list[str] = []
         folders: list[str] = []
         outputs: set[str] = set()
@@ -113,10 +120,10 @@ class Walk:
     def _matching(self, folder: str, step: str) -> tuple[list[str], list[str]]:
         if not has_wildcards(step):
             path = os.path.normpath(os.path.join(folder, step))
-            if os.path.isdir(path):
+            if self.tree.is_folder(path):
                 return [], [path]
             self._met_outputs.add(folder)
-            return [path] if os.path.lexists(path) and is_data_name(step) else [], []
+            return [path] if self.tree.exists(path) and is_data_name(step) else [], []
         files: list[str] = []
         folders: list[str] = []
         descent = _Descent([folder])
@@ -137,6 +144,10 @@ def split_pattern(pattern: str) -> tuple[str, tuple[str, ...]]:
     given = len(parts) - len(PurePath(pattern).parts)
     first = next(n for n in range(given, len(parts)) if has_wildcards(parts[n]))
     return os.path.abspath(os.path.join(*parts[:first])), parts[first:]
+
+
+def _of_data(paths: list[str]) -> list[str]:
+    return [path for path in paths if is_data_name(path.rpartition(os.sep)[2])]
 
 
 def _named(paths: list[str], step: str) -> list[str]:

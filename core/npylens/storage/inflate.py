@@ -19,6 +19,7 @@ _WINDOW_BITS = {"zip": -15, "gzip": 31, "zlib": 15}
 _INPUT_STEP = 1 << 15
 _OUTPUT_STEP = 1 << 18
 _CANCEL_STEP = 1 << 24
+_PADDING_BYTES = 10240
 _MOST_CHECKPOINTS = 640
 _MOST_RECENT = 32
 
@@ -180,7 +181,7 @@ class Inflated:
         while True:
             if place.state is None:
                 one_is_all = self.wrapper == "zip" and place.consumed > self.start
-                if one_is_all or place.consumed == self.stop:
+                if one_is_all or place.consumed == self.stop or self._only_padding_follows(place):
                     return b""
                 place.state = zlib_ng.decompressobj(_WINDOW_BITS[self.wrapper])
             state = place.state
@@ -206,6 +207,12 @@ class Inflated:
                 if self.crc is not None:
                     place.crc = zlib_ng.crc32(data, place.crc)
                 return data
+
+    def _only_padding_follows(self, place: _Place) -> bool:
+        """BSD tar fills its output up to a whole block, after the gzip stream."""
+        rest = self.stop - place.consumed
+        possible = self.wrapper == "gzip" and place.position > 0 and rest < _PADDING_BYTES
+        return possible and not any(self.file.read(place.consumed, rest))
 
     def _check_end(self, place: _Place) -> None:
         if self._next(place, 1):

@@ -1,6 +1,5 @@
 """Reads a member of a zip archive in place, and checks its CRC when all of it has been read."""
 
-import mmap
 import struct
 import threading
 from collections.abc import Iterable, Iterator
@@ -12,10 +11,11 @@ from zlib_ng import zlib_ng
 from npylens.base.chunking import CHUNK_BYTES, chunks
 from npylens.base.errors import BadValue
 from npylens.base.progress import Progress
-from npylens.storage.files import File, Piece
+from npylens.storage.files import File, Map, Piece
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _SHORTEST_RUN = 1 << 14
+_LONGEST_HEADER = 4096
 _MOST_RUNS = 100_000
 
 
@@ -42,9 +42,12 @@ class Checked:
     they come to touch.
     """
 
-    def __init__(self, file: File, start: int, stop: int, crc: int, label: str, body: int) -> None:
-        """Reading is expected to begin at `body`, after the member's own header."""
-        self._arguments = file, start, stop, crc, label, body
+    def __init__(
+        self, file: File, start: int, stop: int, crc: int, label: str, body: int, origin: int = 0
+    ) -> None:
+        """Reading is expected to begin at `body`, or soon after. Offsets count from `origin`."""
+        self._arguments = file, start, stop, crc, label, body, origin
+        self._body, self._origin = body, origin
         self.file, self.stop, self.crc, self.label = file, stop, crc, label
         self._lock = threading.Lock()
         self._first = {body: zlib_ng.crc32(file.read(start, body - start))}
@@ -55,17 +58,22 @@ class Checked:
     def __reduce__(self) -> tuple[Any, ...]:
         return Checked, self._arguments
 
-    def mapping(self) -> mmap.mmap | None:
+    def mapping(self) -> Map | None:
         return self.file.mapping()
 
     def read_pieces(self, pieces: Iterable[Piece]) -> None:
         wrong = False
+        if origin := self._origin:
+            pieces = ((origin + offset, buffer) for offset, buffer in pieces)
 
         def watched() -> Iterator[Piece]:
             nonlocal wrong
             for offset, buffer in pieces:
                 yield offset, buffer
                 end = offset + len(buffer)
+                if 0 < offset - self._body <= _LONGEST_HEADER and offset not in self._up_to:
+                    header = self.file.read(self._body, offset - self._body)
+                    self._agrees(self._body, offset, zlib_ng.crc32(header))
                 if len(buffer) >= _SHORTEST_RUN or offset in self._up_to or end == self.stop:
                     wrong |= not self._agrees(offset, end, zlib_ng.crc32(buffer))
 
@@ -79,11 +87,11 @@ class Checked:
         """Reads the member through, unless earlier reads have already covered all of it."""
         if self._sound:
             return
-        (body,) = self._first
+        body = self._body
         buffer = memoryview(bytearray(CHUNK_BYTES))
         progress.begin(f"Checking {self.label}", self.stop - body)
         for part in chunks(range(body, self.stop), CHUNK_BYTES):
-            self.read_pieces([(part.start, buffer[: part.stop - part.start])])
+            self.read_pieces([(part.start - self._origin, buffer[: part.stop - part.start])])
             progress.advance(part.stop - part.start)
 
     def _agrees(self, start: int, end: int, crc: int) -> bool:

@@ -1,6 +1,5 @@
 """What every kind of Column promises."""
 
-import io
 import os
 import pickle
 import subprocess
@@ -10,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
+from core.archive_files import KINDS as ARCHIVES
+from core.archive_files import gzipped, npy, pack, png, write_shard
 from core.array_files import write_hdf5, write_idx, write_mat, write_zarr
 from core.inputs import opened, save, save_picture, save_shards, write_records
 from npylens.base.chunking import chunks
@@ -40,12 +40,6 @@ def column_of(*sources, **options):
 def saved(values, part=""):
     save("a.npy", values)
     return column_of(f"a.npy{part}")
-
-
-def png(values):
-    stream = io.BytesIO()
-    Image.fromarray(values).save(stream, "PNG")
-    return stream.getvalue()
 
 
 for name, values in {
@@ -239,6 +233,38 @@ for name, (values, settings) in {
     KINDS[name] = lambda v=values, s=settings: (column_of(write_zarr("a.zarr", v, **s)), v)
 
 
+for name in ARCHIVES:
+    KINDS[f"array in {name}"] = lambda name=name: (
+        column_of(pack(name, {"d/x.npy": npy(IMAGES)})),
+        IMAGES,
+    )
+    KINDS[f"pictures in {name}"] = lambda name=name: (
+        column_of(pack(name, {f"{row}.png": png(IMAGES[row]) for row in range(ROWS)})),
+        IMAGES,
+    )
+
+
+@kind
+def gzip_npy():
+    return column_of(gzipped("a.npy.gz", npy(TABLE))), TABLE
+
+
+for name, values in {
+    "png": IMAGES,
+    "npy": TABLE,
+    "txt": WORDS.astype("U14"),  # As wide as its longest file is in bytes.
+    "id": np.arange(ROWS),
+}.items():
+
+    def webdataset(name=name, values=values):
+        rows = values if values.ndim > 1 else values.tolist()
+        write_shard("in/a-000000.tar", [{name: row} for row in rows[:9]])
+        write_shard("in/a-000001.tar", [{name: row} for row in rows[9:]], 9)
+        return column_of("in"), values
+
+    KINDS[f"webdataset_{name}"] = webdataset
+
+
 @kind
 def mapped():
     return Mapped(saved(TABLE), np.negative, (500,), TABLE.dtype), -TABLE
@@ -309,7 +335,8 @@ def test_pickles_as_paths_and_notices_changed_files(case):
     path, row = column.locate(ROWS - 1)
     assert os.path.isabs(path) and 0 <= row < ROWS
     files.release_files()
-    Path(path).write_bytes(b"saved over")
+    on_disk = next(p for p in (Path(path), *Path(path).parents) if p.is_file())
+    on_disk.write_bytes(b"saved over")
     with pytest.raises(ChangedOnDisk, match="reload"):
         column[:]
 

@@ -1,6 +1,7 @@
 """Pickled arrays: explained, and unpacked in another process only when the user trusts them."""
 
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -78,19 +79,11 @@ def read_pickled(file: File, opening: Opening, member: str = "") -> list[Found]:
 def _unpack(member: str, file: File, entry: str, progress: Progress) -> None:
     progress.begin(f"Unpickling {file.name}")
     # -P keeps the working folder, where the data may lie, off the module path.
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "npylens.formats.pickle.unpickle",
-        file.path,
-        member,
-        entry,
-    ]
-    with (
-        tempfile.TemporaryFile() as output,
-        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output) as child,
-    ):
+    command = [sys.executable, "-P", "-m", "npylens.formats.pickle.unpickle", member, entry]
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
+        pickle.dump(file, given)
+        given.seek(0)
+        child = subprocess.Popen(command, stdin=given, stdout=output, stderr=output)
         try:
             while child.poll() is None:
                 progress.advance(0)
@@ -100,6 +93,7 @@ def _unpack(member: str, file: File, entry: str, progress: Progress) -> None:
                     continue
         finally:
             child.kill()
+            child.wait()
         output.seek(max(0, output.seek(0, os.SEEK_END) - 2000))
         said = output.read().decode(errors="replace").strip().splitlines()
     if child.returncode or not os.path.getsize(entry):

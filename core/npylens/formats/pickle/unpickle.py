@@ -1,8 +1,10 @@
 """The separate process that turns a trusted pickle into plain arrays.
 
-Arguments: the file, the npz member or nothing, and the cache entry to write.
+Arguments: the npz member or nothing, and the cache entry to write. The File, which may lie in an
+archive, comes pickled on standard input.
 """
 
+import pickle
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, BinaryIO, NamedTuple
@@ -13,6 +15,8 @@ from npylens.base.wording import listed, shape_text
 from npylens.data.column import Array, bytes_of
 from npylens.data.dtypes import lossless_dtype
 from npylens.storage.cache import Contents, Slot, finish_entry
+from npylens.storage.files import File
+from npylens.storage.stream import stream_of
 
 # A longer row is a list of values, not a tuple such as (image, label).
 _MOST_FIELDS = 16
@@ -124,8 +128,8 @@ def _written(stream: BinaryIO, name: str, array: Array) -> Slot:
     return Slot(name, offset, values.nbytes, values.shape, values.dtype.str, not array.ndim)
 
 
-def main(path: str, member: str, entry: str) -> None:
-    loaded = np.load(path, allow_pickle=True, encoding="latin1")
+def main(file: File, member: str, entry: str) -> None:
+    loaded = np.load(stream_of(file, 1 << 20), allow_pickle=True, encoding="latin1")
     slots = []
     with open(entry, "wb") as stream:
         for names, array in _parts(loaded[member] if member else loaded, ()):
@@ -141,4 +145,4 @@ def main(path: str, member: str, entry: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(pickle.load(sys.stdin.buffer), *sys.argv[1:])

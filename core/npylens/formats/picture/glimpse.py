@@ -10,6 +10,7 @@ from npylens.formats.picture.decoding import JPEG_START, decode, opened
 from npylens.formats.picture.form import Form, Unreadable
 from npylens.formats.picture.templates import template_of
 from npylens.storage.files import File
+from npylens.storage.member import DamagedMember
 
 _SIDE = 512
 
@@ -25,7 +26,7 @@ def glimpse(file: File) -> tuple[Form, Array] | None:
                 values = np.asarray(image)
         else:
             values = decode(data, None)
-    except Unreadable:
+    except (Unreadable, DamagedMember):
         return None
     values = np.atleast_3d(values[0] if form.pages > 1 else values)
     step = math.ceil(max(values.shape[:2]) / _SIDE)

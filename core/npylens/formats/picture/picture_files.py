@@ -1,6 +1,7 @@
 """A column with one picture file for each row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from npylens.formats.picture.decoding import Form, Unreadable, decode, require_w
 from npylens.formats.picture.sets import for_each_picture, size_in
 from npylens.formats.picture.templates import Template
 from npylens.storage.files import File
+from npylens.storage.member import DamagedMember
 
 
 class PictureFiles(Column):
@@ -49,14 +51,12 @@ class PictureFiles(Column):
         def fill(number: int) -> None:
             place = coded[number]
             file, form = files[place], self.form
-            try:
+            with _naming(file):
                 if shapes:
                     form = form.with_size(size_in(shapes[place], form))
                 picture = decode(file.read(0, file.size), form, self.smooth)
                 # Pillow's arrays are read-only.
                 out[place] = picture.copy() if shapes else picture
-            except Unreadable as reason:
-                raise unreadable(file, reason) from reason
 
         for_each_picture(len(coded), self.form, fill)
         return out
@@ -66,11 +66,15 @@ class PictureFiles(Column):
         if not self.plain or self.varying:
             return range(len(files))
         memory, size = bytes_of(out), self.row_bytes
-        return [
-            place
-            for place, file in enumerate(files)
-            if not self.plain.fits(file, memory[place * size : (place + 1) * size])
-        ]
+        coded = []
+        for place, file in enumerate(files):
+            try:
+                fits = self.plain.fits(file, memory[place * size : (place + 1) * size])
+            except DamagedMember:  # Decoding meets it again, and names the way out.
+                fits = False
+            if not fits:
+                coded.append(place)
+        return coded
 
     def locate(self, row: int) -> tuple[str, int]:
         return self.files[row].path, 0
@@ -100,11 +104,9 @@ class FileBytes(Column):
         if not self.wanted[row]:
             return None
         file = self.files[row]
-        data = file.read(0, file.size)
-        try:
+        with _naming(file):
+            data = file.read(0, file.size)
             require_whole(data)
-        except Unreadable as reason:
-            raise unreadable(file, reason) from reason
         return data
 
 
@@ -115,7 +117,17 @@ def encoded_files(files: Sequence[File], wanted: Sequence[bool]) -> Encoded | No
     return Encoded(FileBytes(files, np.array(wanted)), sum(sizes) // len(sizes), max(sizes))
 
 
-def unreadable(file: File, reason: Unreadable) -> NpylensError:
+@contextmanager
+def _naming(file: File) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as reason:
+        raise _unreadable(file, str(reason)) from reason
+    except DamagedMember as error:
+        raise _unreadable(file, error.cause) from error
+
+
+def _unreadable(file: File, reason: str) -> NpylensError:
     return BadValue(
         f"{file.path} cannot be read: {reason}. Replace it, or use "
         + Remedy("skip_bad")

@@ -16,6 +16,7 @@ from npylens.formats.picture.fitting import JPEG_TINT
 from npylens.formats.picture.form import Form, Unreadable
 from npylens.formats.picture.templates import Template, template_of
 from npylens.storage.files import File
+from npylens.storage.member import DamagedMember
 
 Result = TypeVar("Result")
 _BATCH = 32
@@ -38,6 +39,8 @@ def survey(group: Group, progress: Progress) -> tuple[dict[int, Form], Template 
                 best, most = template, run
         except Unreadable as reason:
             group.unusable[row] = str(reason)
+        except DamagedMember as error:
+            group.unusable[row] = error.cause
         if row % _BATCH == _BATCH - 1:
             progress.advance(_BATCH)
     return forms, best
@@ -69,10 +72,12 @@ def damaged(
 
     def failure(row: int, file: File) -> tuple[int, str]:
         try:
-            if not (plain and plain.fits(file)):
+            if file.checks or not (plain and plain.fits(file)):
                 decode(file.read(0, file.size), masks, smooth=not masks)
         except Unreadable as reason:
             return row, str(reason)
+        except DamagedMember as error:
+            return row, error.cause
         return row, ""
 
     return {row: reason for row, reason in _each(group, failure, progress) if reason}
@@ -91,8 +96,8 @@ def greys_differ(group: Group, progress: Progress) -> bool:
 
 def _colours_in(file: File) -> Sequence[tuple[int, ...]] | None:
     """None if they are more than there are greys."""
-    data = file.read(0, file.size)
-    with suppress(Unreadable):
+    with suppress(Unreadable, DamagedMember):
+        data = file.read(0, file.size)
         form = template_of(file).form
         values: Array = decode(data, form._replace(channels=3, palette=b"")).reshape(1, -1, 3)
         if data.startswith(JPEG_START) and np.ptp(values, axis=2).max() <= JPEG_TINT:

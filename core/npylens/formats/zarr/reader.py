@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from npylens.base import limits
-from npylens.base.errors import NpylensError, explained
+from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.base.wording import counted
 from npylens.data.blocked import Blocked
@@ -22,6 +22,7 @@ from npylens.formats.uneven import read_uneven
 from npylens.formats.zarr import METADATA_NAMES
 from npylens.formats.zarr.chunks import ChunkGrid
 from npylens.formats.zarr.metadata import Metadata, read_metadata
+from npylens.storage.archive_tree import ArchiveTree
 from npylens.storage.files import File
 
 _MOST_METADATA_BYTES = 100_000_000
@@ -29,18 +30,18 @@ _DEEPEST = 64
 
 
 def read_zarr(probe: Probe, opening: Opening) -> list[Found]:
-    path = probe.file.path
+    path, tree = probe.file.path, opening.archives
     root = os.path.dirname(path) if probe.file.name in METADATA_NAMES else path
     arrays: list[Found] = []
-    for count, (address, origin, document) in enumerate(_nodes(root, "")):
+    for count, (address, origin, document) in enumerate(_nodes(tree, root, "")):
         check_count(count, root)
         opening.progress.check()
         attributes = document.get("attributes")
-        if os.path.isfile(beside := os.path.join(os.path.dirname(origin.path), ".zattrs")):
-            attributes = _document(File.at(beside))
+        if tree.is_file(beside := os.path.join(os.path.dirname(origin.path), ".zattrs")):
+            attributes = _document(tree.file(beside))
         if _is_array(origin, document):
             try:
-                arrays.append(_array(origin, document, root, opening.progress))
+                arrays.append(_array(origin, document, root, opening))
                 arrays[-1].address = address
             except msgspec.ValidationError as error:
                 raise _damaged(origin, error) from error
@@ -52,18 +53,18 @@ def read_zarr(probe: Probe, opening: Opening) -> list[Found]:
     return flat_names(arrays)
 
 
-def _nodes(folder: str, address: str) -> Iterator[tuple[str, File, dict[str, Any]]]:
+def _nodes(
+    tree: ArchiveTree, folder: str, address: str
+) -> Iterator[tuple[str, File, dict[str, Any]]]:
     """Each group and array, with its metadata."""
     paths = (os.path.join(folder, name) for name in METADATA_NAMES)
-    if not (path := next(filter(os.path.isfile, paths), None)) or address.count("/") > _DEEPEST:
+    if not (path := next(filter(tree.is_file, paths), None)) or address.count("/") > _DEEPEST:
         return
-    document = _document(origin := File.at(path))
+    document = _document(origin := tree.file(path))
     yield address, origin, document
     if not _is_array(origin, document):
-        with explained("list", folder), os.scandir(folder) as entries:
-            names = sorted(entry.name for entry in entries if entry.is_dir())
-        for name in names:
-            yield from _nodes(os.path.join(folder, name), f"{address}/{name}".lstrip("/"))
+        for name in sorted(name for name, is_folder in tree.children(folder) if is_folder):
+            yield from _nodes(tree, os.path.join(folder, name), f"{address}/{name}".lstrip("/"))
 
 
 def _is_array(origin: File, document: dict[str, Any]) -> bool:
@@ -85,9 +86,9 @@ def _damaged(file: File, reason: object) -> NpylensError:
     return NpylensError(f"{file.path} is cut off or damaged: {reason}. Download or save it again.")
 
 
-def _array(origin: File, document: dict[str, Any], root: str, progress: Progress) -> Found:
-    metadata = read_metadata(document)
-    files = _chunk_files(os.path.dirname(origin.path), progress)
+def _array(origin: File, document: dict[str, Any], root: str, opening: Opening) -> Found:
+    metadata, progress = read_metadata(document), opening.progress
+    files = _chunk_files(opening.archives, os.path.dirname(origin.path), progress)
     column = _column(origin, document, metadata, files, progress)
     compressed = set(metadata.codecs) - {"crc32c"}
     size = sum(file.size for file in files.values())
@@ -128,21 +129,21 @@ def _column(
     return Blocked(grid)
 
 
-def _chunk_files(folder: str, progress: Progress) -> dict[str, File]:
+def _chunk_files(tree: ArchiveTree, folder: str, progress: Progress) -> dict[str, File]:
     """By key, in an order that does not depend on the file system."""
     files: dict[str, File] = {}
     waiting = [""]
     while waiting:
         prefix = waiting.pop()
         progress.check()
-        with explained("list", folder), os.scandir(os.path.join(folder, prefix)) as entries:
-            for entry in entries:
-                if not entry.name.lstrip("c.").replace(".", "").isdecimal() and entry.name != "c":
-                    continue
-                if not entry.is_dir():
-                    files[prefix + entry.name] = File.at(entry.path)
-                elif prefix.count("/") < _DEEPEST:
-                    waiting.append(f"{prefix}{entry.name}/")
-                if len(files) > limits.FILES:
-                    raise ValueError(f"it has more files than the limit of {limits.FILES:,}")
+        place = os.path.normpath(os.path.join(folder, prefix))
+        for name, is_folder in tree.children(place):
+            if not name.lstrip("c.").replace(".", "").isdecimal() and name != "c":
+                continue
+            if not is_folder:
+                files[prefix + name] = tree.file(place + os.sep + name)
+            elif prefix.count("/") < _DEEPEST:
+                waiting.append(f"{prefix}{name}/")
+            if len(files) > limits.FILES:
+                raise ValueError(f"it has more files than the limit of {limits.FILES:,}")
     return dict(sorted(files.items()))

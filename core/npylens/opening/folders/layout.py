@@ -17,6 +17,7 @@ from npylens.opening.folders.levels import Folder, Levels
 from npylens.opening.folders.looks import Looks
 from npylens.opening.folders.strands import Strands, strands_of
 from npylens.opening.walking import is_data_name
+from npylens.storage.archive_tree import ArchiveTree
 
 _MOST_SETS = 100
 
@@ -101,7 +102,7 @@ class Layout:
         if self.classes:
             text = f"{len(self.classes):,} classes from folders"
             opening.guesses.append(Guess(text, None if has_sets else Remedy("folders", "sets")))
-            opening.notes += self._empty_folders()
+            opening.notes += self._empty_folders(opening.archives)
         if any(split and not names.split_of(split) for split in splits):
             text = "splits from folders that hold the same classes"
             opening.guesses.append(Guess(text, Remedy("folders", "classes")))
@@ -112,17 +113,17 @@ class Layout:
             text = f"{listed(sets, 4)} as sets"
             opening.guesses.append(Guess(text, Remedy("folders", "classes")))
 
-    def _empty_folders(self) -> list[Note]:
+    def _empty_folders(self, tree: ArchiveTree) -> list[Note]:
         """Other programs count such a folder, and then give later classes other numbers."""
         holders = {folder[:-1] for folder, place in self._places.items() if place.label}
         taken = {folder[:depth] for folder in self._places for depth in range(len(folder) + 1)}
         empty = [
             name
             for parent in sorted(holders)[:_MOST_SETS]
-            for name in _subfolders(os.path.join(self._root, *parent))
+            for name in _subfolders(tree, os.path.join(self._root, *parent))
             if (*parent, name) not in taken
             and name not in self.classes
-            and _is_empty(os.path.join(self._root, *parent, name))
+            and _is_empty(tree, os.path.join(self._root, *parent, name))
         ]
         if not (empty := in_class_order(set(empty))):
             return []
@@ -163,13 +164,14 @@ def _training_first(groups: list[Group]) -> list[Group]:
     return sorted(groups, key=lambda group: -sizes[group.split])
 
 
-def _subfolders(folder: str) -> list[str]:
-    with suppress(OSError), os.scandir(folder) as entries:
-        return [entry.name for entry in entries if entry.is_dir() and is_data_name(entry.name)]
+def _subfolders(tree: ArchiveTree, folder: str) -> list[str]:
+    with suppress(NpylensError):
+        names_below = (name for name, is_folder in tree.children(folder) if is_folder)
+        return list(filter(is_data_name, names_below))
     return []
 
 
-def _is_empty(folder: str) -> bool:
-    with suppress(OSError):
-        return not any(map(is_data_name, os.listdir(folder)))
+def _is_empty(tree: ArchiveTree, folder: str) -> bool:
+    with suppress(NpylensError):
+        return not any(is_data_name(name) for name, _ in tree.children(folder))
     return False
