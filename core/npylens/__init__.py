@@ -7,12 +7,19 @@ from npylens.data.column import Column
 from npylens.data.dataset import Dataset
 from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
 from npylens.steps.cast import Cast
+from npylens.steps.combine import Combine
+from npylens.steps.crop import Crop
 from npylens.steps.encode import Encode, OneHot
 from npylens.steps.fitted import Fitted
+from npylens.steps.groups import Group, GroupByFile
 from npylens.steps.pad import Pad
+from npylens.steps.relabel import Relabel
+from npylens.steps.rename import Rename
 from npylens.steps.rows import Drop, Keep, LeaveOut, RowRange, Select
+from npylens.steps.sample import Sample
 from npylens.steps.scale import Divide, Normalise
-from npylens.steps.split import Balance, Shuffle, Split
+from npylens.steps.split import Balance, Fold, Shuffle, Split
+from npylens.steps.where import Where
 from npylens.steps.windows import Window
 
 __version__ = VERSION
@@ -20,12 +27,17 @@ __all__ = [
     "Balance",
     "Cast",
     "Column",
+    "Combine",
+    "Crop",
     "Dataset",
     "Divide",
     "Drop",
     "Encode",
     "Fitted",
     "FlipChannels",
+    "Fold",
+    "Group",
+    "GroupByFile",
     "Keep",
     "LeaveOut",
     "Normalise",
@@ -34,12 +46,16 @@ __all__ = [
     "OneHot",
     "Pad",
     "PickChannel",
+    "Relabel",
+    "Rename",
     "Reshape",
     "RowRange",
+    "Sample",
     "Select",
     "Shuffle",
     "Split",
     "Transpose",
+    "Where",
     "Window",
     "apply",
     "convert",

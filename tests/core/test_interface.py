@@ -65,6 +65,9 @@ def test_the_examples_in_the_reference_run():
     saved(images=images, labels=labels, train_x=images, train_y=labels)
     saved(test_x=images[:5], test_y=labels[:5])
     assert len(follow("docs/python.md")[0]["val"]) == 4
+    visits = (f"{row // 4},{10 + row},{60 + row % 7},{row % 2}" for row in range(48))
+    Path("visits.csv").write_text("\n".join(["patient,age,weight,outcome", *visits]))
+    assert len(follow("docs/steps.md")[0]["val"]) == len(np.load("fold1/val/y.npy")) == 8
     follow("docs/commands.md")
     assert_same(np.load("test/x.npy"), np.load("train/x.npy")[:5])
     shutil.rmtree("records")

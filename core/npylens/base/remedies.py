@@ -14,6 +14,9 @@ _STEP_CALLS = {
     "keep": "Keep",
     "leave_out": "LeaveOut",
     "drop": "Drop",
+    "where": "Where",
+    "sample": "Sample",
+    "group": "Group",
     "split": "Split",
     "balance": "Balance",
     "fitted": "Fitted",
@@ -23,7 +26,13 @@ _STEP_CALLS = {
     "one_hot": "OneHot",
     "dtype": "Cast",
 }
-_STEP_FIELDS = {"against": "Drop(against=…)", "stratify": "stratify", "target": "targets"}
+_STEP_FIELDS = {
+    "against": "Drop(against=…)",
+    "stratify": "stratify",
+    "target": "targets",
+    "group_by_file": "GroupByFile()",
+    "crop": "Crop(…, column=…)",
+}
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,39 @@
 """The options of `npylens convert` that stand for steps."""
 
+from functools import partial
 from typing import Any, get_args
 
 import click
 
-from npylens.cli.parsing import Form, all_of, flag, for_column, integers, names, once_each, repeated
+from npylens.cli.parsing import (
+    Form,
+    all_of,
+    flag,
+    for_column,
+    height_width,
+    integers,
+    names,
+    once_each,
+    repeated,
+)
 from npylens.steps import in_table_order
 from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
 from npylens.steps.cast import Cast
+from npylens.steps.combine import Combine
+from npylens.steps.crop import Crop
 from npylens.steps.encode import Encode, OneHot
 from npylens.steps.fitted import Fitted
+from npylens.steps.groups import Group, GroupByFile
 from npylens.steps.pad import Pad
+from npylens.steps.relabel import Relabel
+from npylens.steps.rename import Rename
 from npylens.steps.rows import Drop, Keep, LeaveOut, RowRange, Select
+from npylens.steps.sample import Sample, sample_size
 from npylens.steps.scale import FLOAT_DTYPES, Divide, Method, Normalise
-from npylens.steps.split import Balance, Shuffle, Split
+from npylens.steps.spelling import pairs_in
+from npylens.steps.split import Balance, Fold, Shuffle, Split
 from npylens.steps.step import Step
+from npylens.steps.where import Where
 from npylens.steps.windows import Window
 
 
@@ -33,6 +52,16 @@ def _fractions(text: str) -> dict[str, float]:
     return once_each(((name.strip(), float(share)) for name, share in pairs), "--split")
 
 
+def _fold(text: str) -> tuple[int, int]:
+    fold, folds = map(int, text.split("/"))
+    return fold, folds
+
+
+def _crop(text: str) -> Crop:
+    name, _, size = text.rpartition("=")
+    return Crop(*height_width(size), name or None)
+
+
 def _method(text: str) -> str:
     if text.lower() not in get_args(Method):
         raise ValueError(text)
@@ -49,8 +78,14 @@ against_option = click.option(
 step_options = all_of(
     [
         repeated("--columns", Form("NAME,...", names), "Use only these columns."),
+        repeated(
+            "--relabel",
+            for_column("FROM:TO,...", partial(pairs_in, mark=":"), True),
+            "Rename or merge classes.",
+        ),
         repeated("--rows", Form("A:B", _row_range), "Use only rows A to B-1."),
         repeated("--keep", for_column("V,...", names, True), "Keep the rows of these classes."),
+        repeated("--where", Form("EXPR", Where), "Keep the rows where, say, age>=18 or y!=guess."),
         repeated(
             "--leave-out",
             Form("[SPLIT=]ROW,...", _left_out),
@@ -58,7 +93,13 @@ step_options = all_of(
         ),
         repeated("--drop", Form("KIND,...", names), "Drop the rows of these health findings."),
         against_option,
+        click.option("--sample", type=Form("N|FRACTION", sample_size), help="Keep random rows."),
+        repeated("--group", str, "Keep rows with one value in one split, and in one window."),
+        flag("--group-by-file", "Likewise for the rows of one file."),
         click.option("--split", type=Form("train=0.8,val=0.2", _fractions), help="Split the rows."),
+        click.option(
+            "--fold", type=Form("K/N", _fold), help="Make fold K of N val, the rest train."
+        ),
         click.option(
             "--stratify", metavar="NAME", help="Keep these classes' shares in each split."
         ),
@@ -71,7 +112,9 @@ step_options = all_of(
         click.option(
             "--fitted", metavar="OUT", help="Repeat the value steps of an earlier output."
         ),
+        repeated("--combine", for_column("A,B,...", names, True), "Join columns into one vector."),
         repeated("--pad", for_column("SHAPE", integers), "Pad or cut each row to this shape."),
+        repeated("--crop", Form("[NAME=]H,W", _crop), "Keep the centre of pictures and masks."),
         repeated("--reshape", for_column("SHAPE", integers), "Reshape each row."),
         repeated("--transpose", for_column("AXES", integers), "Reorder a row's axes, as in 1,2,0."),
         repeated("--flip-channels", str, "Turn BGR into RGB."),
@@ -87,11 +130,11 @@ step_options = all_of(
         repeated("--one-hot", str, "Turn classes into one-hot rows."),
         repeated("--dtype", for_column("DTYPE", str), "Cast. Refused if a value does not fit."),
         flag("--shuffle", "Shuffle all rows of each split."),
+        repeated("--rename", Form("OLD=NEW", partial(pairs_in, mark="=")), "Rename a column."),
     ]
 )
 _NEEDS = {
     "against": "drop",
-    "stratify": "split",
     "per_class": "balance",
     "stride": "window",
     "target": "window",
@@ -103,19 +146,47 @@ def steps_from(given: dict[str, Any]) -> tuple[Step, ...]:
     for option, needed in _NEEDS.items():
         if given[option] and not given[needed]:
             raise click.UsageError(f"--{option.replace('_', '-')} needs --{needed}.")
-    steps: list[Step] = [*given["rows"], *_value_steps(given)]
+    steps: list[Step] = [*given["rows"], *given["where"], *_value_steps(given), *_splits(given)]
+    steps += [Relabel(name, classes) for name, classes in _relabelled(given["relabel"]).items()]
+    steps += [Sample(given["sample"])] if given["sample"] is not None else []
     steps += [Select(sum(given["columns"], ()))] if given["columns"] else []
     steps += [Keep(*pair) for pair in given["keep"]]
     steps += given["leave_out"]
     steps += [Drop(kinds, given["against"]) for kinds in given["drop"]]
-    steps += [Split(given["split"], given["stratify"])] if given["split"] else []
     steps += [Balance(name, given["per_class"]) for name in given["balance"]]
     if given["window"]:
         stride, horizon = given["stride"] or 1, given["horizon"] or 0
         steps.append(Window(given["window"], stride, given["target"], horizon))
     if given["shuffle"]:
         steps.append(Shuffle())
+    if given["rename"]:
+        pairs = (pair for each in given["rename"] for pair in each.items())
+        steps.append(Rename(once_each(pairs, "--rename")))
     return in_table_order(steps)
+
+
+def _relabelled(given: list[tuple[str, dict[str, str]]]) -> dict[str, dict[str, str]]:
+    """All changes of a column are one step, so that one does not undo another."""
+    pairs: dict[str, list[tuple[str, str]]] = {}
+    for name, classes in given:
+        pairs.setdefault(name, []).extend(classes.items())
+    return {name: once_each(own, "--relabel") for name, own in pairs.items()}
+
+
+def _splits(given: dict[str, Any]) -> list[Step]:
+    if given["split"] and given["fold"]:
+        raise click.UsageError("Give --split or --fold, not both.")
+    if given["stratify"] and not (given["split"] or given["fold"]):
+        raise click.UsageError("--stratify needs --split or --fold.")
+    steps: list[Step] = [Group(name) for name in given["group"]]
+    if given["group_by_file"]:
+        steps.append(GroupByFile())
+    if given["split"]:
+        steps.append(Split(given["split"], given["stratify"]))
+    if given["fold"]:
+        fold, folds = given["fold"]
+        steps.append(Fold(fold, folds, given["stratify"]))
+    return steps
 
 
 def _value_steps(given: dict[str, Any]) -> list[Step]:
@@ -126,7 +197,9 @@ def _value_steps(given: dict[str, Any]) -> list[Step]:
     scaled = (methods.keys() | divisors.keys()) - {*given["encode"], *given["one_hot"]}
     direct = {name: dtypes.pop(name) for name in scaled if dtypes.get(name) in FLOAT_DTYPES}
     steps: list[Step] = [Fitted(given["fitted"])] if given["fitted"] else []
+    steps += [Combine(*pair) for pair in given["combine"]]
     steps += [Pad(*pair) for pair in given["pad"]]
+    steps += given["crop"]
     steps += [Reshape(*pair) for pair in given["reshape"]]
     steps += [Transpose(*pair) for pair in given["transpose"]]
     steps += [FlipChannels(name) for name in given["flip_channels"]]

@@ -23,8 +23,8 @@ from npylens.formats.manifest import Input, is_single_file, journal_path
 from npylens.formats.writers import WRITERS, output_format
 from npylens.formats.writing import OutputFormat, Target, Writer
 from npylens.opening import open_sources
-from npylens.steps import INDEX_BYTES_PER_ROW, apply_steps, idle_seed_notes, with_fitted
-from npylens.steps.step import Stage
+from npylens.steps import apply_steps, idle_seed_notes, with_fitted
+from npylens.steps.step import INDEX_BYTES_PER_ROW, Stage
 
 _PROGRAM_BYTES = 100 << 20
 _BYTES_PER_FILE = 2048

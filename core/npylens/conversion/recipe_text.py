@@ -12,7 +12,7 @@ from npylens.conversion.recipe import Recipe
 from npylens.data.pairing import pair_arguments
 from npylens.formats.open_options import OpenOptions
 from npylens.steps import in_table_order
-from npylens.steps.rows import quoted_list
+from npylens.steps.spelling import quoted_list
 from npylens.steps.step import Step, joined
 
 

@@ -38,6 +38,8 @@ class Dataset:
     guesses: tuple[Guess, ...] = ()
     indexed_rows: int = 0
     """The most rows that one of the steps had to keep a number for."""
+    undivided_rows: Column | None = None
+    """Until windows are cut: each row's place before a split that parted it from its neighbours."""
 
     def __getitem__(self, name: str) -> Column:
         return self.entry(name).column

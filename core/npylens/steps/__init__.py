@@ -7,36 +7,43 @@ from typing import Any
 
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
-from npylens.base.wording import size_text
 from npylens.data.dataset import Dataset
-from npylens.data.estimate import free_memory
 from npylens.steps.arrange import Arrange
 from npylens.steps.documents import step_among, step_to_json
 from npylens.steps.fitted import VALUE_STEPS, Fitted
+from npylens.steps.groups import Group, GroupByFile
+from npylens.steps.relabel import Relabel, RelabelAgain
+from npylens.steps.rename import Rename
 from npylens.steps.rows import Drop, Keep, LeaveOut, RowRange, Select
-from npylens.steps.split import Balance, Shuffle, Split
-from npylens.steps.step import Context, Stage, Step
+from npylens.steps.sample import Sample
+from npylens.steps.selecting import selected, without
+from npylens.steps.split import Balance, Fold, Shuffle, Split
+from npylens.steps.step import Context, Stage, Step, ready_to_index
+from npylens.steps.where import Where
 from npylens.steps.windows import Window
-
-INDEX_BYTES_PER_ROW = 16
-"""The most that filtering, splitting and balancing hold for each row that reaches them."""
-_SURELY_FREE = 100 << 20
 
 # The command line applies them in this order.
 STEPS: tuple[type[Step], ...] = (
     Select,
+    Relabel,
     RowRange,
     Keep,
+    Where,
     LeaveOut,
     Drop,
+    Sample,
+    Group,
+    GroupByFile,
     Split,
+    Fold,
     Balance,
     Window,
     Fitted,
     *VALUE_STEPS,
     Shuffle,
+    Rename,
 )
-_WITH_DERIVED: tuple[type[Step], ...] = (*STEPS, Arrange)
+_WITH_DERIVED: tuple[type[Step], ...] = (*STEPS, Arrange, RelabelAgain)
 """With those that only another step asks for."""
 
 
@@ -53,33 +60,62 @@ def require_steps(steps: Sequence[object]) -> None:
 def idle_seed_notes(steps: Sequence[Step], seed: int) -> list[str]:
     if not seed or any(step.is_random for step in steps):
         return []
-    return [Remedy("seed", seed) + " changes nothing here: no step splits, balances or shuffles."]
+    reason = "no step samples, splits, balances or shuffles"
+    return [Remedy("seed", seed) + f" changes nothing here: {reason}."]
 
 
 def apply_steps(data: Dataset, steps: Sequence[Step], context: Context) -> Dataset:
     """Applies steps stage by stage, and within a stage in the order given."""
     require_steps(steps)
+    later = [step for step in steps if step.stage != Stage.COLUMNS]
     for step in steps:
         if step.stage == Stage.COLUMNS:
-            data = _applied(step, data, context)
-    steps = [step for step in steps if step.stage != Stage.COLUMNS]
-    if not steps:
+            data, carried = selected(step, later, data)
+            context = replace(context, carried=carried)
+    if not later:
         return data
     data.require_paired()
     data = data.joined()
-    expanded = _expanded(_with_joined_names(steps, data), data)
-    windowed = any(step.stage == Stage.WINDOW for step in expanded)
-    context = replace(context, windowed=windowed)
+    later = _with_joined_names(later, data)
+    # What Fitted has left to do depends on the classes as they are relabelled.
+    for step in later:
+        if step.stage == Stage.LABELS:
+            data = _applied(step, data, context)
+    later = _expanded([step for step in later if step.stage != Stage.LABELS], data)
+    windowed = any(step.stage == Stage.WINDOW for step in later)
+    targets = tuple(name for step in later for name in step.uncut_columns)
+    context, notes = replace(context, windowed=windowed, targets=targets), _notes(later, data)
 
     def stage(step: Step) -> Stage:
         return Stage.BEFORE_WINDOW if windowed and step.precedes_windows else step.stage
 
-    for step in sorted(expanded, key=stage):
+    for step in sorted(later, key=stage):
         _require_in_time(step, data)
-        data = _applied(step, _ready_to_index(data) if step.indexes_rows else data, context)
-    if windowed and any(step.leaves_gaps for step in expanded):
-        data = data.noting("Windows run across the rows that were left out.")
-    return data
+        if stage(step) >= Stage.VALUES:
+            data = without(data, context.carried)
+            context = replace(context, carried=frozenset())
+        data = ready_to_index(data, len(data)) if step.indexes_rows else data
+        for each in step.for_each_column(data):
+            data = _applied(each, data, context)
+    for note in notes:
+        data = data.noting(note)
+    return without(data, context.carried)
+
+
+def _notes(steps: Sequence[Step], before: Dataset) -> list[str]:
+    """On what steps do to one another, also if some were applied earlier."""
+    stages, earlier = {step.stage for step in steps}, {step.stage for step in before.steps}
+    notes = []
+    if Stage.WINDOW in stages and any(step.leaves_gaps for step in (*before.steps, *steps)):
+        notes.append("Windows run across the rows that were left out.")
+    if Stage.WINDOW in stages and earlier & {Stage.SPLIT, Stage.BALANCE, Stage.ORDER}:
+        notes.append(
+            "These rows were split, balanced or shuffled before, so a window may hold rows that "
+            "were no neighbours. Give all steps in one list."
+        )
+    if Stage.GROUPS in stages and not stages & {Stage.SPLIT, Stage.WINDOW}:
+        notes.append("Groups change nothing here: no step splits, folds or cuts windows.")
+    return notes
 
 
 def _applied(step: Step, data: Dataset, context: Context) -> Dataset:
@@ -109,7 +145,7 @@ def _with_joined_names(steps: Sequence[Step], data: Dataset) -> list[Step]:
 
 
 def _expanded(steps: Sequence[Step], data: Dataset) -> list[Step]:
-    expanded = []
+    expanded: list[Step] = []
     for step in steps:
         for each in step.expanded(data):
             rivals = (other for other in steps if other.scales and other.subject == each.subject)
@@ -118,19 +154,10 @@ def _expanded(steps: Sequence[Step], data: Dataset) -> list[Step]:
                     Remedy("fitted") + f" scales {each.subject} already, so it would be scaled "
                     "twice. Leave out one of the two."
                 )
-            expanded.append(each)
+            # A vector that Fitted combines, and that the user combines too, is made once.
+            if not (each.made_from and any(each.made_from == e.made_from for e in expanded)):
+                expanded.append(each)
     return expanded
-
-
-def _ready_to_index(data: Dataset) -> Dataset:
-    data.require_one_source_split()
-    needed = INDEX_BYTES_PER_ROW * len(data)
-    if needed > _SURELY_FREE and needed > (free := free_memory()):
-        raise NpylensError(
-            f"Filtering, splitting or balancing {len(data):,} rows may take {size_text(needed)} of "
-            f"memory, and {size_text(free)} is free. Take a part with " + Remedy("rows") + "."
-        )
-    return replace(data, indexed_rows=max(data.indexed_rows, len(data)))
 
 
 def _require_in_time(step: Step, data: Dataset) -> None:
@@ -141,7 +168,7 @@ def _require_in_time(step: Step, data: Dataset) -> None:
     if step.stage in (Stage.ROWS, Stage.SPLIT) and divided:
         raise NpylensError(
             f"The {name} step must come before the data is split, and this data is split already. "
-            "Give all steps in one list with one split, or pick a split first."
+            "Give all steps in one list with one split or fold, or pick a split first."
         )
     if step.stage in (Stage.SPLIT, Stage.WINDOW) and Stage.WINDOW in stages:
         raise NpylensError(

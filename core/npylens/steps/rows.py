@@ -20,7 +20,9 @@ from npylens.data.splits import end_to_end
 from npylens.formats.open_options import OpenOptions
 from npylens.opening import open_sources
 from npylens.opening.source import Source
-from npylens.steps.split import take_splits
+from npylens.steps.dividing import take_splits
+from npylens.steps.selecting import selected, without
+from npylens.steps.spelling import quoted_list
 from npylens.steps.step import Context, Stage, Step, joined
 
 
@@ -39,9 +41,7 @@ class Select(Step):
         return self.columns
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
-        if not self.columns:
-            raise NpylensError(f"No column is selected. Choose from: {listed(list(data.entries))}.")
-        return data.select(self.columns)
+        return selected(self, (), data)[0]
 
     def arguments(self) -> list[str]:
         return ["--columns", quoted_list(self.columns)]
@@ -66,7 +66,7 @@ class RowRange(Step):
                 f"The range {self._text()} holds none of the {counted(rows, 'row')}. "
                 f"Choose a range within 0:{rows}."
             )
-        return _keeping(data, parts)
+        return keeping(data, parts)
 
     def _text(self) -> str:
         return ":".join("" if end is None else str(end) for end in (self.start, self.stop))
@@ -86,6 +86,9 @@ class Keep(Step):
     stage = Stage.ROWS
     leaves_gaps = True
     indexes_rows = True
+
+    def consulted(self, data: Dataset) -> Sequence[str]:
+        return (self.column,)
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         entry = data.entry(self.column)
@@ -110,7 +113,7 @@ class Keep(Step):
             parts[name] = rows_where(having[name], partial(_looked_up, is_wanted, own))
         for name in entry.absent:
             data = data.noting(f"The split {name} has no {self.column}, so all its rows are kept.")
-        return _keeping(data, parts)
+        return keeping(data, parts)
 
     def _code(self, value: Label, spellings: dict[str, int], names: list[str]) -> int:
         text = label_text(value)
@@ -150,7 +153,7 @@ class LeaveOut(Step):
             )
         left_out = np.unique(np.array(self.rows, np.int64))
         kept = rows_where(data.splits[name], lambda block: ~np.isin(origins.read(block), left_out))
-        return data if len(kept) == len(origins) else _keeping(data, {name: kept})
+        return data if len(kept) == len(origins) else keeping(data, {name: kept})
 
     def arguments(self) -> list[str]:
         return ["--leave-out", (f"{self.split}=" if self.split else "") + joined(self.rows)]
@@ -199,7 +202,8 @@ class Drop(Step):
             other = open_second_dataset(self.against, context.options, context.work.progress)
             data = replace(data, files=[*data.files, *other.files])
         dropped = np.zeros(len(data), bool)
-        dropped[rows_to_drop(data, tuple(self.kinds), context.work, other)] = True
+        chosen = without(data, context.carried)
+        dropped[rows_to_drop(chosen, tuple(self.kinds), context.work, other)] = True
         counts = {name: int(dropped[r.start : r.stop].sum()) for name, r in data.splits.items()}
         shares = [f"{count:,} from {name}" for name, count in counts.items() if count]
         where = f" ({', '.join(shares)})" if shares and len(counts) > 1 else ""
@@ -209,7 +213,7 @@ class Drop(Step):
             for name, rows in data.splits.items()
             if counts[name]
         }
-        return (_keeping(data, parts) if parts else data).noting(note)
+        return (keeping(data, parts) if parts else data).noting(note)
 
     def arguments(self) -> list[str]:
         return ["--drop", joined(self.kinds), *(f"--against={text}" for text in self.against)]
@@ -229,27 +233,17 @@ def _looked_up(table: Array, codes: Array, block: slice) -> Array:
     return np.asarray(table[codes[block]])
 
 
-def _keeping(data: Dataset, kept: Mapping[str, Column]) -> Dataset:
+def keeping(data: Dataset, kept: Mapping[str, Column], test: str = "") -> Dataset:
     """With only the rows `kept` of some splits, and all rows of the others."""
     parts = {name: kept.get(name, Counting(rows)) for name, rows in data.splits.items()}
     training = training_split(parts)
     if not len(parts[training]):
         rows = counted(len(data.splits[training]), "training row" if len(parts) > 1 else "row")
-        raise NpylensError(f"All {rows} would be dropped. Drop fewer.")
+        reason = f"None of the {rows} {test}. Correct that." if test else ""
+        raise NpylensError(reason or f"All {rows} would be dropped. Drop fewer.")
     if len(parts) == 1:
         return data.take(parts[training])
     for name, part in parts.items():
         if not len(part):
             data = data.noting(f"No row of the split {name} is left, so the split is left out.")
     return take_splits(data, {name: part for name, part in parts.items() if len(part)})
-
-
-def quoted_list(texts: Sequence[str]) -> str:
-    """A line of CSV, so that a comma can be part of a name."""
-    plain = (
-        bool(text) and text == text.strip() and not set(text) & set(',"\r\n') for text in texts
-    )
-    return joined(
-        text if bare else '"' + text.replace('"', '""') + '"'
-        for text, bare in zip(texts, plain, strict=True)
-    )

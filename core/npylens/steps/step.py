@@ -1,7 +1,7 @@
 """What every step has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from typing import Any, ClassVar
@@ -9,9 +9,15 @@ from typing import Any, ClassVar
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.threads import Work
+from npylens.base.wording import size_text
 from npylens.data.column import Column
 from npylens.data.dataset import Dataset
+from npylens.data.estimate import free_memory
 from npylens.formats.open_options import OpenOptions
+
+INDEX_BYTES_PER_ROW = 16
+"""The most that filtering, splitting and balancing hold for each row that reaches them."""
+_SURELY_FREE = 100 << 20
 
 
 @dataclass(frozen=True)
@@ -22,19 +28,27 @@ class Context:
     """Fit on a sample. Shapes and row counts are still exact."""
     options: OpenOptions = field(default_factory=OpenOptions)
     windowed: bool = False
+    targets: Sequence[str] = ()
+    """The columns that the windows leave uncut."""
+    carried: frozenset[str] = frozenset()
+    """Columns that are not selected, and stay only until the steps that go by them are done."""
 
 
 class Stage(IntEnum):
     """Steps apply stage by stage."""
 
     COLUMNS = auto()
+    LABELS = auto()
     ROWS = auto()
+    SAMPLE = auto()
+    GROUPS = auto()
     SPLIT = auto()
     BALANCE = auto()
     BEFORE_WINDOW = auto()
     WINDOW = auto()
     VALUES = auto()
     ORDER = auto()
+    NAMES = auto()
 
 
 class Step(ABC):
@@ -79,9 +93,23 @@ class Step(ABC):
         return ()
 
     @property
+    def uncut_columns(self) -> Sequence[str]:
+        """Those that it does not cut into windows."""
+        return ()
+
+    @property
+    def made_from(self) -> Mapping[str, Sequence[str]]:
+        """Each column that it makes, with those that it takes for that."""
+        return {}
+
+    def consulted(self, data: Dataset) -> Sequence[str]:
+        """The columns by which it picks or divides rows. They need not be selected."""
+        return ()
+
+    @property
     def subject(self) -> str:
         """The column that it changes or goes by, if there is one."""
-        return str(getattr(self, "column", ""))
+        return str(getattr(self, "column", None) or "")
 
     def renamed(self, new_name: Callable[[str], str]) -> "Step":
         """With other names for the columns that it speaks of."""
@@ -94,6 +122,10 @@ class Step(ABC):
 
     def expanded(self, data: Dataset) -> list["Step"]:
         """Itself, and the steps that it stands for."""
+        return [self]
+
+    def for_each_column(self, data: Dataset) -> list["Step"]:
+        """As `expanded`, but asked when its turn has come, of the columns as they are then."""
         return [self]
 
     def covers(self, other: "Step") -> bool:
@@ -118,6 +150,18 @@ class Step(ABC):
 
 def joined(values: Iterable[object]) -> str:
     return ",".join(map(str, values))
+
+
+def ready_to_index(data: Dataset, rows: int) -> Dataset:
+    """Refuses to keep a number for each of so many rows if they may not fit in memory."""
+    data.require_one_source_split()
+    needed = INDEX_BYTES_PER_ROW * rows
+    if needed > _SURELY_FREE and needed > (free := free_memory()):
+        raise NpylensError(
+            f"Filtering, splitting or balancing {rows:,} rows may take {size_text(needed)} of "
+            f"memory, and {size_text(free)} is free. Take a part with " + Remedy("rows") + "."
+        )
+    return replace(data, indexed_rows=max(data.indexed_rows, rows))
 
 
 def require_numbers(name: str, column: Column, action: str) -> None:

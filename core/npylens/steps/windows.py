@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted
-from npylens.data.column import Array, Column, Concatenated, Counting, Rows
+from npylens.data.column import Array, Column, Concatenated, Counting, Mapped, Rows
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
 from npylens.data.roles import Role
 from npylens.data.tensors import require_one_size
-from npylens.steps.split import take_splits
-from npylens.steps.step import Context, Stage, Step
+from npylens.steps.dividing import take_splits
+from npylens.steps.step import Context, Stage, Step, ready_to_index
+from npylens.steps.window_edges import crosses_files, edge_notes, edges_of, has_edges, placed
 
 # From this size on, a read for each window beats one scattered read for all.
 _LONG_WINDOW_BYTES = 1 << 14
@@ -24,6 +26,7 @@ _LONG_WINDOW_BYTES = 1 << 14
 class Window(Step):
     """Makes a sample of every `size` rows, `stride` rows apart. No window crosses a split.
 
+    After a Group or GroupByFile, none crosses from one group into the next.
     The `targets` are not cut: they give the row that lies `horizon` after the window's last.
     """
 
@@ -36,6 +39,10 @@ class Window(Step):
     stage = Stage.WINDOW
     repeatable = False
 
+    @property
+    def uncut_columns(self) -> Sequence[str]:
+        return self.targets
+
     def apply(self, data: Dataset, context: Context) -> Dataset:
         if self.size < 1 or self.stride < 1 or self.horizon < 0:
             raise NpylensError("A window and its stride are at least 1 row, and its horizon 0.")
@@ -43,7 +50,8 @@ class Window(Step):
             raise NpylensError(
                 "A horizon moves the target, but there is none. Add " + Remedy("target") + "."
             )
-        for name in data.entries.keys() - set(self.targets):
+        targets = [_combined_into(name, data) for name in self.targets]
+        for name in data.entries.keys() - set(targets):
             if data[name].varying:
                 require_one_size(name, data.entry(name), "be cut into windows")
         reach = self.size - 1 + self.horizon
@@ -54,18 +62,38 @@ class Window(Step):
                     f"A window needs {counted(reach + 1, 'row')}, but {where} has only "
                     f"{len(rows):,}. Choose a shorter window, or give it more rows."
                 )
-        firsts = {
-            name: Counting(range(rows.start, rows.stop - reach, self.stride))
-            for name, rows in data.splits.items()
-        }
-        lasts = {
-            name: Counting(range(rows.start + reach, rows.stop, self.stride))
-            for name, rows in data.splits.items()
-        }
+        data, firsts = self._placed(data, reach, context)
+        lasts = {name: _later(rows, reach) for name, rows in firsts.items()}
         starts = Concatenated(list(firsts.values()))
         entries = {name: self._cut(entry, starts) for name, entry in data.entries.items()}
-        entries |= take_splits(data.select(self.targets), lasts).entries if self.targets else {}
-        return replace(take_splits(data, firsts), entries=entries)
+        entries |= take_splits(data.select(targets), lasts).entries if targets else {}
+        return replace(take_splits(data, firsts), entries=entries, undivided_rows=None)
+
+    def _placed(
+        self, data: Dataset, reach: int, context: Context
+    ) -> tuple[Dataset, dict[str, Column]]:
+        """The first rows of each split's windows, and the data with notes on them."""
+        firsts: dict[str, Column] = {}
+        progress, short_runs, crossing = context.work.progress, 0, False
+        data = ready_to_index(data, len(data)) if has_edges(data) else data
+        for name, rows in data.splits.items():
+            edges = edges_of(data, name, progress) if has_edges(data) else None
+            crossing = crossing or crosses_files(data, name, edges, reach, self.stride, progress)
+            if edges is None:
+                firsts[name] = Counting(range(rows.start, rows.stop - reach, self.stride))
+                continue
+            windows = placed(edges, rows, reach, self.stride)
+            if not len(windows.firsts):
+                where = f" in the split {name}" if data.split_rows else ""
+                raise NpylensError(
+                    f"A window needs {counted(reach + 1, 'row')}, but no more than "
+                    f"{windows.longest_run:,} that belong together follow one another{where}. "
+                    "Choose a shorter window, or save each group's rows together."
+                )
+            firsts[name], short_runs = windows.firsts, short_runs + windows.short_runs
+        for note in edge_notes(data, reach, short_runs, crossing):
+            data = data.noting(note)
+        return data, firsts
 
     def _cut(self, entry: Entry, starts: Column) -> Entry:
         role = entry.role
@@ -84,6 +112,21 @@ class Window(Step):
         arguments = ["--window", str(self.size), "--stride", str(self.stride)]
         arguments += [f"--target={name}" for name in self.targets]
         return arguments + (["--horizon", str(self.horizon)] if self.horizon else [])
+
+
+def _combined_into(name: str, data: Dataset) -> str:
+    """Targets that were combined with one another are one target."""
+    for step in data.steps:
+        for made, parts in step.made_from.items():
+            name = made if name not in data and name in parts else name
+    return name
+
+
+def _later(firsts: Column, reach: int) -> Column:
+    if isinstance(firsts, Counting):
+        numbers = firsts.numbers
+        return Counting(range(numbers.start + reach, numbers.stop + reach, numbers.step))
+    return Mapped(firsts, partial(np.add, reach), (), firsts.dtype)
 
 
 class _Windows(Column):

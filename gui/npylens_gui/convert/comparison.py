@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QHeaderView, QTableWidgetItem, QWidget
 from npylens.app.display.page import Page, Tiling, render_page
 from npylens.app.display.pictures import Look
 from npylens.app.display.scene import Scene
-from npylens.app.drafts.preview import Side, before_and_after
+from npylens.app.drafts.preview import Side, before_and_after, source_names, written_name
 from npylens.base.progress import Progress
+from npylens.base.wording import listed
 from npylens.conversion.plan import Plan
 from npylens_gui.controls import across, down, fixed_table, label, tip
 from npylens_gui.jobs.phrases import problem_text
@@ -23,6 +24,7 @@ from npylens_gui.workspace import Workspace
 _TILE, _CAPTION, _GAP = 64, 22, 10
 _MOST_TILES = 16
 _MOST_ARRAYS = 40
+_MOST_PARTS = 4
 _PAGE_BYTES = 128 << 20
 _RESIZE_MS = 150
 
@@ -106,12 +108,7 @@ class Comparison(QWidget):
             self._show_nothing("Shown once the steps can be applied.")
             return
         room = self.width(), self.devicePixelRatioF()
-        main = (
-            scene.main
-            if scene.main in self._plan.data.entries
-            else self._plan.source.joined_name(scene.main)
-        )
-        work = partial(_compare, self._plan, main, self._workspace.look, *room)
+        work = partial(_compare, self._plan, scene.main, self._workspace.look, *room)
         self._reads.request(work, self._show, lambda e: self._show_nothing(problem_text(e)[0]))
 
     def _show_nothing(self, message: str) -> None:
@@ -137,7 +134,11 @@ def _compare(
 ) -> tuple[Drawn, Drawn, list[tuple[str, ...]]]:
     heaviest = max(plan.data[name].row_bytes for name in plan.data)
     sides = before_and_after(plan, max(1, min(_MOST_TILES, _PAGE_BYTES // max(heaviest, 1))))
-    scenes = [Scene.of(side.data, main, progress) for side in sides]
+    old = main if main in sides[0].data.entries else plan.source.joined_name(main)
+    scenes = [
+        Scene.of(sides[0].data, old, progress),
+        Scene.of(sides[1].data, written_name(plan, main), progress),
+    ]
     # Levels that were set for the source would hide what the steps do to the values.
     look = Look(colour_map=look.colour_map, pairing=look.pairing)
     tile = min(int(_TILE * max(1.6, *(scene.aspect(look) for scene in scenes))), width)
@@ -148,11 +149,21 @@ def _compare(
         for scene, side in zip(scenes, sides, strict=True)
     )
     before, after = (Drawn(s, tiling, page) for s, page in zip(scenes, pages, strict=True))
-    lines: list[tuple[str, ...]] = [
-        (name, *_cells(sides[0], name, progress), *_cells(sides[1], name, progress))
-        for name in list(plan.data.entries)[:_MOST_ARRAYS]
-    ]
+    names = list(plan.data.entries)[:_MOST_ARRAYS]
+    lines = [_line(name, source_names(plan, name), *sides, progress) for name in names]
     return before, after, lines
+
+
+def _line(
+    name: str, olds: list[str], before: Side, after: Side, progress: Progress
+) -> tuple[str, ...]:
+    if len(olds) > 1:
+        firsts = [_cells(before, old, progress)[1] for old in olds[:_MOST_PARTS]]
+        was = listed(olds, _MOST_PARTS), listed(firsts + olds[_MOST_PARTS:], _MOST_PARTS)
+    else:
+        was = _cells(before, olds[0], progress) if olds else ("", "")
+    title = f"{olds[0]} → {name}" if len(olds) == 1 and olds != [name] else name
+    return title, *was, *_cells(after, name, progress)
 
 
 def _cells(side: Side, name: str, progress: Progress) -> tuple[str, str]:

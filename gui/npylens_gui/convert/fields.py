@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from npylens.app.drafts.step_fields import Field, names
-from npylens.steps.rows import quoted_list
+from npylens.app.drafts.field import Field, names
+from npylens.steps.spelling import quoted_list
 from npylens_gui.controls import Choice
 from npylens_gui.icons import icon
 

@@ -33,15 +33,23 @@ IMAGES = pictures(100, 8, 8)
 AWKWARD = ("a, b", ' "c" ', "ü")
 EXAMPLES = [
     npylens.Select(AWKWARD),
+    npylens.Relabel("y", {"a: b": "c, d", 1: ' "e"'}),
     npylens.RowRange(None, -5),
     npylens.Keep("y", AWKWARD),
+    npylens.Where("age >= 18"),
     npylens.LeaveOut((1, 204, 1204)),
     npylens.Drop(("leak", "constant"), ("x=/a,b.npy::0",)),
+    npylens.Sample(1.0),
+    npylens.Group("patient"),
+    npylens.GroupByFile(),
     npylens.Split({"train": 0.75, "val": 0.25}, "y"),
+    npylens.Fold(2, 5, "y"),
     npylens.Balance("y", 3),
     npylens.Window(9600, 100, ("y",), 2),
     npylens.Fitted("/earlier"),
+    npylens.Combine("x", AWKWARD),
     npylens.Pad("x", (20, 4)),
+    npylens.Crop(4, 6),
     npylens.Reshape("x", (96, 100, -1)),
     npylens.Transpose("x", (1, 2, 0)),
     npylens.FlipChannels("x"),
@@ -52,6 +60,7 @@ EXAMPLES = [
     npylens.OneHot("y"),
     npylens.Cast("x", "uint8"),
     npylens.Shuffle(),
+    npylens.Rename({"a=b": "ü, c", "x": "y"}),
 ]
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from npylens.app.drafts.field import Kind
 from npylens.app.drafts.presets import Subject
-from npylens.app.drafts.step_fields import KINDS, Kind
+from npylens.app.drafts.step_fields import KINDS
 from npylens.base.errors import NpylensError
 from npylens.conversion.recipe import Recipe
 from npylens.formats.writing import Output

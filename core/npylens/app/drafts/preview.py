@@ -1,6 +1,7 @@
 """Plans a recipe again and again while it is being edited, and shows what it does to real rows."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from npylens.data.varying import form_text, shaped_like
 from npylens.formats.manifest import journal_path
 from npylens.steps import apply_steps
 from npylens.steps.rows import LeaveOut
+from npylens.steps.selecting import selection_for
 from npylens.steps.step import Stage, Step
 
 _RANGE_BYTES = 32 << 20
@@ -31,6 +33,7 @@ class Previewer:
     def plan(self, recipe: Recipe, opened: Dataset, work: Work) -> Plan:
         early = [step for step in recipe.steps if step.stage <= Stage.ROWS]
         slow = any(step.scans for step in early)
+        slow = slow and not _selects_for_others(recipe.steps, opened)
         # An unfinished job is compared with the recipe, which must then be the whole one.
         if not slow or journal_path(Path(recipe.output.path)).exists():
             return make_plan(recipe, work, opened, preview=True)
@@ -40,6 +43,28 @@ class Previewer:
         rest = (LeaveOut(()), *(step for step in recipe.steps if step not in early))
         plan = make_plan(replace(recipe, steps=rest), work, self._known[2], preview=True)
         return replace(plan, recipe=recipe.anchored(), source=opened)
+
+
+def _selects_for_others(steps: Sequence[Step], opened: Dataset) -> bool:
+    """Then the first steps cannot be applied without the later ones."""
+    selects = (step for step in steps if step.kept_columns)
+    return any(selection_for(step, steps, opened) != ([*step.kept_columns], []) for step in selects)
+
+
+def source_names(plan: Plan, name: str) -> list[str]:
+    """The columns of the source that a written column is made from."""
+    names = [name]
+    for step in reversed(plan.data.steps):
+        names = [part for each in names for part in step.made_from.get(each, (each,))]
+    # The fields of a record are written as columns of their own, under other names.
+    return [each for each in names if each in plan.source]
+
+
+def written_name(plan: Plan, name: str) -> str:
+    """What becomes of a column of the source."""
+    wanted = plan.source.joined_name(name)
+    made = (new for new in plan.data if {name, wanted} & set(source_names(plan, new)))
+    return next(made, wanted)
 
 
 @dataclass(frozen=True)
@@ -70,7 +95,6 @@ def before_and_after(plan: Plan, count: int) -> tuple[Side, Side]:
     split, first = next(iter(plan.data.splits.items()))
     rows = np.arange(min(count, len(first if plan.source.members else plan.data)))
     after = plan.data.select([n for n, e in plan.data.entries.items() if split not in e.absent])
-    # The fields of a record are written as columns of their own, under other names.
-    names = [name for name in after if name in plan.source]
+    names = list(dict.fromkeys(old for name in after for old in source_names(plan, name)))
     before = (plan.source.select(names) if names else plan.source).joined()
     return Side(before, after.source_rows.read(rows)), Side(after, rows)

@@ -1,124 +1,70 @@
-"""Each step as a form: its title, its fields, and how their texts are read."""
+"""Each step as a form: its title, its fields, and what is usual in them."""
 
-import csv
-import math
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal, get_args
+from dataclasses import replace
+from typing import Any, get_args
 
+from npylens.app.drafts.field import (
+    Field,
+    Kind,
+    Usual,
+    class_pairs,
+    count_or_share,
+    fractions,
+    name_pairs,
+    names,
+    number,
+    row_numbers,
+    whole_number,
+    whole_numbers,
+)
 from npylens.app.drafts.presets import Subject, usual_method
-from npylens.base.errors import NpylensError
+from npylens.data.framing import picture_size
 from npylens.health.finding import DROPPABLE
-from npylens.health.finding import KINDS as FINDINGS
 from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
 from npylens.steps.cast import Cast
+from npylens.steps.combine import Combine
+from npylens.steps.crop import Crop
 from npylens.steps.encode import Encode, OneHot
 from npylens.steps.fitted import Fitted
+from npylens.steps.groups import Group, GroupByFile
 from npylens.steps.pad import Pad
-from npylens.steps.rows import Drop, Keep, LeaveOut, RowRange, Select, quoted_list
+from npylens.steps.relabel import Relabel
+from npylens.steps.rename import Rename
+from npylens.steps.rows import Drop, Keep, LeaveOut, RowRange, Select
+from npylens.steps.sample import Sample
 from npylens.steps.scale import FLOAT_DTYPES, Divide, Method, Normalise
-from npylens.steps.split import Balance, Shuffle, Split
+from npylens.steps.spelling import quoted_list
+from npylens.steps.split import Balance, Fold, Shuffle, Split
 from npylens.steps.step import Step, joined
+from npylens.steps.where import Where
 from npylens.steps.windows import Window
 
-Usual = Callable[[Subject], str]
-_UNSAID = {("stride", "1"), ("horizon", "0")}
+_GROUP_NAME = re.compile(r"group|patient|subject|user|session|speaker|(^|_)(id|run)$", re.I)
 _DTYPES = "uint8 int8 uint16 int16 uint32 int32 uint64 int64 bool float16 float32 float64 complex64"
 
 
-@dataclass(frozen=True)
-class Field:
-    name: str
-    label: str
-    read: Callable[[str], Any] = str
-    example: str = ""
-    usual: Usual = lambda _: ""
-    summary: str = "{}"
-    control: Literal["text", "one", "several", "folder", "files"] = "text"
-    options: Sequence[str] | None = None
-    """What "one" and "several" choose from. None stands for the columns."""
-    empty: str = ""
-    """What an empty text means. Without this, the field must be filled in."""
-
-    def caption(self, option: str) -> str:
-        return FINDINGS.get(option, option) if self.options is DROPPABLE else option
-
-    def brief(self, text: str) -> str:
-        """For the step's line in a list. What is as usual goes without saying."""
-        if not text or (self.name, text) in _UNSAID:
-            return ""
-        if self.options is DROPPABLE:
-            text = ", ".join(map(self.caption, names(text)))
-        return self.summary.format(text)
-
-    def value(self, text: str) -> Any:
-        if not text.strip():
-            if not self.empty:
-                example = f", as in {self.example}" if self.example else ""
-                raise NpylensError(f"“{self.label}” is empty. Fill it in{example}.")
-            return () if self.read is names else None
-        try:
-            return self.read(text)
-        except (ValueError, csv.Error):
-            raise NpylensError(
-                f"“{text}” cannot be read as “{self.label}”. Write it as in {self.example}."
-            ) from None
-
-    def text(self, value: Any) -> str:
-        if value is None:
-            return ""
-        if self.read is _fractions:
-            return ", ".join(f"{name}={share}" for name, share in value.items())
-        if self.read in (names, _integers, _row_numbers):
-            return ", ".join(quoted_list([str(item)]) for item in value)
-        return str(value).removesuffix(".0") if self.read is _number else str(value)
+def _single_values(subject: Subject) -> list[str]:
+    return [name for name in subject.shown if subject.shown[name].row_shape in ((), (1,))]
 
 
-@dataclass(frozen=True)
-class Kind:
-    title: str
-    purpose: str
-    fields: tuple[Field, ...] = ()
+def _likely_group(subject: Subject) -> str:
+    singles = _single_values(subject)
+    return next((name for name in singles if _GROUP_NAME.search(name)), "")
 
 
-def names(text: str) -> tuple[str, ...]:
-    """The reverse of `quoted_list`."""
-    return tuple(next(csv.reader([text.strip()], skipinitialspace=True), ()))
+def _number_columns(subject: Subject) -> str:
+    """Those of a table, without what looks like its labels and ids."""
+    shown, others = subject.shown, (_first_class(subject), _likely_group(subject))
+    singles = (name for name in _single_values(subject) if name not in others)
+    return quoted_list([name for name in singles if shown[name].dtype.kind in "biuf"])
 
 
-def _integer(text: str) -> int:
-    """Takes 9,600 as the window shows it, but not 1,5."""
-    grouped = re.fullmatch(r"\s*-?\d{1,3}(,\d{3})+\s*", text)
-    value = int(text.replace(",", "") if grouped else text)
-    if abs(value) >= 1 << 63:
-        raise ValueError(text)
-    return value
-
-
-def _integers(text: str) -> tuple[int, ...]:
-    return tuple(map(_integer, re.split(r"\s*[,x×]\s*|\s+", text.strip("()[], "))))
-
-
-def _row_numbers(text: str) -> tuple[int, ...]:
-    """1,204 is how the window shows one row, and how the command line lists two."""
-    if re.search(r"\d,\d{3}(?!\d)", text):
-        raise ValueError(text)
-    return _integers(text)
-
-
-def _number(text: str) -> float:
-    if not math.isfinite(value := float(text)):
-        raise ValueError(text)
-    return value
-
-
-def _fractions(text: str) -> dict[str, float]:
-    pairs = [part.split("=") for part in text.strip(", ").split(",")]
-    shares = {name.strip(): _number(share) for name, share in pairs}
-    if len(shares) < len(pairs):
-        raise ValueError(text)
-    return shares
+def _shorter_side(subject: Subject) -> str:
+    entry = subject.shown.entry(subject.main)
+    if not entry.role.pictorial or entry.role.single:
+        return ""
+    return str(min((side for side in picture_size(entry.column, entry.role) if side), default=""))
 
 
 def _first_class(subject: Subject) -> str:
@@ -145,15 +91,16 @@ def _always(text: str) -> Usual:
 
 
 def _whole(name: str, label: str, example: str, summary: str, **more: Any) -> Field:
-    return Field(name, label, _integer, example, summary=summary, **more)
+    return Field(name, label, whole_number, example, summary=summary, **more)
 
 
 _ARRAY = Field("column", "Array", usual=lambda subject: subject.main, control="one")
 _CLASSES = replace(_ARRAY, usual=lambda subject: _first_class(subject) or subject.main)
 _RESULT = Field("dtype", "Result", str, "", _always("float32"), "as {}", "one", FLOAT_DTYPES)
 _OF_SPLIT = Field("split", "Of split", summary="of {}", empty="Training")
+_STRATIFY = Field("stratify", "Stratify by", summary="by {}", control="one", empty="Nothing")
 SEED = _whole("seed", "Seed", "0", "{}")
-DIVISOR = Field("by", "Divide by", _number, "255", _always("255"), "by {}")
+DIVISOR = Field("by", "Divide by", number, "255", _always("255"), "by {}")
 
 KINDS: dict[type[Step], Kind] = {
     Select: Kind(
@@ -164,6 +111,11 @@ KINDS: dict[type[Step], Kind] = {
                 "columns", "Arrays", names, "", lambda s: quoted_list([*s.shown]), "{}", "several"
             ),
         ),
+    ),
+    Relabel: Kind(
+        "Relabel classes",
+        "Changes each class before a colon to the one after it. That renames or merges them.",
+        (_CLASSES, Field("classes", "Changes", class_pairs, "cat:pet, dog:pet")),
     ),
     RowRange: Kind(
         "Range of rows",
@@ -178,10 +130,15 @@ KINDS: dict[type[Step], Kind] = {
         "Keeps the rows of these classes, by value or by name.",
         (_CLASSES, Field("values", "Classes", names, "0, 1", summary="= {}")),
     ),
+    Where: Kind(
+        "Keep rows where",
+        "Compares an array with a value or another array, by ==, !=, <, <=, > or >=.",
+        (Field("condition", "Condition", example="age >= 18"),),
+    ),
     LeaveOut: Kind(
         "Leave out rows",
         "Drops rows by number. You can also mark them in the gallery, with X.",
-        (Field("rows", "Rows", _row_numbers, "3, 17, 1204"), _OF_SPLIT),
+        (Field("rows", "Rows", row_numbers, "3, 17, 1204"), _OF_SPLIT),
     ),
     Drop: Kind(
         "Drop findings",
@@ -193,6 +150,20 @@ KINDS: dict[type[Step], Kind] = {
             Field("against", "Test set", names, "", summary="", control="files", empty="For leaks"),
         ),
     ),
+    Sample: Kind(
+        "Sample",
+        "Keeps random rows of each split: a number of them, or a share.",
+        (Field("size", "Rows or share", count_or_share, "1000, 0.1 or 10%", _always("0.1")),),
+    ),
+    Group: Kind(
+        "Group by array",
+        "Rows with one value go to one split or fold, and no window holds two values.",
+        (replace(_ARRAY, usual=_likely_group),),
+    ),
+    GroupByFile: Kind(
+        "Group by file",
+        "The rows of one file go to one split or fold, and no window runs into the next file.",
+    ),
     Split: Kind(
         "Split",
         "Divides the rows at random, or in order if windows are cut.",
@@ -200,11 +171,20 @@ KINDS: dict[type[Step], Kind] = {
             Field(
                 "fractions",
                 "Shares",
-                _fractions,
+                fractions,
                 "train=0.8, val=0.2",
                 _always("train=0.8, val=0.1, test=0.1"),
             ),
-            Field("stratify", "Stratify by", summary="by {}", control="one", empty="Nothing"),
+            _STRATIFY,
+        ),
+    ),
+    Fold: Kind(
+        "Fold",
+        "For cross-validation: makes one fold the split val, and the others train.",
+        (
+            _whole("fold", "Fold", "1", "{}", usual=_always("1")),
+            _whole("folds", "Of", "5", "of {}", usual=_always("5")),
+            _STRATIFY,
         ),
     ),
     Balance: Kind(
@@ -227,20 +207,37 @@ KINDS: dict[type[Step], Kind] = {
         "Scales and encodes as an earlier output did, with its numbers.",
         (Field("output", "Output", control="folder"),),
     ),
+    Combine: Kind(
+        "Combine",
+        "Replaces these arrays by one vector a row.",
+        (
+            Field("column", "Name", example="features", usual=_always("features")),
+            Field("parts", "Arrays", names, "", _number_columns, "= {}", "several"),
+        ),
+    ),
     Pad: Kind(
         "Pad",
         "Fills each row up to one shape with zeros, and cuts longer ones.",
-        (_ARRAY, Field("shape", "Row shape", _integers, "20, 4", _largest_shape, "to {}")),
+        (_ARRAY, Field("shape", "Row shape", whole_numbers, "20, 4", _largest_shape, "to {}")),
+    ),
+    Crop: Kind(
+        "Crop",
+        "Keeps the centre of pictures and masks alike.",
+        (
+            _whole("height", "Height", "224", "{}", usual=_shorter_side),
+            _whole("width", "Width", "224", "× {}", usual=_shorter_side),
+            Field("column", "Only", summary="of {}", control="one", empty="All pictures"),
+        ),
     ),
     Reshape: Kind(
         "Reshape",
         "Gives each row a new shape. One length may be -1.",
-        (_ARRAY, Field("shape", "Row shape", _integers, "28, 28, 1", _always("-1"), "to {}")),
+        (_ARRAY, Field("shape", "Row shape", whole_numbers, "28, 28, 1", _always("-1"), "to {}")),
     ),
     Transpose: Kind(
         "Transpose",
         "Reorders a row's axes. 1,2,0 moves the channels to the end.",
-        (_ARRAY, Field("axes", "Axes", _integers, "1, 2, 0", _channels_last)),
+        (_ARRAY, Field("axes", "Axes", whole_numbers, "1, 2, 0", _channels_last)),
     ),
     FlipChannels: Kind("Flip channels", "Turns BGR into RGB, or back.", (_ARRAY,)),
     PickChannel: Kind(
@@ -272,4 +269,9 @@ KINDS: dict[type[Step], Kind] = {
         (_ARRAY, replace(_RESULT, options=_DTYPES.split())),
     ),
     Shuffle: Kind("Shuffle", "Puts all rows of each split in random order, by the seed."),
+    Rename: Kind(
+        "Rename",
+        "Writes arrays under other names. All other steps use the old ones.",
+        (Field("names", "Old=new", name_pairs, "x=image, y=label"),),
+    ),
 }
