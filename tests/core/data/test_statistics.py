@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from npylens.base.threads import Threads, Work
 from npylens.data import statistics as stats
 from npylens.data.column import InMemory
-from support import cli, pictures, saved
+from support import cli, pictures, refusal, saved
 
 
 @given(
@@ -29,10 +29,29 @@ def test_figures_match_numpy_overall_and_per_channel(dtype, grid):
         assert (figures.min, figures.max) == (finite.min(), finite.max())
         assert (figures.mean, figures.std) == pytest.approx((finite.mean(), finite.std()), 1e-12)
         assert (figures.nan, figures.inf) == (np.isnan(part).sum(), np.isinf(part).sum())
-    counts, edges = stats.histogram(column, moments, Work())
-    expected = np.histogram(values[np.isfinite(values)].astype("f8"), edges)[0]
-    assert counts.sum() == expected.sum()
-    assert abs(counts.cumsum() - expected.cumsum()).max() <= expected.max() * (dtype[0] == "f")
+
+
+@given(st.sampled_from(["?", "u1", "i1", "u2", "i8", "f2", "f4", "f8"]), st.integers(0, 1000))
+def test_each_bin_counts_the_values_between_its_edges(dtype, seed):
+    random = np.random.default_rng(seed)
+    values = random.gamma(1, 10 ** random.uniform(0, 3), (300, 3)).round(2)
+    values = (
+        values > 1 if dtype == "?" else values.astype("i8" if "f" not in dtype else "f8")
+    ).astype(dtype)
+    column = InMemory(values)
+    counts, edges = stats.histogram(column, stats.measure(column, (1, 3, 1), Work()), Work())
+    assert counts.sum() == values.size
+    # Rounding may put a value that lies on an edge on either side of it, and no other.
+    ordered, slack = np.sort(values.astype("f8"), axis=None), 1e-9 * (edges[1] - edges[0])
+    below = np.append(0, counts.cumsum())
+    assert (np.searchsorted(ordered, edges - slack) <= below).all()
+    assert (below <= np.searchsorted(ordered, edges + slack, side="right")).all()
+
+
+def test_missing_dates_are_counted_and_never_become_numbers_silently():
+    files = saved(t=np.array(["2020-01-01", "NaT", "2020-01-03"], "M8[ns]"))
+    assert json.loads(cli("stats", *files, "--json")[0])["columns"]["t"]["nan"] == 1
+    assert "NaT" in refusal("convert", *files, "--dtype", "t=int64", "-o", "out.npy")
 
 
 def test_the_result_does_not_depend_on_the_number_of_workers(monkeypatch):
