@@ -173,7 +173,7 @@ def photos_to_npy() -> None:
     with workplace() as folder:
         archive, out = pack_photos(folder / "a.zip", jpegs(ROW[0]), count), folder / "out"
         race(f"A zip of {count:,} JPEGs to .npy", partial(photo_loop, archive, out), archive, out)
-        assert np.load(out / "image.npy", mmap_mode="r").shape == (count, *ROW)
+        assert np.load(out / "photos.npy", mmap_mode="r").shape == (count, *ROW)
 
 
 def write_table(path: Path, blocks: int) -> Path:

@@ -55,6 +55,10 @@ def browsing() -> Iterator[None]:
         _browsing.reset(token)
 
 
+def is_browsing() -> bool:
+    return _browsing.get()
+
+
 @contextmanager
 def mapped() -> Iterator[None]:
     """Within this, the calling thread gathers scattered rows through memory maps."""
@@ -75,6 +79,10 @@ class File:
     identity: Identity | None = None
     machine: str = field(default=MACHINE, compare=False, repr=False)
     """Where the identity was taken. A Dask worker elsewhere may see other numbers."""
+
+    def __hash__(self) -> int:
+        """Every read looks it up, and a string keeps its hash."""
+        return hash(self.path)
 
     @staticmethod
     def at(path: str | os.PathLike[str]) -> "File":

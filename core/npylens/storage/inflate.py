@@ -12,7 +12,7 @@ from zlib_ng import zlib_ng
 
 from npylens.base.errors import BadValue
 from npylens.base.progress import Progress
-from npylens.storage.files import File, Piece
+from npylens.storage.files import File, Piece, is_browsing
 
 _WINDOW_BITS = {"zip": -15, "gzip": 31, "zlib": 15}
 # A saved place holds about 40 kB of state, and up to one step of input.
@@ -20,7 +20,9 @@ _INPUT_STEP = 1 << 15
 _OUTPUT_STEP = 1 << 18
 _CANCEL_STEP = 1 << 24
 _PADDING_BYTES = 10240
-_MOST_CHECKPOINTS = 640
+# A pass in order keeps few. Once there is browsing or much jumping, the gaps are filled in.
+_FEW_CHECKPOINTS, _MOST_CHECKPOINTS = 64, 640
+_PASSES_BEFORE_FILLING = 4
 _MOST_RECENT = 32
 
 
@@ -44,6 +46,28 @@ class _Trail:
     spacing: int = _OUTPUT_STEP
     skipped_bytes: int = 0
 
+    def after(self, position: int) -> int:
+        return bisect_right(self.places, position, key=lambda place: place.position)
+
+    def has_gap_at(self, position: int) -> bool:
+        index = self.after(position)
+        before = self.places[index - 1].position if index else 0
+        ahead = self.places[index : index + 1]
+        clear = all(place.position - position >= self.spacing for place in ahead)
+        return clear and position - before >= self.spacing
+
+    def thin(self) -> None:
+        self.spacing *= 2
+        places, self.places = self.places, []
+        for place in places:
+            if self.has_gap_at(place.position):
+                self.places.append(place)
+
+    @property
+    def jumps_much(self) -> bool:
+        furthest = self.places[-1].position if self.places else self.spacing
+        return self.skipped_bytes > _PASSES_BEFORE_FILLING * furthest
+
 
 class _Places:
     """Saved places of all streams. They belong to the process, so they outlive a pickled column."""
@@ -55,18 +79,22 @@ class _Places:
         self._lock = threading.Lock()
         self._trails: OrderedDict[Inflated, _Trail] = OrderedDict()
         self._recent: OrderedDict[tuple[Inflated, int], _Place] = OrderedDict()
-        self._count = 0
+        self._count, self._jumping = 0, False
 
     def before(self, stream: "Inflated", position: int) -> _Place | None:
         with self._lock:
             near = [p for (s, at), p in self._recent.items() if at <= position and s == stream]
             if trail := self._trails.get(stream):
                 self._trails.move_to_end(stream)
-                index = bisect_right(trail.places, position, key=lambda place: place.position)
+                index = trail.after(position)
                 near += trail.places[max(index - 1, 0) : index]
             nearest = max(near, key=lambda place: place.position, default=None)
             if trail:
                 trail.skipped_bytes += position - (nearest.position if nearest else 0)
+            if not self._jumping and (is_browsing() or (trail and trail.jumps_much)):
+                self._jumping = True
+                for each in self._trails.values():
+                    each.spacing = max(_OUTPUT_STEP, each.spacing // 8)
         return nearest
 
     def skipped_bytes(self, stream: "Inflated") -> int:
@@ -75,20 +103,20 @@ class _Places:
     def pass_by(self, stream: "Inflated", place: _Place) -> None:
         with self._lock:
             trail = self._trails.get(stream) or _Trail()
-            last = trail.places[-1].position if trail.places else 0
-            if place.position < last + trail.spacing:
+            if not trail.has_gap_at(place.position):
                 return
             self._trails[stream] = trail
-            trail.places.append(place.copy())
+            trail.places.insert(trail.after(place.position), place.copy())
             self._count += 1
-            if self._count > _MOST_CHECKPOINTS:
+            while self._count > (_MOST_CHECKPOINTS if self._jumping else _FEW_CHECKPOINTS):
                 self._thin()
 
     def _thin(self) -> None:
         trail = max(self._trails.values(), key=lambda trail: len(trail.places))
         if len(trail.places) > 2:
-            self._count -= len(trail.places[::2])
-            trail.places, trail.spacing = trail.places[1::2], 2 * trail.spacing
+            self._count -= len(trail.places)
+            trail.thin()
+            self._count += len(trail.places)
         else:
             self._count -= len(self._trails.popitem(last=False)[1].places)
 

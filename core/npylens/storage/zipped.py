@@ -24,6 +24,7 @@ _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _SMALL_BYTES = 1 << 20
 _LARGEST_AT_ONCE = 64 << 20
 _HEAD_BYTES = 1 << 15
+_USUAL_HEADER_BYTES = 256
 
 
 class _ListStream:
@@ -69,13 +70,25 @@ class Zipped:
     def start(self) -> int:
         """Of its bytes in the archive. Only the member's own header tells."""
         if not self._start:
-            header = self.file.read(self._header, _LOCAL_HEADER.size).ljust(_LOCAL_HEADER.size)
-            magic, name_bytes, extra_bytes = _LOCAL_HEADER.unpack(header)
-            start = self._header + len(header) + name_bytes + extra_bytes
-            if magic != b"PK\3\4" or start + self.packed > self.file.size:
-                raise self._damaged("its header is missing or wrong")
-            self._start = start
+            self._find_start(self.file.read(self._header, _LOCAL_HEADER.size))
         return self._start
+
+    def _find_start(self, header: bytes) -> None:
+        magic, name_bytes, extra_bytes = _LOCAL_HEADER.unpack_from(header.ljust(_LOCAL_HEADER.size))
+        start = self._header + _LOCAL_HEADER.size + name_bytes + extra_bytes
+        if magic != b"PK\3\4" or start + self.packed > self.file.size:
+            raise self._damaged("its header is missing or wrong")
+        self._start = start
+
+    def _first_packed(self, count: int) -> bytes:
+        """The first read takes the member's header along, which saves one for each picture."""
+        if not self._start and count <= _HEAD_BYTES:
+            both = self.file.read(self._header, _USUAL_HEADER_BYTES + count)
+            self._find_start(both)
+            data = both[self._start - self._header :][:count]
+            if len(data) == count:
+                return data
+        return self.file.read(self.start, count)
 
     def read_pieces(self, pieces: Iterable[Piece]) -> None:
         if self.size > _LARGEST_AT_ONCE and not self.deflated:
@@ -95,6 +108,8 @@ class Zipped:
             buffer[:] = memoryview(self.whole())[offset:end]
         elif self.deflated and early:
             buffer[:] = self._head(end)[offset:]
+        elif early and not offset:
+            buffer[:] = self._first_packed(end)
         elif small or early:
             self.file.read_pieces([(self.start + offset, buffer)])
         else:
@@ -120,7 +135,7 @@ class Zipped:
     def whole(self) -> bytes:
         if self.packed > 2 * self.size + _HEAD_BYTES:
             raise self._damaged("its sizes are wrong")
-        data = self.file.read(self.start, self.packed)
+        data = self._first_packed(self.packed)
         if self.deflated:
             data = self._inflate(data, self.size + 1)
         if len(data) != self.size or zlib_ng.crc32(data) != self.crc:
@@ -129,7 +144,7 @@ class Zipped:
         return data
 
     def _head(self, count: int) -> bytes:
-        head = self._inflate(self.file.read(self.start, min(count + 1024, self.packed)), count or 1)
+        head = self._inflate(self._first_packed(min(count + 1024, self.packed)), count or 1)
         if len(head) < count:
             rest = bytearray(count)
             self._in_parts().read_pieces([(0, memoryview(rest))])

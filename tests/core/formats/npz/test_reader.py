@@ -13,6 +13,7 @@ from core.inputs import cut, flip, notes, only, opened, refusal, shapes
 from npylens.base.chunking import chunks
 from npylens.base.errors import NpylensError
 from npylens.storage import cache, inflate, unpacking
+from npylens.storage.files import browsing
 from support import assert_same, pictures
 
 
@@ -49,7 +50,7 @@ def test_paging_back_inflates_little_and_keeps_few_checkpoints(monkeypatch):
     values = np.repeat(pictures(4000, 50), 100, axis=1)
     np.savez_compressed("a.npz", x=values)
     inflate._places.reset()
-    monkeypatch.setattr(inflate, "_MOST_CHECKPOINTS", 20)
+    monkeypatch.setattr(inflate, "_FEW_CHECKPOINTS", 20)
     column = opened("a.npz")["x"]
     assert_same(column[-5:], values[-5:])
     assert sum(len(trail.places) for trail in inflate._places._trails.values()) <= 20
@@ -59,6 +60,23 @@ def test_paging_back_inflates_little_and_keeps_few_checkpoints(monkeypatch):
     )
     assert_same(column[3500:3510], values[3500:3510])
     assert sum(map(len, inflated)) < values.nbytes / 8
+
+
+def test_browsing_fills_in_the_few_checkpoints_of_a_pass(monkeypatch):
+    values = np.repeat(pictures(4000, 50), 100, axis=1)
+    np.savez_compressed("a.npz", x=values)
+    inflate._places.reset()
+    monkeypatch.setattr(inflate, "_FEW_CHECKPOINTS", 4)
+    column = opened("a.npz")["x"]
+    column[:]
+    (trail,) = inflate._places._trails.values()
+    assert len(trail.places) <= 4
+    row = trail.places[1].position // values[0].nbytes - 20
+    with browsing():
+        column[row : row + 5]
+        skipped = trail.skipped_bytes
+        assert_same(column[row - 10 : row - 5], values[row - 10 : row - 5])
+    assert trail.skipped_bytes - skipped < skipped / 3
 
 
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
