@@ -9,9 +9,9 @@ from npylens.base import limits
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import PICTURE_SUFFIXES
 from npylens.formats import archive, npz, picture
-from npylens.formats.foreign import HEAD_BYTES
+from npylens.formats.foreign import HEAD_BYTES, foreign_refusal
 from npylens.formats.found import Group, Opening, Probe
-from npylens.formats.readers import probe, probe_folder, probe_of
+from npylens.formats.readers import UNKNOWN, probe, probe_folder, probe_of
 from npylens.opening.walking import check_count
 from npylens.storage.files import File
 
@@ -64,6 +64,17 @@ def unwrapped(found: Probe, opening: Opening) -> Probe:
         inner: File = found.reader.unwrap.load()(found.file, opening)
         found = probe_of(inner, inner.read(0, HEAD_BYTES))
     return found
+
+
+def is_broken_archive(found: Probe) -> bool:
+    return found.reader is UNKNOWN and bool(archive.NAME.search(found.file.path))
+
+
+def broken_archive(file: File) -> NpylensError:
+    return foreign_refusal(file) or NpylensError(
+        f"{file.path} does not begin as an archive does: it is damaged, an unfinished download, or "
+        "one part of a split archive. Download it again, or unpack it."
+    )
 
 
 def as_npz(found: Probe) -> Probe:

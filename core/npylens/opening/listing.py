@@ -1,17 +1,27 @@
 """Turns paths, folders and patterns into files of known kinds."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import NUMBER, PICTURE_SUFFIXES, speaks_of_labels
 from npylens.base.wording import counted, listed
 from npylens.data.note import Note
-from npylens.formats import picture
+from npylens.formats import archive, picture
 from npylens.formats.found import Opening, Probe
 from npylens.formats.readers import READERS, UNKNOWN, probe_folder
-from npylens.opening.archives import as_npz, enter, enter_along, probe_anywhere, unwrapped
+from npylens.opening.archives import (
+    as_npz,
+    broken_archive,
+    enter,
+    enter_along,
+    is_broken_archive,
+    probe_anywhere,
+    unwrapped,
+)
 from npylens.opening.folders.texts import may_be_label_files
+from npylens.opening.source import NUMBER_RANGE
 from npylens.opening.walking import Walk, check_count, split_pattern
 
 _BATCH = 256
@@ -46,9 +56,9 @@ def list_folder(folder: str, opening: Opening) -> list[Probe]:
     others += extras
     # On disk, a table may be all that is wanted of a folder with downloads in it.
     packed = folder in opening.archives.folders
-    if all(packed and found.reader.tabular for found in probes):
+    if all((packed or opening.options.id) and found.reader.tabular for found in probes):
         rest = probe_all([path for path in others if not walk.tree.is_folder(path)], opening)
-        archives = {found.file.path: found for found in rest if found.reader.files_in}
+        archives = {f.file.path: f for f in rest if f.reader.files_in or is_broken_archive(f)}
         probes += unpacked(list(archives.values()), opening)
         others = [path for path in others if path not in archives]
     return _required(probes, others, folder, opening)
@@ -59,6 +69,8 @@ def unpacked(probes: list[Probe], opening: Opening) -> list[Probe]:
     result = []
     for found in probes:
         found = unwrapped(found, opening)
+        if is_broken_archive(found) and not opening.options.raw:
+            raise broken_archive(found.file)
         if not is_archive(found, opening):
             result.append(found)
         elif enter(found, opening):
@@ -98,6 +110,8 @@ def _without_extras(probes: list[Probe]) -> tuple[list[Probe], list[str]]:
 
 
 def list_pattern(pattern: str, opening: Opening) -> list[Probe]:
+    if span := NUMBER_RANGE.search(pattern):
+        return probe_all(_in_range(pattern, span), opening)
     root, steps = split_pattern(pattern)
     enter_along(os.path.join(root, "*"), opening)
     walk = Walk(root, opening.progress, opening.archives)
@@ -108,6 +122,16 @@ def list_pattern(pattern: str, opening: Opening) -> list[Probe]:
     _note_outputs(walk, opening)
     kept, others = sift(probes, opening)
     return _required(kept, others, pattern, opening) if kept or not probes else probes
+
+
+def _in_range(pattern: str, span: re.Match[str]) -> list[str]:
+    """Each must be there, unlike the matches of a glob."""
+    numbers = range(int(span[1]), int(span[2]) + 1)
+    if not numbers:
+        raise NpylensError(f"The range in {pattern} is empty. Put the lower number first.")
+    check_count(len(numbers), pattern)
+    before, after, digits = pattern[: span.start()], pattern[span.end() :], len(span[1])
+    return [os.path.abspath(f"{before}{number:0{digits}}{after}") for number in numbers]
 
 
 def _note_outputs(walk: Walk, opening: Opening) -> None:
@@ -173,5 +197,7 @@ def _required(probes: list[Probe], others: list[str], place: str, opening: Openi
         )
     if others:
         text = f"{counted(len(others), 'other item')} in {place} left out: {names}."
+        if any(map(archive.NAME.search, others)) and all(found.reader.tabular for found in probes):
+            text += " To read an archive too, open it by its name."
         opening.notes.append(Note(text, details=tuple(sorted(others))))
     return probes

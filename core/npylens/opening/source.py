@@ -2,7 +2,11 @@
 
 import glob
 import os
+import re
 from dataclasses import dataclass, replace
+
+NUMBER_RANGE = re.compile(r"\{([0-9]{1,12})\.\.([0-9]{1,12})\}(?=[^/\\*?[]*$)")
+"""As in `train-{000000..000146}.tar`, which is how sets of shards are published."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,8 @@ class Source:
 
     @property
     def is_pattern(self) -> bool:
-        return any(mark in self.path for mark in "*?[") and not os.path.lexists(self.path)
+        marked = any(mark in self.path for mark in "*?[") or bool(NUMBER_RANGE.search(self.path))
+        return marked and not os.path.lexists(self.path)
 
     def anchored(self, folder: str = "") -> "Source":
         """With a path that no longer depends on the working folder."""

@@ -10,6 +10,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import npylens
+from core.archive_files import KINDS, pack, png
+from core.archive_files import npy as npy_bytes
 from npylens.base.errors import Cancelled
 from npylens.base.progress import Progress
 from npylens.base.threads import Work
@@ -153,3 +155,15 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
         assert f"scheduler at {address}" in refusal(
             "convert", "x.npy", "-o", "o", "--scheduler", address
         )
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_workers_read_archives_and_shards_in_place(client, kind):
+    images = pictures(30, 9, 8, 3)
+    members = {f"photos/{row}.png": png(image) for row, image in enumerate(images)}
+    pack(kind, members | {"array": npy_bytes(images)})
+    remote = {"scheduler": client.scheduler.address, "overwrite": True}
+    for inside in "photos", "array":
+        npylens.convert({"x": f"{kind}/{inside}"}, "shards", to="webdataset", shards=3, **remote)
+        npylens.convert("shards", "out", **remote)
+        assert_same(np.load("out/x.npy"), images)

@@ -7,6 +7,7 @@ from npylens.formats.found import Reader
 from npylens.storage.files import File
 
 ENDING = re.compile(r"\.(zip|tar(\.gz)?|tgz)(?![^\W_])", re.IGNORECASE)
+NAME = re.compile(r"\.(zip|tar(\.gz)?|tgz)$", re.IGNORECASE)
 _GZIP = b"\x1f\x8b\x08"
 _COMPRESSED_DATA = re.compile(r"\.(npy|csv|tsv)\.gz$", re.IGNORECASE)
 _TAR_NAME = re.compile(r"\.(tar|tar\.gz|tgz)$", re.IGNORECASE)
@@ -56,5 +57,6 @@ GZIP = Reader(
     ("*.npy.gz", "*.csv.gz", "*.tsv.gz"),
     lambda _, head: head.startswith(_GZIP),
     wanted=lambda name, _: bool(_COMPRESSED_DATA.search(name)),
+    claimed=_COMPRESSED_DATA,
     unwrap=Lazy(f"{__name__}.compressed", "file_in_gzip"),
 )

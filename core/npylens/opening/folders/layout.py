@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 from npylens.base import file_names as names
@@ -11,6 +12,7 @@ from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
 from npylens.data.note import Guess, Note
+from npylens.formats import archive
 from npylens.formats.found import Group, Opening, Probe
 from npylens.opening.folder_classes import in_class_order
 from npylens.opening.folders.levels import Folder, Levels
@@ -43,6 +45,12 @@ class Layout:
         skip = len(os.path.join(root, ""))
         probes = sorted(probes, key=lambda p: (names.natural_key(p.file.path[skip:]), p.file.path))
         folders = _folders_of(probes, skip, by_stem)
+        if not opening.options.folders and _are_parts(probes, folders):
+            steps = zip(*{folder[1:] for folder in folders}, strict=False)
+            shared = len(list(takewhile(lambda step: len(set(step)) == 1, steps)))
+            folders = [folder[1 + shared :] for folder in folders]
+            text = "numbered archives as parts of one folder"
+            opening.guesses.append(Guess(text, Remedy("folders", "classes")))
         options, looks = opening.options, Looks(opening)
         strands: Strands = {}
         if options.folders != "classes":
@@ -141,6 +149,17 @@ def _folders_of(probes: list[Probe], skip: int, by_stem: bool) -> list[Folder]:
         return [steps[text] for text in texts]
     stems = [names.stem_of(probe.file.path) for probe in probes]
     return [(*steps[text], stem) for text, stem in zip(texts, stems, strict=True)]
+
+
+def _are_parts(probes: list[Probe], folders: list[Folder]) -> bool:
+    """Whether the top folders are archives that a large download was cut into."""
+    tops = {folder[0] if folder else "" for folder in folders}
+    if len({names.NUMBER.sub("0", top) for top in tops}) > 1 or not archive.NAME.search(min(tops)):
+        return False
+    # Unpacked in one place, parts share their folders and overwrite no file.
+    below = Counter(folder[1:] for folder in set(folders))
+    files = {(folder[1:], probe.file.name) for folder, probe in zip(folders, probes, strict=True)}
+    return len(below) > 1 and max(below.values()) > 1 and len(files) == len(probes)
 
 
 def _suffixes(marks: Sequence[str]) -> dict[str, str]:

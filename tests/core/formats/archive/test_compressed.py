@@ -50,6 +50,12 @@ def test_a_cut_off_array_gives_its_whole_rows_on_request():
     refusal("cut off.*--salvage", "y.npy.gz")
 
 
+def test_a_shard_that_is_empty_is_never_left_out():
+    gzipped("d/x_0.npy.gz", npy(X))
+    Path("d/x_1.npy.gz").touch()
+    refusal("x_1.npy.gz is empty", "d")
+
+
 def test_a_cut_off_table_is_refused():
     cut(gzipped("a.csv.gz", TABLE), 40)
     refusal("a.csv.gz is cut off", "a.csv.gz")

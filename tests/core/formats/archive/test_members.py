@@ -138,6 +138,41 @@ def test_archives_as_splits_and_as_classes():
     assert opened(pack("nested.tar", "classes")).entry("label").class_names == ANIMALS
 
 
+def test_numbered_archives_are_parts_of_one_folder_unless_they_are_classes():
+    for part in 0, 1:
+        rows = range(6 * part, 6 * part + 6)
+        pack(f"parts/d-{part}.zip", {f"pets/{ANIMALS[Y[n]]}/{n}.png": png(X[n]) for n in rows})
+        pack(f"digits/{part}.zip", {f"png/{n}.png": png(X[n]) for n in rows})
+    data = opened("parts")
+    assert data.entry("label").class_names == ANIMALS and "as parts" in str(data.guesses)
+    labels = {
+        image.tobytes(): y for image, y in zip(data["parts"][:], data["label"][:], strict=True)
+    }
+    assert [labels[image.tobytes()] for image in X] == Y.tolist()
+    assert len(opened("parts", folders="classes").entry("label").class_names) == 6
+    assert opened("digits").entry("label").class_names == ("0", "1")
+
+
+def test_a_table_beside_an_archive_is_joined_to_it_on_request():
+    pictures_and_a_table()
+    pack("download/photos.zip", "data/photos")
+    os.rename("data/labels.csv", "download/labels.csv")
+    assert "open it by its name" in notes(opened("download"))
+    data = opened("download", id="id")
+    order = [int(name[1:]) for name in data["id"][:]]
+    assert_same(data["photos"][:], X[order])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"", "is empty"), (b"<html>403</html>", "is a web page"), (bytes(99), "does not begin as")],
+)
+def test_a_failed_download_is_never_left_out(content, cause):
+    pack("d/train.zip", {"train/x.npy": npy(X)})
+    Path("d/test.zip").write_bytes(content)
+    refusal(f"test.zip {cause}", "d")
+
+
 @pytest.mark.parametrize("version", [2, 3])
 def test_a_zarr_zip_store(version):
     import zarr
@@ -303,3 +338,13 @@ def test_conversions_and_checks_are_those_of_the_folder(kind):
     records = [[v for k, v in contents(o).items() if ".tfrecord" in k] for o in ("plain", "packed")]
     assert records[0] == records[1] and len(records[0]) == 2
     assert "leak" in cli("check", kind, "--json")[0]
+    assert cli("stats", kind, "--json")[0] == cli("stats", "data", "--json")[0]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_loaders_shuffle_the_rows_of_members(kind):
+    data = npylens.open(pack(kind, {"d/x.npy": npy(X), "d/y.npy": npy(np.arange(12))}))
+    batches = list(npylens.to_numpy(data, "x", "y", batch_size=5, shuffle=True))
+    images, rows = map(np.concatenate, zip(*batches, strict=True))
+    assert sorted(rows) == list(range(12)) != rows.tolist()
+    assert_same(images, X[rows])

@@ -29,6 +29,15 @@ def test_shards_join_into_a_column_for_each_ending(ending):
     assert_same(only(f"d/a-*.{ending}::z"), Z)
 
 
+def test_a_range_of_shards_must_be_whole():
+    for number in range(4):
+        write_shard(f"a-{number + 8:03}.tar", SAMPLES[3 * number :][:3], 3 * number)
+    assert_same(only("a-{009..011}.tar::z"), Z[3:])
+    refusal("Cannot open .*a-012.tar", "a-{009..012}.tar")
+    refusal("is empty", "a-{011..009}.tar")
+    refusal("more than", "a-{0..99999999999}.tar")
+
+
 def test_splits():
     write_shard("d/train-000000.tar", SAMPLES[:9])
     write_shard("d/test-000000.tar", SAMPLES[9:])
