@@ -1,6 +1,6 @@
 """Inspect and convert machine-learning datasets that are too big for RAM."""
 
-from npylens.api import apply, convert, open, to_numpy, to_tf, to_torch, verify
+from npylens.api import apply, check, convert, open, show, stats, to_numpy, to_tf, to_torch, verify
 from npylens.base.errors import NpylensError, NpylensWarning
 from npylens.base.version import VERSION
 from npylens.data.column import Column
@@ -58,8 +58,11 @@ __all__ = [
     "Where",
     "Window",
     "apply",
+    "check",
     "convert",
     "open",
+    "show",
+    "stats",
     "to_numpy",
     "to_tf",
     "to_torch",

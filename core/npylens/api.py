@@ -6,32 +6,54 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from npylens.base.errors import NpylensWarning, require_extra
-from npylens.base.progress import Progress
+from numpy.typing import ArrayLike
+
+from npylens import health
+from npylens.app.bars import shown_progress
+from npylens.base.errors import NpylensError, NpylensWarning, require_extra
 from npylens.base.threads import Work
+from npylens.base.wording import listed
+from npylens.conversion.lineage import applied, opened, recipe_for
 from npylens.data.dataset import Dataset
 from npylens.formats.open_options import OpenOptions
 from npylens.loaders.epochs import Epochs, Order
 from npylens.loaders.feed import Feed, Names, Transform
 from npylens.loaders.numpy_data import NumpyBatches
 from npylens.loaders.tf_data import tf_batches
-from npylens.opening import open_sources
+from npylens.opening.arrays import ArraySource
 from npylens.opening.source import Source
-from npylens.steps import apply_steps, idle_seed_notes, require_steps
-from npylens.steps.step import Context, Step
+from npylens.steps import idle_seed_notes, require_steps
+from npylens.steps.step import Step
 
 PathText = str | os.PathLike[str]
-Sources = PathText | Mapping[str, PathText]
+Sources = PathText | ArrayLike | Mapping[str, PathText | ArrayLike]
 
 # Writers and frameworks are imported on first use, which keeps them out of the window's start-up.
 
 
 def _parsed(sources: Sequence[Sources]) -> tuple[Source, ...]:
     parsed = []
+    default_names = iter(["x", "y"])
     for given in sources:
+        if isinstance(given, list | tuple):
+            raise TypeError('Give sources one by one, as open(*paths), or a list as {"x": values}.')
         named = given.items() if isinstance(given, Mapping) else [("", given)]
-        parsed += [Source.parse(os.fspath(text), name) for name, text in named]
+        for name, source in named:
+            if isinstance(source, str | os.PathLike):
+                parsed.append(Source.parse(os.fspath(source), name))
+            elif isinstance(source, Dataset):
+                raise TypeError("This Dataset is open already. Use it as it is.")
+            elif name := str(name) or next(default_names, ""):
+                parsed.append(ArraySource.of(name, source))
+            else:
+                raise TypeError('Name more than two arrays, as in open({"a": a, "b": b, "y": y}).')
     return tuple(parsed)
+
+
+def _dataset(data: Dataset) -> Dataset:
+    if not isinstance(data, Dataset):
+        raise TypeError(f"This takes a Dataset, not {type(data).__name__}. Use npylens.open first.")
+    return data
 
 
 def _warn(notes: Iterable[str]) -> None:
@@ -40,32 +62,64 @@ def _warn(notes: Iterable[str]) -> None:
 
 
 def open(*sources: Sources, **options: Any) -> Dataset:
-    """Opens `[NAME=]PATH[::PART]` strings, or a dict of names and paths, without loading them.
+    """Opens `[NAME=]PATH[::PART]` strings, arrays, or a dict that names either, without copying.
 
     The keywords are the Open options: role, classes, stack, id, grey, resize, skip_bad, salvage,
-    raw, trust_pickle, folders, cells, encoding, upright and row_axis.
+    raw, trust_pickle, folders, cells, encoding, separator, header, upright and row_axis.
     """
     if not sources:
         raise TypeError(
             'Name at least one source, as in open("x=images.npy") or open({"x": path}).'
         )
-    data = open_sources(_parsed(sources), OpenOptions(**options), Progress())
-    data.require_undamaged()
+    with shown_progress(patient=True) as progress:
+        data = opened(_parsed(sources), OpenOptions(**options), progress)
     _warn(note.text for note in data.notes)
     return data
 
 
 def apply(data: Dataset, steps: Sequence[Step], *, seed: int = 0) -> Dataset:
     """A lazy view of `data` after the steps. Numbers that they need are fitted now."""
-    applied = apply_steps(data, steps, Context(seed=seed))
+    with shown_progress(patient=True) as progress:
+        result = applied(_dataset(data), steps, seed, Work(progress))
     known = {note.text for note in data.notes}
-    _warn(note.text for note in applied.notes if note.text not in known)
+    _warn(note.text for note in result.notes if note.text not in known)
     _warn(idle_seed_notes(steps, seed))
-    return applied
+    return result
+
+
+def stats(data: Dataset) -> dict[str, Any]:
+    """Exact statistics of every column: what `npylens stats --json` prints."""
+    from npylens.app.figures_json import statistics_json
+
+    with shown_progress(patient=True) as progress:
+        return statistics_json(_dataset(data), Work(progress))
+
+
+def check(
+    data: Dataset, *, against: Dataset | None = None, most_rows: int | None = 1000
+) -> dict[str, Any]:
+    """Faults that spoil training: what `npylens check --json` prints.
+
+    `against` is a test set to find leaks in. `most_rows=None` lists every row of a finding.
+    """
+    if most_rows is not None and most_rows < 0:
+        raise NpylensError(f"Cannot list {most_rows} rows. Choose 0 or more, or None for all.")
+    other = None if against is None else _dataset(against)
+    with shown_progress(patient=True) as progress:
+        findings = health.check(_dataset(data), Work(progress), other)
+    return health.findings_json(findings, most_rows)
+
+
+def show(data: Dataset, output: PathText, *, quick: bool = False) -> None:
+    """Writes a .png contact sheet or an .html report, as `npylens show` does."""
+    from npylens.app.report.saving import save_report
+
+    with shown_progress(patient=True) as progress:
+        save_report(_dataset(data), Path(output), Work(progress), quick)
 
 
 def convert(
-    sources: Sources | Sequence[Sources],
+    sources: Dataset | Sources | Sequence[Sources],
     output: PathText,
     *,
     steps: Sequence[Step] = (),
@@ -79,25 +133,33 @@ def convert(
     scheduler: str | None = None,
     **options: Any,
 ) -> None:
-    """Does what `npylens convert` does, resuming included. Other keywords are as for `open`."""
+    """Does what `npylens convert` does, resuming included, with sources or with a Dataset.
+
+    Other keywords are as for `open`.
+    """
     from npylens.conversion.cluster import workers_for
-    from npylens.conversion.plan import make_plan
+    from npylens.conversion.plan import make_plan, plan_as_it_is
     from npylens.conversion.recipe import Recipe
     from npylens.conversion.run import run_plan
     from npylens.formats.writing import Output
 
-    if isinstance(sources, Dataset):
-        raise TypeError(
-            "convert takes the sources and steps themselves, so that it can record them."
-        )
     require_steps(steps)
-    listed = [sources] if isinstance(sources, str | os.PathLike | Mapping) else sources
     where = Output(os.fspath(output), to, shards, gzip, overwrite, pictures)
-    recipe = Recipe(_parsed(listed), where, tuple(steps), OpenOptions(**options), seed)
-    with workers_for(workers, scheduler) as pool:
-        work = Work(Progress(), pool)
-        plan = make_plan(recipe, work)
-        _warn(plan.notes)
+    if isinstance(sources, Dataset) and options:
+        raise TypeError(f"This Dataset is open already. Give {listed(list(options))} to open.")
+    alone = isinstance(sources, str | os.PathLike | Mapping) or hasattr(sources, "__array__")
+    several: Any = [sources] if alone else sources
+    parsed = () if isinstance(sources, Dataset) else _parsed(several)
+    with workers_for(workers, scheduler) as pool, shown_progress(patient=True) as progress:
+        work, choices = Work(progress, pool), OpenOptions(**options)
+        if isinstance(sources, Dataset) or any(isinstance(s, ArraySource) for s in parsed):
+            data = sources if isinstance(sources, Dataset) else opened(parsed, choices, progress)
+            data = applied(data, steps, seed, work) if steps else data
+            plan = plan_as_it_is(*recipe_for(data, where, progress), data, work)
+        else:
+            plan = make_plan(Recipe(parsed, where, tuple(steps), choices, seed), work)
+        known = {note.text for note in sources.notes} if isinstance(sources, Dataset) else ()
+        _warn(note for note in plan.notes if note not in known)
         run_plan(plan, work)
 
 
@@ -105,7 +167,8 @@ def verify(output: PathText, *, values: bool = False, trust_pickle: bool = False
     """Raises NpylensError unless the output is whole. `values` also compares it with its source."""
     from npylens.conversion.verification import verify_output
 
-    verify_output(Path(output), Work(), values, trust_pickle)
+    with shown_progress(patient=True) as progress:
+        verify_output(Path(output), Work(progress), values, trust_pickle)
 
 
 def to_numpy(

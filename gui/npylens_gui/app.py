@@ -63,6 +63,7 @@ def equip(window: "Window") -> "Commands":
 
     from npylens_gui.convert.commands import Commands, NextBox
     from npylens_gui.jobs.bar import JobsBar
+    from npylens_gui.jobs.report import ask_report
 
     def health_tab() -> QWidget:
         from npylens_gui.health.tab import HealthTab
@@ -71,7 +72,9 @@ def equip(window: "Window") -> "Commands":
 
     commands = Commands(window)
     window.add_to_side_panel(NextBox(window, commands))
-    window.add_bottom_bar(JobsBar(commands.conversions.jobs))
+    jobs = commands.conversions.jobs
+    window.add_bottom_bar(JobsBar(jobs))
+    window.menus.add_saver("Save repor&t…", lambda: ask_report(window, window.workspace, jobs))
     window.add_close_guard(commands.conversions.may_close)
     window.add_tab("Health", "health", health_tab)
     commands.conversions.list_unfinished()

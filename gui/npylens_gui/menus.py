@@ -54,6 +54,13 @@ class Menus:
         self._save.setEnabled(opened and tabs.browsing)
         self._copy.setEnabled(opened and tabs.bar.currentIndex() == TABLE)
 
+    def add_saver(self, text: str, triggered: Callable[[], object]) -> None:
+        """In the File menu, beside the other things to save."""
+        command = action(self._window, text, triggered)
+        command.setEnabled(self._workspace.opened is not None)
+        self._menus["&File"].insertAction(self._save, command)
+        self._needing_data.append(command)
+
     def add_tab(self, number: int, title: str, picture: str) -> None:
         show = partial(self._tabs.show_tab, number)
         command = action(self._window, literal(title), show, f"Ctrl+{number + 1}", picture)

@@ -1,33 +1,30 @@
-"""The commands that only read: info, stats and check."""
+"""The commands that only read: info, stats, check and show."""
 
-import math
-from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import click
 
+from npylens.app.figures_json import notes_json, statistics_json
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
-from npylens.base.remedies import Remedy, worded
 from npylens.base.threads import Work
 from npylens.base.wording import counted, listed, shape_text, size_text
 from npylens.cli.parsing import flag, json_option, open_options, source_options
 from npylens.cli.step_options import against_option
 from npylens.cli.terminal import print_json, print_notes, print_table, printable, shown_progress
 from npylens.conversion.recipe_text import shell_line
-from npylens.data.classes import TooManyClasses, count_classes, label_text
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
 from npylens.data.estimate import free_memory, memory_costs
 from npylens.data.note import Guess
-from npylens.data.statistics import Figures, measurable, measure, missing_dates
+from npylens.data.statistics import Figures
 from npylens.formats.open_options import OpenOptions
 from npylens.opening import open_sources
 from npylens.opening.source import Source
 from npylens.steps.rows import open_second_dataset
 
-_MOST_CHANNELS = 1024
 _MOST_LINES = 64
 
 
@@ -35,15 +32,6 @@ def _open(texts: tuple[str, ...], options: OpenOptions, progress: Progress) -> D
     data = open_sources([Source.parse(text) for text in texts], options, progress)
     data.require_undamaged()
     return data
-
-
-def _notes(data: Dataset) -> list[str]:
-    notes = [note.text for note in data.notes]
-    try:
-        len(data)
-    except NpylensError as unequal:
-        notes.append(unequal.message)
-    return [worded(note, Remedy.as_flag) for note in notes]
 
 
 @click.command()
@@ -59,7 +47,7 @@ def info(batch_size: int, as_json: bool, **given: Any) -> None:
         columns = {name: _facts(entry, batch_size) for name, entry in data.entries.items()}
         read_as = [guess.text for guess in data.guesses]
         document = {"columns": columns, "splits": _split_sizes(data), "read_as": read_as}
-        print_json(document | {"free_memory": free, "notes": _notes(data)})
+        print_json(document | {"free_memory": free, "notes": notes_json(data)})
         return
     if data.guesses:
         click.echo(printable(f"Read as: {'; '.join(map(_guess_text, data.guesses))}"))
@@ -76,7 +64,7 @@ def info(batch_size: int, as_json: bool, **given: Any) -> None:
     if len(sizes := _split_sizes(data)) > 1:
         click.echo("Splits: " + " · ".join(f"{name} {rows:,}" for name, rows in sizes.items()))
     click.echo(f"Free memory: {size_text(free)}")
-    print_notes(_notes(data))
+    print_notes(notes_json(data))
 
 
 def _guess_text(guess: Guess) -> str:
@@ -117,12 +105,11 @@ def stats(as_json: bool, **given: Any) -> None:
     """Work out exact statistics over the finite values."""
     with shown_progress() as progress:
         data = _open(given["sources"], open_options(given), progress)
-        columns: dict[str, dict[str, Any]] = {}
-        for name, entry in data.entries.items():
-            columns |= _statistics(name, entry, Work(progress))
+        document = statistics_json(data, Work(progress))
     if as_json:
-        print_json({"columns": columns, "notes": _notes(data)})
+        print_json(document)
         return
+    columns = document["columns"]
     keys = list(asdict(Figures(None, None, None, None, 0, 0)))
     lines = [["", *keys]]
     for name, figures in columns.items():
@@ -138,33 +125,11 @@ def stats(as_json: bool, **given: Any) -> None:
             print_table([(value, f"{n:,}", names.get(value, "")) for value, n in shown], "  ")
             if len(classes) > len(shown):
                 click.echo("  ... --json lists them all.")
-    print_notes(_notes(data))
+    print_notes(notes_json(data))
 
 
 def _number_text(number: float | None) -> str:
     return "-" if number is None else str(number) if isinstance(number, int) else f"{number:.7g}"
-
-
-def _statistics(name: str, entry: Entry, work: Work) -> dict[str, dict[str, Any]]:
-    found = {name: _plain(Figures(None, None, None, None, 0, 0))}
-    for part, (column, grid) in measurable(name, entry.column, entry.role).items():
-        grid = grid if grid[1] <= _MOST_CHANNELS else (math.prod(grid), 1, 1)
-        moments = measure(column, grid, work, f"Measuring {part}")
-        found[part] = _plain(moments.figures())
-        if grid[1] > 1:
-            found[part]["channels"] = [_plain(moments.figures(k)) for k in range(grid[1])]
-    if entry.column.dtype.kind in "mM":
-        found[name]["nan"] = missing_dates(entry.column, work.progress)
-    if entry.role.kind == "class":
-        with suppress(TooManyClasses):
-            counts = count_classes(name, entry.column, work.progress)
-            found[name]["classes"] = {label_text(value): count for value, count in counts.items()}
-    return found
-
-
-def _plain(figures: Figures) -> dict[str, Any]:
-    """JSON has no inf, which the spread of values near the limit of float64 can reach."""
-    return {k: v if v is None or math.isfinite(v) else None for k, v in asdict(figures).items()}
 
 
 @click.command()
@@ -202,3 +167,26 @@ def check(
     print_notes([note.text for note in data.notes], to_stderr=as_json)
     if strict and findings:
         raise NpylensError(f"{counted(len(findings), 'finding')}, and --strict was given.")
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="A .png contact sheet, or an .html report.",
+)
+@source_options
+@flag("--quick", "Measure a sample, and look for no faults.")
+def show(output: Path, quick: bool, **given: Any) -> None:
+    """Draw a contact sheet or a report, with no display."""
+    from npylens.app.report.saving import require_report_path, save_report
+
+    require_report_path(output)
+    with shown_progress() as progress:
+        data = _open(given["sources"], open_options(given), progress)
+        save_report(data, output, Work(progress), quick)
+    print_notes(notes_json(data), to_stderr=True)
+    click.echo(printable(f"Wrote {output}"))

@@ -140,6 +140,16 @@ def make_plan(
     return _decide(recipe, source, data, work, preview, journal)
 
 
+def plan_as_it_is(recipe: Recipe, source: Dataset, data: Dataset, work: Work) -> Plan:
+    """For `data` that has been through its steps, which are not fitted again."""
+    _require_local(recipe.output.path)
+    recipe = recipe.anchored()
+    data.require_unchanged(work.progress)
+    output = Path(recipe.output.path)
+    work.workers.require_access(data.files, Destination(output).nearest_folder())
+    return _decide(recipe, source, data, work, False, read_journal(output))
+
+
 def _require_local(output: str) -> None:
     if _URL.match(output):
         raise NpylensError(

@@ -13,6 +13,7 @@ from npylens.base.threads import Work
 from npylens.formats.manifest import read_versioned
 from npylens.formats.open_options import OpenOptions
 from npylens.formats.writing import Output
+from npylens.opening.arrays import is_stand_in
 from npylens.opening.source import Source
 from npylens.steps import step_from_json
 from npylens.steps.documents import from_json, step_to_json
@@ -46,7 +47,7 @@ class Recipe:
                 raise NpylensError(f"{path!r} is not a path. Correct it.")
         return replace(
             self,
-            sources=tuple(source.anchored(folder) for source in self.sources),
+            sources=tuple(s if is_stand_in(s) else s.anchored(folder) for s in self.sources),
             output=replace(self.output, path=absolute(self.output.path, folder)),
             steps=tuple(step.anchored(folder) for step in self.steps),
         )

@@ -1,12 +1,14 @@
 """Named columns, with what is known about them."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import training_split
+from npylens.base.lazy import Lazy
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed
@@ -38,6 +40,8 @@ class Dataset:
     guesses: tuple[Guess, ...] = ()
     indexed_rows: int = 0
     """The most rows that one of the steps had to keep a number for."""
+    lineage: tuple[Any, ...] = field(default=(), init=False, compare=False)
+    """The public calls that made it, if known. `replace` leaves it behind, so it is never stale."""
     undivided_rows: Column | None = None
     """Until windows are cut: each row's place before a split that parted it from its neighbours."""
 
@@ -74,6 +78,15 @@ class Dataset:
             for name, entry in self.entries.items()
         )
         return f"<Dataset {', '.join(columns)}>"
+
+    def _repr_html_(self) -> str:
+        # Notebooks look for this method, and drawing lies in a layer above.
+        return str(Lazy("npylens.app.report.notebook", "dataset_html").load()(self))
+
+    def with_lineage(self, *lineage: Any) -> "Dataset":
+        known = copy(self)
+        object.__setattr__(known, "lineage", lineage)
+        return known
 
     def entry(self, name: str) -> Entry:
         if name in self.entries:
@@ -245,8 +258,10 @@ class Dataset:
 
     def split(self, name: str) -> "Dataset":
         """The rows of one split, in the columns that it has."""
-        if self.members:
-            return self.joined_splits.split(name)
+        part = (self.joined_splits if self.members else self)._split(name)
+        return part.with_lineage(*self.lineage, name) if self.lineage else part
+
+    def _split(self, name: str) -> "Dataset":
         rows = self.splits[_known_split(name, self.splits)]
         entries = {
             key: replace(

@@ -21,6 +21,7 @@ from npylens.formats.found import Found, Opening
 from npylens.formats.open_options import OpenOptions
 from npylens.formats.raw.bfloat16 import with_bfloat16
 from npylens.formats.shards import unpaired_shards
+from npylens.opening.arrays import ArraySource, require_paths
 from npylens.opening.by_name import join_by_name
 from npylens.opening.folder_classes import numbered_alike
 from npylens.opening.gathering import Gathering
@@ -45,7 +46,7 @@ def open_sources(
         raise NpylensError("There is nothing to open. Name a file, a folder or a pattern.")
     opening = Opening(options, progress)
     gathering = Gathering(opening)
-    arrays = with_cells(_uniquely_named(gathering.arrays_of(sources)), opening)
+    arrays = with_cells(_uniquely_named(_gathered(sources, gathering)), opening)
     arrays = join_by_name(arrays, opening)
     arrays = [with_bfloat16(found, opening) for found in arrays]
     spelled_out = for_each_split(options, _placed(arrays))
@@ -66,6 +67,16 @@ def open_sources(
     guesses = tuple(dict.fromkeys(opening.guesses))
     data = Dataset(entries, list(gathering.files.values()), tuple(notes), guesses=guesses)
     return with_row_axes_shown(with_splits(data, options), options)
+
+
+def _gathered(sources: Sequence[Source], gathering: Gathering) -> list[Found]:
+    require_paths(sources)
+    arrays = gathering.arrays_of([s for s in sources if not isinstance(s, ArraySource)])
+    for place, source in enumerate(sources):
+        if isinstance(source, ArraySource):
+            arrays.insert(place, source.found())
+            gathering.files.update((file.path, file) for file in source.files)
+    return arrays
 
 
 def _entry(found: Found, role: Role, class_names: tuple[str, ...]) -> Entry:
