@@ -11,10 +11,11 @@ from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed, shape_text
 from npylens.data.entry import Medium
 from npylens.data.stored import Stored
-from npylens.formats.foreign import foreign_refusal
+from npylens.formats.foreign import HEAD_BYTES, foreign_refusal
 from npylens.formats.found import Found, Opening, Probe
 from npylens.formats.npy.header import check_size
 from npylens.formats.raw import bfloat16
+from npylens.formats.raw.headers import known_header
 
 _USUAL_DTYPES = ("uint8", "float32", "float64", "uint16", "int16", "int32", "int64", "float16")
 _USUAL_SIDES = (224, 256, 28, 32, 64, 96, 128, 150, 512, 48, 100, 299, 384, 1024)
@@ -60,6 +61,11 @@ def read_raw(probe: Probe, opening: Opening) -> list[Found]:
     file = probe.file
     if refusal := foreign_refusal(file):
         raise refusal
+    if kind := known_header(file.read(0, HEAD_BYTES)):
+        raise NpylensError(
+            f"{file.path} begins as {kind} does, so it is no plain dump of values. Read it with "
+            "a library for that format, and save its arrays with np.save."
+        )
     if not opening.options.raw:
         raise NpylensError(
             f"{file.path} has no .npy header, and is of no other format that npylens reads. "
