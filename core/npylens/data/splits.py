@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from npylens.base.errors import NpylensError
-from npylens.base.file_names import in_split_order, speaks_of_labels, without_split
+from npylens.base.file_names import in_split_order, without_split
 from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
 from npylens.data.column import Array, Column, Concatenated, Mapped, Repeated, Rows, row_count
 from npylens.data.dtypes import common_dtype
 from npylens.data.entry import Entry
+from npylens.data.folder_names import names_of_picture_folders
 from npylens.data.varying import as_varying, form_text, with_channels
 
 Members = dict[str, dict[str, str]]
@@ -46,7 +47,7 @@ def with_joined_names(entries: Mapping[str, Entry]) -> Mapping[str, Entry]:
         return entries
     placed = dict(entries)
     spellings: dict[str, str] = {}
-    usual = _names_of_picture_folders(entries)
+    usual = names_of_picture_folders(entries)
     for split in in_split_order(lengths):
         own = {name: e for name, e in entries.items() if e.source_split == split}
         spelled = zip(own, _joined_names(own, split, spellings), strict=True)
@@ -63,19 +64,6 @@ def with_joined_names(entries: Mapping[str, Entry]) -> Mapping[str, Entry]:
         if not entry.source_split and fitting and name not in taken:
             placed[name] = replace(entry, source_split=fitting[0], joined_name=name)
     return placed if members_of(placed) else entries
-
-
-def _names_of_picture_folders(entries: Mapping[str, Entry]) -> dict[str, str]:
-    """`train_data` and `test1` hold the same column, as do `train2017` and `val2017`."""
-    of_splits = {name: entry for name, entry in entries.items() if entry.source_split}
-    pictures = {name: e.source_split for name, e in of_splits.items() if e.storage.medium.resizes}
-    rests = {without_split(name, split) for name, split in pictures.items()}
-    one_each = len(set(pictures.values())) == len(pictures) > 1
-    agree = len(rests) == 1 and not rests & set(pictures.values()) and not min(rests).isdecimal()
-    if not one_each or agree or len(set(map(speaks_of_labels, rests))) > 1:
-        return {}
-    labels = [name for name, entry in of_splits.items() if entry.storage.medium.from_names]
-    return dict.fromkeys(pictures, "image") | dict.fromkeys(labels, "label")
 
 
 def _joined_names(own: Mapping[str, Entry], split: str, spellings: dict[str, str]) -> list[str]:

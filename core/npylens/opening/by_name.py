@@ -1,7 +1,6 @@
 """Lines up files that are one row each with tables and with each other, by name."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,21 +8,18 @@ from functools import cached_property
 
 import numpy as np
 
-from npylens.base.chunking import chunks
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import SAMPLE_SUFFIXES, common_folder
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed
-from npylens.data.classes import label_text
 from npylens.data.column import Array, Gathered, Indices, InMemory
 from npylens.data.note import Note
 from npylens.formats.found import Found, Group, Opening, are_different_splits
+from npylens.opening.folders.filling import with_empty_lists, with_labels_of_tables
 from npylens.opening.folders.name_pairs import Names, pair_names
 from npylens.opening.ids import match_ids
 from npylens.opening.picking import closest
-
-_SAMPLE_IDS = 2000
-_ID_NAME = re.compile(r"(?i:(?<![a-z])(ids?|name)(?![a-z])|file|image|img)|[a-z]I[dD]")
+from npylens.opening.table_ids import evident_id, ids_in, texts_of
 
 
 @dataclass
@@ -92,6 +88,8 @@ def join_by_name(arrays: list[Found], opening: Opening) -> list[Found]:
         partners = _partners(lead, waiting, len(sets) == 1 == len(tables), opening)
         waiting = [keyed for keyed in waiting if not any(keyed is each for each, _ in partners)]
         team = [(lead, np.arange(len(lead.keys))), *partners]
+        for keyed, places in partners:
+            arrays = with_empty_lists(arrays, keyed.group, places, lead.keys, opening)
         kept, problems = _whole_rows(team, opening)
         for keyed, places in team:
             rows[id(keyed.group)], notes[id(keyed.group)] = places[kept], problems
@@ -107,7 +105,8 @@ def join_by_name(arrays: list[Found], opening: Opening) -> list[Found]:
                 if all(len(found.column) == len(lead.keys) for found in group.arrays or ()):
                     rows.setdefault(id(group), np.flatnonzero(kept))
     opening.notes += _unjoined(arrays, joined, teams)
-    return [_at(found, rows.get(id(found.group)), notes.get(id(found.group))) for found in arrays]
+    arrays = [_at(found, rows.get(id(found.group)), notes.get(id(found.group))) for found in arrays]
+    return with_labels_of_tables(arrays, joined, opening)
 
 
 def _at(found: Found, rows: Indices | None, notes: list[Note] | None) -> Found:
@@ -149,48 +148,20 @@ def _keyed_table(
     if opening.options.id:
         name = closest(opening.options.id, list(usable))
     else:
-        name = _evident_id(usable, sets) if group.reader.tabular else None
+        name = evident_id(usable, [each.keys for each in sets]) if group.reader.tabular else None
         if name:
             text = f"Files are joined to {usable[name].path} by its column {name}."
             opening.notes.append(Note(text))
     if not name:
         return None
-    table = _Keyed(group, _texts(usable[name], len(usable[name].column)), usable[name].path)
+    table = _Keyed(group, ids_in(usable[name]), usable[name].path)
     for other, found in list(usable.items())[:20]:
-        if other != name and _texts(found, 1)[0].lower().endswith(SAMPLE_SUFFIXES):
-            table.file_names[other] = _texts(found, len(found.column))
+        if other != name and texts_of(found, 1)[0].lower().endswith(SAMPLE_SUFFIXES):
+            table.file_names[other] = ids_in(found)
     if repeated := [key for key, count in Counter(table.keys).items() if count > 1]:
         text = f"{table.place} repeats {table.count(repeated)}: {listed(repeated, 4)}."
         opening.notes.append(Note(f"{text} Each of its rows gets the file.", details=(*repeated,)))
     return table
-
-
-def _evident_id(columns: dict[str, Found], sets: list[_Keyed]) -> str | None:
-    """The column whose values are the names of files.
-
-    Numbers match by chance, so they must be called ids, and be the only such column.
-    """
-    numbers = []
-    for name, found in list(columns.items())[:20]:
-        numeric = found.column.dtype.kind in "iuf"
-        if numeric and not _ID_NAME.search(name):
-            continue
-        ids = _texts(found, _SAMPLE_IDS)
-        distinct = len(set(ids)) > len(ids) / 2
-        if distinct and any((match_ids(ids, each.keys) >= 0).mean() > 0.5 for each in sets):
-            if not numeric:
-                return name
-            numbers.append(name)
-    return numbers[0] if len(numbers) == 1 else None
-
-
-def _texts(found: Found, most: int) -> list[str]:
-    column = found.column
-    parts = chunks(range(min(len(column), most)), column.chunk_rows)
-    values = (value for rows in parts for value in column.read(rows).tolist())
-    return [
-        os.fsdecode(value) if isinstance(value, bytes) else label_text(value) for value in values
-    ]
 
 
 def _partners(lead: _Keyed, others: list[_Keyed], only: bool, opening: Opening) -> list[_Match]:
@@ -287,8 +258,7 @@ def _whole_rows(team: list[_Match], opening: Opening) -> tuple[Array, list[Note]
     for keyed, places in team:
         unusable = keyed.group.unusable
         kept &= (places >= 0) & ~np.isin(places, list(unusable))
-        used = np.zeros(len(keyed.keys), bool)
-        used[places[places >= 0]] = True
+        used = np.isin(np.arange(len(keyed.keys)), places)
         lacking = [lead.keys[row] for row in np.flatnonzero(places < 0).tolist()]
         spare = [keyed.keys[row] for row in np.flatnonzero(~used).tolist()]
         bad = [f"{keyed.keys[row]}: {unusable[row]}" for row in sorted(unusable) if used[row]]

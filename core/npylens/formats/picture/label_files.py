@@ -13,6 +13,7 @@ from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
 from npylens.data.column import Array, Column, Rows, Varying, objects, row_numbers
 from npylens.data.entry import Medium
+from npylens.data.folder_names import set_name
 from npylens.data.note import Guess
 from npylens.formats.found import Found, Group, Opening
 from npylens.storage.files import File
@@ -22,6 +23,7 @@ _MEDIUM = Medium("text files", file_a_row=True)
 _WHOLE = re.compile(r"[-+]?(0|[1-9]\d{0,14})")
 _DECIMAL = re.compile(r"[-+]?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?", re.ASCII)
 _MOST_BYTES = limits.LINE_CHARACTERS
+_LONGEST_CLASS_NAME = 50
 
 
 class _Unreadable(Exception):
@@ -123,7 +125,7 @@ def _read(group: Group, opening: Opening, one_line: bool) -> list[Found]:
     folder = common_folder([file.path for file in files])
     encoding = opening.options.encoding or "utf-8-sig"
     survey = _surveyed(group, encoding, opening)
-    name = group.column_name
+    name = set_name(group.column_name, group.split) if group.split else group.column_name
     headings: tuple[str, ...] = ()
     if survey.numeric and survey.shapes:
         (headings,) = survey.headings
@@ -140,6 +142,8 @@ def _read(group: Group, opening: Opening, one_line: bool) -> list[Found]:
     kind = "text" if column.dtype.kind == "U" else "numbers"
     opening.guesses.append(Guess(f"{name} as {kind} from a file for each picture"))
     found = Found(column, _MEDIUM, folder, sum(file.size for file in files))
+    if kind == "text" and survey.longest > _LONGEST_CLASS_NAME:
+        found.role = "text"
     found.shard_count = len(files)
     if column.row_shape[-1:] == (len(headings),):
         found.headings = headings

@@ -40,6 +40,8 @@ def with_array_classes(groups: list[Group], opening: Opening) -> list[Group]:
         what = "files" if by_stem else "folders"
         reading = "columns" if len(arrays) > 1 else "one array"
         opening.guesses.append(Guess(f"{what} as {reading}", Remedy("folders", "classes")))
+        if not by_stem and len(probes) > len(folders):
+            opening.guesses.append(Guess("files as shards", Remedy("stack")))
     return groups
 
 

@@ -15,6 +15,9 @@ from npylens.opening.folders.name_pairs import Names, pair_names, spread
 _PAIRS = 8
 _FEW_VALUES = 32
 _MOST_COLOURS_OF_MASKS = 256
+_ROUNDING = 0.04
+# Names that share only their numbers are compared from the start of each set.
+_LOOSE_NAMES = 100
 # Of the sets that are looked at. More folders than twice this are classes.
 MOST_SETS = 12
 Pairs = Sequence[tuple[Look, Look]]
@@ -50,13 +53,17 @@ class Files:
     def names(self) -> Names:
         return Names([probe.file.path for probe in self.probes])
 
+    @cached_property
+    def first_names(self) -> Names:
+        return Names([probe.file.path for probe in self.probes[:_LOOSE_NAMES]])
+
 
 def kin_of(ours: Files, theirs: Files, looks: Looks, by_numbers: bool = False) -> Kin:
     """`by_numbers`: names that share only their numbers count as much as equal ones."""
     places = pair_names(ours.names, theirs.names)
     loosely = not (places >= 0).any()
     if loosely:
-        places = pair_names(ours.names, theirs.names, loosely=True)
+        places = pair_names(ours.first_names, theirs.first_names, loosely=True)
     rows = spread(np.flatnonzero(places >= 0).tolist(), _PAIRS)
     seen = [(looks.at(ours.probes[row]), looks.at(theirs.probes[places[row]])) for row in rows]
     pairs = [(one, other) for one, other in seen if one and other]
@@ -124,6 +131,8 @@ def _kin_by_looks(pairs: Pairs, arrays: bool) -> Kin:
     def mostly(test: Callable[[Look, Look], bool]) -> bool:
         return sum(test(one, other) for one, other in pairs) >= 0.75 * len(pairs)
 
+    if not arrays and _have_their_own_proportions(pairs):
+        return Kin.UNRELATED
     if mostly(lambda one, other: _is_mask_of(other, one)):
         return Kin.HAS_MASKS
     if mostly(_is_mask_of):
@@ -141,6 +150,15 @@ def _kin_by_looks(pairs: Pairs, arrays: bool) -> Kin:
         sizes = {(one.size, other.size) for one, other in pairs}
         return Kin.FORM if len(sizes) == 1 and len(set(*sizes)) == 2 else Kin.UNRELATED
     return Kin.FORM if _are_scaled(pairs) else Kin.UNRELATED
+
+
+def _have_their_own_proportions(pairs: Pairs) -> bool:
+    """A second view has its picture's proportions, unless all have been given the same."""
+    # Without the sign, since EXIF may turn a picture and not its mask.
+    ratios = [[look.size[0] / look.size[1] for look in pair] for pair in pairs]
+    ones, others = np.abs(np.log(ratios)).T
+    both_vary = min(np.ptp(ones), np.ptp(others)) > _ROUNDING
+    return bool(both_vary and np.mean(np.abs(ones - others) > _ROUNDING) > 0.5)
 
 
 def _is_mask_of(mask: Look, picture: Look) -> bool:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from npylens.base import file_names as names
@@ -46,6 +47,12 @@ class _Family:
     by_size: bool = False
     """They are splits, though their names do not say so."""
 
+    @cached_property
+    def splits(self) -> dict[str, str]:
+        """The split that each name speaks of, if it does."""
+        said = {name: split for name in self.names if (split := names.split_of(name))}
+        return _fused_splits(self.names - said.keys()) | said
+
     def name_in(self, folder: Folder) -> str:
         return folder[self.depth] if len(folder) > self.depth else ""
 
@@ -82,11 +89,13 @@ class Levels:
                 set_steps.append(split)
             elif family.meaning is not Meaning.NOTHING:
                 set_steps.append(step)
+                if not names.split_of(step):
+                    split = family.splits.get(step, split)
         name = "_".join(set_steps)
         return Place(name, split or names.split_of(name), "/".join(class_steps))
 
     def _meaning(self, family: _Family, asked: str | None) -> Meaning:
-        split_words = sum(bool(names.split_of(name)) for name in family.names)
+        split_words = len(family.splits)
         if split_words > len(family.names) / 2:
             return Meaning.SPLIT
         if asked == "classes":
@@ -138,6 +147,17 @@ class Levels:
                 idle = not beside_files and family.depth not in telling
             if idle:
                 family.meaning = Meaning.NOTHING
+
+
+def _fused_splits(folders: set[str]) -> dict[str, str]:
+    """`trainer` is a word, but `trainannot` beside `valannot` begins with a split."""
+    by_rest: dict[str, dict[str, str]] = defaultdict(dict)
+    for word in names.SPLIT_WORDS:
+        for folder in folders:
+            if folder.lower().startswith(word):
+                by_rest[folder[len(word) :]][folder] = names.split_of(word)
+    repeated = (splits for splits in by_rest.values() if len(set(splits.values())) > 1)
+    return {folder: split for splits in repeated for folder, split in splits.items()}
 
 
 def _named_as_sets(folders: set[str]) -> bool:

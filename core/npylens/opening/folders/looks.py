@@ -57,7 +57,9 @@ def _picture_look(probe: Probe) -> Look | None:
     if not (seen := glimpse(probe.file)):
         return None
     form, values = seen
-    look = Look(form.depth, form.size, form.channels > 2, bool(form.palette))
+    # Scans are often saved in three equal channels, which makes them no other kind.
+    coloured = form.channels > 2 and bool((values[..., :3] != values[..., :1]).any())
+    look = Look(form.depth, form.size, coloured, bool(form.palette))
     return _with_values(look, values)
 
 

@@ -57,13 +57,19 @@ def marks_among(paths: Sequence[str], in_front: bool) -> Marks | None:
     twins = sum(len(run) - len(set(map(folder_and_stem, run))) for run in runs)
     with_extension = 10 * twins > sum(map(len, runs))
     counts: Counter[str] = Counter()
+    most_heads = 0
     for run in runs:
-        counts.update(_endings([_spelled(path, in_front, with_extension) for path in run]))
+        pieces = _cut([_spelled(path, in_front, with_extension) for path in run])
+        counts.update(ending for _, ending in pieces)
+        most_heads = max(most_heads, len({head for head, _ in pieces}))
     ranked = counts.most_common()
     if len(ranked) < 2 or 10 * ranked[1][1] < ranked[0][1]:
         return None
     texts = [text for text, count in ranked if 2 * count > ranked[1][1]]
     if len(texts) > _MOST_MARKS:
+        return None
+    # With nothing else to tell the files of a folder apart, their numbers are ids.
+    if most_heads == 1 and sum(text[:1].isdigit() for text in texts) > 1:
         return None
     return Marks(tuple(sorted(texts, key=len, reverse=True)), in_front, with_extension)
 
@@ -77,11 +83,12 @@ def _run(paths: list[str], backwards: bool, count: int) -> list[str]:
     return sorted(paths)[:count]
 
 
-def _endings(names: list[tuple[str, str]]) -> list[str]:
-    """What follows the longest beginning that each name shares with another."""
+def _cut(names: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """The longest beginning that each name shares with another, and what follows it."""
     heads = [[stem[:cut] for cut in reversed(cuts(stem))] for stem, _ in names]
     uses = Counter(head for own in heads for head in own)
     shared = (next((head for head in own if uses[head] > 1), "") for own in heads)
     return [
-        stem[len(head) :] + extension for (stem, extension), head in zip(names, shared, strict=True)
+        (head, stem[len(head) :] + extension)
+        for (stem, extension), head in zip(names, shared, strict=True)
     ]

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from npylens.base import file_names as names
 from npylens.base.remedies import Remedy
-from npylens.data.note import Guess
+from npylens.data.folder_names import set_name
+from npylens.data.note import Guess, Note
 from npylens.formats.found import Group, Opening, are_different_splits
 from npylens.opening.folders.kinship import (
     CERTAIN,
@@ -41,7 +42,11 @@ def introduce(sources: Sequence[list[Group]], opening: Opening) -> None:
         kins = [(other, kin_of(theirs, files, looks)) for other, theirs in others]
         partners = [other for other, kin in kins if kin not in (Kin.NO_NAMES, Kin.UNRELATED)]
         group.related |= any(kin in CERTAIN for _, kin in kins)
-        _judge_masks(group, [kin for _, kin in kins], looks, opening)
+        if any(kin is Kin.FORM for other, kin in kins if _were_told_apart(group, other, sources)):
+            _offer_classes(group, [kin for _, kin in kins], opening)
+        _judge_masks(
+            group, _name_in_all_splits(group, pictures), [kin for _, kin in kins], looks, opening
+        )
         earlier = [other for other, _ in pictures[:place] if not other.masks]
         if any(other is each for other in partners for each in earlier if each.classes):
             group.classes = ()
@@ -82,18 +87,41 @@ def _parted(group: Group, pictures: Sequence[tuple[Group, Files]], opening: Open
     return parts or [group]
 
 
-def _judge_masks(group: Group, kins: list[Kin], looks: Looks, opening: Opening) -> None:
+def _were_told_apart(one: Group, other: Group, sources: Sequence[list[Group]]) -> bool:
+    """By their files alone: they are of one source, and neither name says what it holds."""
+    unsaid = [set_name(group.name, group.split) for group in (one, other)]
+    together = (sum(each is one or each is other for each in groups) == 2 for groups in sources)
+    return any(together) and not any(map(names.telling_words, unsaid))
+
+
+def _offer_classes(group: Group, kins: list[Kin], opening: Opening) -> None:
+    if not opening.options.folders and not group.classes and set(kins).isdisjoint(CERTAIN):
+        text = (
+            "Pictures of the same names differ in size or colour, so they are paired as views of "
+            "one sample. If their folders are classes, use "
+        )
+        opening.notes.append(Note(text + Remedy("folders", "classes") + "."))
+
+
+def _name_in_all_splits(group: Group, pictures: Sequence[tuple[Group, Files]]) -> str:
+    name = set_name(group.column_name, group.split)
+    others = (other for other, _ in pictures if are_different_splits(group, other))
+    shared = any(set_name(other.column_name, other.split) == name for other in others)
+    return name if shared else group.column_name
+
+
+def _judge_masks(group: Group, name: str, kins: list[Kin], looks: Looks, opening: Opening) -> None:
     paired = any(kin is not Kin.NO_NAMES for kin in kins)
     if _is_named_for_labels(group, paired):
         alone_with_classes = group.classes and not paired and not group.given_name
         few = not alone_with_classes or have_few_values(group.probes, looks)
         # A target may be a clean photo, but a picture's `mask` is one however blurred it is.
         outright = paired and "mask" in group.column_name.lower()
-        group.masks = outright or (few and not are_photos(group.probes, looks))
+        clean_copy = Kin.SCENE in kins and not have_few_values(group.probes, looks)
+        group.masks = outright or (few and not clean_copy and not are_photos(group.probes, looks))
     elif Kin.HAS_MASKS in kins:
         group.masks = True
-        name = group.column_name
-        if name not in opening.options.role:
+        if opening.options.role.keys().isdisjoint([group.column_name, name]):
             opening.guesses.append(Guess(f"{name} as masks", Remedy("role", "image", name)))
 
 

@@ -1,5 +1,6 @@
 """Parts files that share their folders into sets, as with `7.png` and `7_mask.png`."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -35,6 +36,35 @@ def strands_of(
     probes: Sequence[Probe], looks: Looks, options: OpenOptions, by_force: bool = False
 ) -> Strands:
     """Empty if the files are all of one set. `by_force`, it is enough that their names pair."""
+    strands = _strands_among(probes, looks, options, by_force)
+    marks = {probe.file.path: mark for mark, files in strands.items() for probe in files}
+    splits = _by_split(probes)
+    # A split may mark its files in a way of its own: `7.jpg` and `7.png`, but `8_depth.png`.
+    for files in splits if len(splits) > 1 else ():
+        if len({marks.get(probe.file.path) for probe in files}) > 1:
+            continue
+        if own := _strands_among(files, looks, options, by_force):
+            moved = {probe.file.path for probe in files}
+            for mark in dict.fromkeys([*strands, *own]):
+                staying = [p for p in strands.get(mark, ()) if p.file.path not in moved]
+                strands[mark] = staying + own.get(mark, [])
+    return {mark: files for mark, files in strands.items() if files}
+
+
+def _by_split(probes: Sequence[Probe]) -> list[list[Probe]]:
+    by_folder: dict[str, list[Probe]] = defaultdict(list)
+    for probe in probes:
+        by_folder[probe.file.path.rpartition(os.sep)[0]].append(probe)
+    root = names.common_folder([files[0].file.path for files in by_folder.values()])
+    splits: dict[str, list[Probe]] = defaultdict(list)
+    for folder, files in by_folder.items():
+        splits[names.split_of(folder.removeprefix(root))] += files
+    return [files for split, files in splits.items() if split]
+
+
+def _strands_among(
+    probes: Sequence[Probe], looks: Looks, options: OpenOptions, by_force: bool
+) -> Strands:
     sides = [False, True]
     if by_force:
         # `cat.7` and `dog.7` make two sets, rather than one for each number.
