@@ -57,6 +57,11 @@ def test_the_report_has_each_class_with_its_own_pictures_and_exact_figures():
     assert "Duplicates" not in report_of(npylens.open(X, Y), quick=True).text
 
 
+def test_of_many_classes_the_largest_and_smallest_are_listed():
+    text = report_of(npylens.open({"y": np.repeat(np.arange(50), np.arange(50) + 1)})).text
+    assert "|49|50|3.9%" in text and "|0|1|0.1%" in text and "|25|26|" not in text
+
+
 def test_a_finding_shows_the_rows_of_its_own_split():
     train, test = pictures(30, 8, 8, 3), pictures(9, 8, 8, 3, seed=1)
     test[4] = 77

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
 from npylens.app.display.summary import Subject, Summary, subjects_of, summarise
 from npylens.app.display.value_text import figure
 from npylens.app.report.examples import splits_of
 from npylens.app.report.facts import more
-from npylens.app.report.figures import bar, histogram_chart
+from npylens.app.report.figures import bar, bar_chart, histogram_chart
 from npylens.app.report.markup import Content, Html, table, tag
 from npylens.base.progress import Progress
 from npylens.base.threads import Work
@@ -20,6 +22,7 @@ from npylens.data.dataset import Dataset
 from npylens.data.statistics import Figures, Grid, histogram, measure, sampled
 
 _MOST_CLASS_COLUMNS, _MOST_CLASSES, _MOST_CHARTS, _MOST_CHANNELS = 8, 40, 48, 32
+_EXTREME_CLASSES, _MOST_BARS = 5, 500
 
 
 def class_tables(data: Dataset, progress: Progress) -> Content:
@@ -50,7 +53,9 @@ def _counts(data: Dataset, name: str, progress: Progress) -> Counter[str]:
 
 def _class_table(name: str, splits: dict[str, Counter[str]]) -> Html:
     totals = sum(splits.values(), Counter[str]())
-    largest, rows = dict(totals.most_common(_MOST_CLASSES)), totals.total()
+    many = len(totals) > _MOST_CLASSES
+    largest, rows = dict(totals.most_common(_EXTREME_CLASSES if many else None)), totals.total()
+    smallest = dict(totals.most_common()[-_EXTREME_CLASSES:]) if many else {}
     longest = max(largest.values(), default=1)
     lines = [
         [
@@ -59,14 +64,23 @@ def _class_table(name: str, splits: dict[str, Counter[str]]) -> Html:
             f"{total / rows:.1%}",
             bar(total / longest),
         ]
-        for label, total in totals.items()
-        if label in largest
+        for label, total in (largest | smallest if many else totals).items()
     ]
     return tag(
         "div.card",
         tag("h3", name, " ", tag("span.muted", counted(len(totals), "class", "classes"))),
+        _all_classes(totals) if many else None,
         table(["Class", *splits, "Share", ""], lines, range(1, len(splits) + 2)),
-        more(len(totals) - len(lines), "smaller class", "smaller classes"),
+    )
+
+
+def _all_classes(totals: Counter[str]) -> Content:
+    """In their own order. Where there are too many for a bar each, neighbours share one."""
+    labels, counts = list(totals), np.array(list(totals.values()))
+    bars = np.array([part.mean() for part in np.array_split(counts, min(len(counts), _MOST_BARS))])
+    return (
+        bar_chart(bars, labels[0], labels[-1]),
+        tag("p.muted", f"The {_EXTREME_CLASSES} largest classes, and the smallest:"),
     )
 
 

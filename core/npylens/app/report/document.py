@@ -7,7 +7,7 @@ from npylens import health
 from npylens.app.display.scene import Scene
 from npylens.app.report.distributions import class_tables, value_charts
 from npylens.app.report.examples import Examples, splits_of, spread
-from npylens.app.report.facts import columns_table, headline, more
+from npylens.app.report.facts import columns_table, headline, more, reading
 from npylens.app.report.figures import bar, gallery, rows_table
 from npylens.app.report.markup import Content, Html, markup, style, table, tag
 from npylens.base.remedies import Remedy, worded
@@ -66,7 +66,7 @@ def report_html(data: Dataset, title: str, work: Work, quick: bool) -> str:
 def _columns(data: Dataset) -> Content:
     return (
         tag("div.card", columns_table(data, _COLUMNS)),
-        [tag("p.muted", f"Read as {guess.text}.") for guess in data.guesses],
+        reading(data),
         [tag("p.warning", worded(note.text, Remedy.as_flag)) for note in data.notes],
     )
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
+from npylens.app.display.cells import read_cells
 from npylens.app.display.page import Tiling, render_page
 from npylens.app.display.pictures import Look
 from npylens.app.display.scene import Scene
@@ -24,7 +25,6 @@ class Tile:
     picture: Image.Image | None = None
     lines: Array | None = None
     """Heights from 0 to 1."""
-    text: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +91,18 @@ class Examples:
                 tiles.append(Tile(row, caption, Image.fromarray(pixels)))
             elif page.lines is not None:
                 tiles.append(Tile(row, caption, lines=page.lines[place]))
-            else:
-                tiles.append(Tile(row, caption, text=page.texts[place] if page.texts else ""))
         return tiles
+
+    def cells(self, rows: Indices, most: int = 16) -> list[list[str]]:
+        """A table's lines, with the headings first. A column of dots stands for all past `most`."""
+        cells = read_cells(self.scene.dataset, 0, rows, self.progress)
+        columns = [["Row", *(f"{row:,}" for row in rows.tolist())]]
+        for at, heading in enumerate(cells.captions[:most]):
+            texts = cells.names.get(at) or cells.rounded.get(at) or cells.texts[at]
+            columns.append([heading, *texts])
+        if len(cells.texts) > most:
+            columns.append(["…"] * (len(rows) + 1))
+        return [list(line) for line in zip(*columns, strict=True)]
 
     def shelves(self, most: int, each: int) -> tuple[list[Shelf], int]:
         """The `most` largest classes in their own order, and how many classes there are."""

@@ -35,6 +35,13 @@ def headline(data: Dataset) -> str:
     return " · ".join(filter(None, [rows, counted(len(entries), "column"), f"{values} of values"]))
 
 
+def reading(data: Dataset) -> Html | None:
+    """How it was understood, and what was done to it."""
+    guesses, steps = "; ".join(g.text for g in data.guesses), [s.recipe_name for s in data.steps]
+    remarks = [guesses and f"Read as: {guesses}.", f"Steps: {listed(steps, 12)}." if steps else ""]
+    return tag("p.muted", " ".join(remarks)) if any(remarks) else None
+
+
 def columns_table(data: Dataset, most: int) -> Content:
     entries = listed_entries(data)
     lines = [_column_line(name, entry) for name, entry in list(entries.items())[:most]]
@@ -57,8 +64,4 @@ def _column_line(name: str, entry: Entry) -> Sequence[Content]:
 
 
 def more(count: int, noun: str, plural: str = "") -> Html | None:
-    if count <= 0:
-        return None
-    return tag(
-        "p.muted", f"{counted(count, f'more {noun}', plural and f'more {plural}')} not shown."
-    )
+    return tag("p.muted", f"Not shown: {counted(count, noun, plural)}.") if count > 0 else None

@@ -8,7 +8,6 @@ from itertools import cycle
 import numpy as np
 from PIL import Image
 
-from npylens.app.display.cells import read_cells
 from npylens.app.display.colour import CLASS_COLOURS
 from npylens.app.report.examples import Examples, Tile
 from npylens.app.report.markup import Content, Html, table, tag
@@ -18,7 +17,6 @@ from npylens.data.column import Array, Indices
 _DENSITY = 2
 # Photographs pass this, and would make a report too large to mail.
 _MOST_PNG_BYTES = 16_000
-_TABLE_COLUMNS = 16
 _CELL_CHARACTERS = 80
 
 
@@ -27,7 +25,7 @@ def gallery(examples: Examples, rows: Indices, side: int, captions: bool = True)
     figures = []
     for tile in examples.tiles(rows, (width * _DENSITY, height * _DENSITY)):
         hint = f"row {tile.row:,}" + (f": {tile.caption}" if tile.caption else "")
-        caption = tag("figcaption", tag("i", f"{tile.row:,}"), " ", tag("bdi", tile.caption))
+        caption = tag("figcaption", tag("bdi", tile.caption), " ", tag("i", f"#{tile.row}"))
         face = _face(tile, width, height, hint)
         figures.append(
             tag("figure", face, caption if captions else None, title=hint, style=f"width:{width}px")
@@ -36,19 +34,17 @@ def gallery(examples: Examples, rows: Indices, side: int, captions: bool = True)
 
 
 def _face(tile: Tile, width: int, height: int, hint: str) -> Html:
-    face: Html
     if tile.picture:
         # The margins are transparent, which JPEG cannot be.
         picture = tile.picture.crop(tile.picture.getbbox())
         face = tag("img", src=_data_uri(picture), alt=hint, width=-(-picture.width // _DENSITY))
-    elif tile.lines is not None:
+    else:
+        assert tile.lines is not None
         paths = (
             tag("path", d=_path(line, width, height), stroke=f"#{colour}", fill="none")
             for line, colour in zip(tile.lines, cycle(CLASS_COLOURS))
         )
         face = tag("svg", paths, viewBox=f"0 0 {width} {height}", width=width, height=height)
-    else:
-        face = tag("bdi", tile.text)
     return tag("div.face", face, style=f"height:{height}px")
 
 
@@ -79,19 +75,9 @@ def _path(heights: Array, width: int, height: int) -> str:
 
 
 def rows_table(examples: Examples, rows: Indices) -> Content:
-    cells = read_cells(examples.scene.dataset, 0, rows, examples.progress)
-    headings = [*cells.captions[:_TABLE_COLUMNS]]
-    columns = [
-        cells.names.get(at) or cells.rounded.get(at) or cells.texts[at]
-        for at in range(len(headings))
-    ]
-    if len(cells.texts) > len(columns):
-        headings, columns = [*headings, "…"], [*columns, ["…"] * len(rows)]
-    lines = (
-        [tag("i", f"{row:,}"), *(_shortened(column[place]) for column in columns)]
-        for place, row in enumerate(rows.tolist())
-    )
-    return tag("div.values", table(["Row", *headings], lines, range(0)))
+    headings, *lines = examples.cells(rows)
+    body = ([tag("i", number), *map(_shortened, cells)] for number, *cells in lines)
+    return tag("div.values", table(headings, body, range(0)))
 
 
 def _shortened(text: str) -> str:
@@ -104,9 +90,15 @@ def bar(share: float, kind: str = "") -> Html:
 
 
 def histogram_chart(counts: Array, edges: Array) -> Content:
-    """One bin, such as a black background, is cut off rather than let flatten all others."""
     if not len(counts):
         return tag("p.muted", "No finite values.")
+    # Whole numbers lie in the middle of their bins.
+    margin = 0.5 if (edges % 1 == 0.5).all() else 0
+    return bar_chart(counts, f"{edges[0] + margin:.6g}", f"{edges[-1] - margin:.6g}")
+
+
+def bar_chart(counts: Array, first: str, last: str) -> Content:
+    """One bar, such as a black background, is cut off rather than let flatten all others."""
     tallest, second = np.sort(np.append(counts, 0))[[-1, -2]].tolist()
     cut = len(counts) > 16 and tallest > 4 * second > 0
     heights = np.minimum(counts / (1.5 * second if cut else tallest), 1) * 100
@@ -118,8 +110,5 @@ def histogram_chart(counts: Array, edges: Array) -> Content:
         viewBox=f"0 0 {len(counts)} 100",
         preserveAspectRatio="none",
     )
-    # Whole numbers lie in the middle of their bins.
-    whole = bool((edges % 1 == 0.5).all())
-    low, high = float(edges[0]) + whole / 2, float(edges[-1]) - whole / 2
-    remark = f"tallest bar cut off: {tallest / counts.sum():.0%} of values" if cut else ""
-    return chart, tag("div.axis", (tag("span", t) for t in (f"{low:.4g}", remark, f"{high:.4g}")))
+    remark = f"tallest bar cut off: {tallest / counts.sum():.0%} of all" if cut else ""
+    return chart, tag("div.axis", (tag("bdi", text) for text in (first, remark, last)))

@@ -3,12 +3,12 @@
 import numpy as np
 
 from npylens.app.report.examples import Examples
-from npylens.app.report.facts import columns_table, headline
+from npylens.app.report.facts import columns_table, headline, reading
 from npylens.app.report.figures import gallery, rows_table
 from npylens.app.report.markup import Content, style, tag
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
-from npylens.base.wording import counted, listed
+from npylens.base.wording import counted
 from npylens.data.dataset import Dataset
 
 _COLUMNS, _TILES, _TABLE_ROWS = 12, 24, 8
@@ -19,20 +19,17 @@ def dataset_html(data: Dataset) -> str:
         rows = _first_rows(Examples.of(data, Progress()))
     except NpylensError as error:
         rows = tag("p.warning", error.message)
-    steps = [step.recipe_name for step in data.steps]
-    remarks = [f"Read as {guess.text}." for guess in data.guesses]
-    remarks += [f"Steps: {listed(steps, 12)}."] if steps else []
     page = tag(
         # The further classes keep a notebook from typesetting a label's $…$ as a formula.
         "div.npylens.mathjax_ignore.tex2jax_ignore",
         style("rows"),
         tag("p", tag("b", "Dataset"), " ", tag("span.muted", headline(data))),
         columns_table(data, _COLUMNS),
-        tag("p.muted", " ".join(remarks)) if remarks else None,
+        reading(data),
         (tag("p.warning", note.text) for note in data.notes if note.level != "info"),
         rows,
     )
-    return str.__str__(page)
+    return str(page)
 
 
 def _first_rows(examples: Examples) -> Content:

@@ -45,8 +45,8 @@ def save_report(data: Dataset, path: Path, work: Work, quick: bool = False) -> N
 
 def _title(data: Dataset) -> str:
     """The sources without their folders, or the one folder that holds several."""
-    paths = list(dict.fromkeys(entry.storage.path for entry in data.entries.values()))
+    paths = list(dict.fromkeys(e.storage.path for e in data.entries.values() if e.storage.size))
     folders = {os.path.dirname(path) for path in paths}
     if len(paths) > 2 and len(folders) == 1:
         return os.path.basename(folders.pop()) or "Dataset"
-    return listed(list(dict.fromkeys(map(os.path.basename, paths))), 3)
+    return listed(list(dict.fromkeys(map(os.path.basename, paths))), 3) or "Dataset"
