@@ -25,6 +25,8 @@ _SMALL_BYTES = 1 << 20
 _LARGEST_AT_ONCE = 64 << 20
 _HEAD_BYTES = 1 << 15
 _USUAL_HEADER_BYTES = 256
+_LONGEST_END = 66_000
+_UTF_8 = 0x800
 
 
 class _ListStream:
@@ -47,12 +49,26 @@ def zip_infos(file: File) -> list[zipfile.ZipInfo]:
     stream: Any = _ListStream(file)
     try:
         with zipfile.ZipFile(stream) as archive:
-            return archive.infolist()
+            infos = archive.infolist()
+        if not _count_agrees(file, len(infos)):
+            raise zipfile.BadZipFile
+        return infos
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError, OverflowError) as error:
         raise NpylensError(
             f"{file.path} is a zip archive that is cut off or damaged: its list of members, which "
             "lies at its end, cannot be read. Download or save it again."
         ) from error
+
+
+def _count_agrees(file: File, count: int) -> bool:
+    """zipfile would let a damaged length swallow the members that are listed after it."""
+    tail = file.read(max(0, file.size - _LONGEST_END), _LONGEST_END)
+    end = tail.rfind(b"PK\5\6")
+    stated = int.from_bytes(tail[end + 10 : end + 12], "little")
+    if stated == 0xFFFF and (end64 := tail.rfind(b"PK\6\6", 0, end)) >= 0:
+        return count == int.from_bytes(tail[end64 + 32 : end64 + 40], "little")
+    # Old programs let the count wrap around.
+    return stated in (count & 0xFFFF, min(count, 0xFFFF))
 
 
 class Zipped:
@@ -63,6 +79,8 @@ class Zipped:
         self.size, self.packed = info.file_size, info.compress_size
         self.deflated = info.compress_type == zipfile.ZIP_DEFLATED
         self._header, self._start = info.header_offset, 0
+        encoding = "utf-8" if info.flag_bits & _UTF_8 or info.orig_filename.isascii() else "cp437"
+        self._name_crc = zlib_ng.crc32(info.orig_filename.encode(encoding))
         self._large: Checked | Unpacking | None = None
         self._sound = False
 
@@ -70,7 +88,7 @@ class Zipped:
     def start(self) -> int:
         """Of its bytes in the archive. Only the member's own header tells."""
         if not self._start:
-            self._find_start(self.file.read(self._header, _LOCAL_HEADER.size))
+            self._find_start(self.file.read(self._header, _USUAL_HEADER_BYTES))
         return self._start
 
     def _find_start(self, header: bytes) -> None:
@@ -78,6 +96,12 @@ class Zipped:
         start = self._header + _LOCAL_HEADER.size + name_bytes + extra_bytes
         if magic != b"PK\3\4" or start + self.packed > self.file.size:
             raise self._damaged("its header is missing or wrong")
+        name = header[_LOCAL_HEADER.size : _LOCAL_HEADER.size + name_bytes]
+        if len(name) < name_bytes:
+            name = self.file.read(self._header + _LOCAL_HEADER.size, name_bytes)
+        # No checksum covers names, and a folder's name can be a label.
+        if zlib_ng.crc32(name) != self._name_crc:
+            raise self._damaged("the archive has two different names for it")
         self._start = start
 
     def _first_packed(self, count: int) -> bytes:

@@ -91,6 +91,8 @@ def files_in_zip(file: File, opening: Opening, surely: bool) -> Inside | None:
         else:
             _require_readable(file, info)
             source = Zipped(file, info, path)
+            if earlier := contents.files.get(path):
+                earlier.read(0, 1)  # Raises if only damage to its name has made it a twin.
             contents.add(member_of(file, path, info.file_size, source, check=source.finish))
     return contents.finished()
 

@@ -5,6 +5,7 @@ import os
 import pickle
 import tarfile
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -292,6 +293,30 @@ def test_seeded_damage(kind):
     if kind == "a.tar":
         os.truncate(kind, 5632)
     try_damage(kind, kind, {"x": X}, kind != "a.tar", 150)
+
+
+def test_no_damage_to_the_list_of_a_zip_loses_a_row_or_changes_its_class():
+    pack("a.zip", {f"d/{ANIMALS[n % 2]}/{n}.png": png(X[n]) for n in range(4)})
+    sound, expected = Path("a.zip").read_bytes(), facts(opened("a.zip"))
+    for offset in range(sound.index(b"PK\1\2"), len(sound)):
+        release_files()
+        Path("a.zip").unlink()
+        Path("a.zip").write_bytes(sound[:offset] + bytes([sound[offset] ^ 2]) + sound[offset + 1 :])
+        with suppress(npylens.NpylensError):
+            data = opened("a.zip")
+            data.require_undamaged()
+            assert facts(data) == expected, offset
+
+
+def test_a_zip64_list_is_counted_too(monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 1)
+    data = bytearray(Path(pack("a.zip", {f"d/{n}.npy": npy(Y) for n in range(3)})).read_bytes())
+    data[-14:-10] = b"\xff" * 4
+    Path("b.zip").write_bytes(data)
+    assert_same(only("b.zip"), np.tile(Y, 3))
+    data[data.index(b"PK\1\2") + 33] = 9  # The first member's comment takes in the others.
+    Path("c.zip").write_bytes(data)
+    refusal("cut off or damaged", "c.zip")
 
 
 def test_limits(monkeypatch):
