@@ -12,6 +12,7 @@ from npylens_gui.dialogs.form import FormDialog
 from npylens_gui.dialogs.images import ImagesDialog
 from npylens_gui.dialogs.raw import RawDialog
 from npylens_gui.dialogs.row_axis import RowAxisDialog
+from npylens_gui.dialogs.table_options import TableDialog
 from npylens_gui.problems import naming_controls
 from npylens_gui.workspace import Workspace
 
@@ -27,7 +28,9 @@ _IMAGE_OPTIONS = {
     "grey": "Image options…",
     "skip_bad": "Image options…",
 }
+_TABLE_OPTIONS = dict.fromkeys(TableDialog.controls, "Table options…")
 _DIALOGS = _IMAGE_OPTIONS | {
+    **_TABLE_OPTIONS,
     "trust_pickle": "I trust this file…",
     "raw": "Set type and shape…",
     "row_axis": "Row axis…",
@@ -89,6 +92,9 @@ def remedy_buttons(
     def ask_images() -> None:
         ImagesDialog(parent.window(), workspace, visit).open()
 
+    def ask_table() -> None:
+        TableDialog(parent.window(), workspace, visit).open()
+
     def ask_axis() -> None:
         RowAxisDialog(parent.window(), workspace).open()
 
@@ -101,5 +107,6 @@ def remedy_buttons(
     buttons = [button(_SWITCHES[remedy], switch_on)] if remedy in _SWITCHES else []
     if remedy in _DIALOGS:
         asks = {"trust_pickle": ask_trust, "raw": ask_raw, "row_axis": ask_axis}
+        asks |= dict.fromkeys(_TABLE_OPTIONS, ask_table)
         buttons.append(button(_DIALOGS[remedy], asks.get(remedy, ask_images)))
     return buttons
