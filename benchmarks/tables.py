@@ -76,13 +76,16 @@ def shards():
 def columns():
     random = np.random.default_rng(0)
     with scratch() as folder:
-        sides = {}
-        for count in 2000, 20_000:
-            path = write_table(folder / f"{count}.csv", random.integers(0, 256, (100, count)))
-            sides[count] = running(*NPYLENS, "info", path)
-        times = alternate(sides, 3, empty_cache(folder))
-    detail = f"{times[20_000]:.2f} s; 2,000 columns {times[2000]:.2f} s"
-    report("Open 20,000 columns, against 2,000", times[20_000] / times[2000], "×", 10, detail)
+        paths = {
+            count: write_table(folder / f"{count}.csv", random.integers(0, 256, (100, count)))
+            for count in (2000, 20_000)
+        }
+        for title, command in ("Open", "info"), ("Check", "check"):
+            sides = {count: running(*NPYLENS, command, path) for count, path in paths.items()}
+            times = alternate(sides, 3, empty_cache(folder))
+            detail = f"{times[20_000]:.2f} s; 2,000 columns {times[2000]:.2f} s"
+            ratio = times[20_000] / times[2000]
+            report(f"{title} 20,000 columns, against 2,000", ratio, "×", 10, detail)
 
 
 def long_cell():

@@ -103,6 +103,11 @@ class Work:
         self, function: Callable[[Task, Progress], Result], tasks: Sequence[Task]
     ) -> Iterator[Result]:
         """Results in task order, so that what is merged from them does not depend on timing."""
+        if len(tasks) == 1:
+            # Starting a thread for each of a table's many short columns costs more than the work.
+            self.progress.check()
+            yield function(tasks[0], self.progress)
+            return
         early: dict[int, Result] = {}
         due = 0
         with closing(self.workers.run(function, tasks, self.progress)) as results:

@@ -28,9 +28,10 @@ def check(data: Dataset, work: Work, against: Dataset | None = None) -> list[Fin
     tables = tables_of(data)
     findings = list(_findings(tables, set(KINDS), work, against))
     for table in tables:
+        targets = set(table.labels)
         for part in table.parts:
             if part.role.kind == "class":
-                of_labels = label_findings(part, part in table.labels, work.progress)
+                of_labels = label_findings(part, part in targets, work.progress)
                 findings += [replace(found, split=table.split) for found in of_labels]
     if _joins(data):
         findings = with_fixes_for_all_splits(findings, tables)
@@ -115,7 +116,7 @@ def _check_table(
     eligible = np.full(table.length, not masks_only)
     requests = []
     for part in table.parts:
-        is_input = part in table.inputs
+        is_input = table.is_input(part)
         profiled = _needs_profile(part, kinds) or (masks_only and is_input)
         if profiled or (hashed and is_input):
             requests.append(Request(part, hashed and is_input, profiled))
@@ -125,7 +126,7 @@ def _check_table(
             findings += stray_findings(part, np.flatnonzero(profile.marks == STRAYS))
         if "fill_value" in kinds:
             findings += fill_findings(part, profile.suspects, work.progress)
-        if masks_only and part in table.inputs:
+        if masks_only and table.is_input(part):
             # Empty masks are normal, so they are no copies of each other.
             eligible |= profile.marks != FLAT
         del profile

@@ -28,10 +28,11 @@ def _fills_of(dtype: np.dtype[Any]) -> Array:
     sizes = [*_NINES, 999.25, *_REPEATED, *_TYPE_ENDS, *_HUGE, *_POWERS]
     values = [*sizes, *(-size for size in sizes)]
     if dtype.kind == "f":
-        return np.array([v for v in values if abs(v) <= float(np.finfo(dtype).max)], dtype)
+        largest = float(np.finfo(dtype).max)
+        return np.sort(np.array([v for v in values if abs(v) <= largest], dtype))
     ends = np.iinfo(dtype)
     whole = [int(v) for v in values if v.is_integer() and ends.min <= v <= ends.max]
-    return np.array([*whole, ends.max], dtype)
+    return np.sort(np.array([*whole, ends.max], dtype))
 
 
 def may_have_fills(part: Part) -> bool:
@@ -45,7 +46,9 @@ def suspects_among(ends: Array) -> set[float]:
     if ends.dtype.kind not in "iuf" or ends.dtype.itemsize == 1:
         return set()
     large = ends[(ends >= _LEAST) | (ends <= -_LEAST)]
-    return set(large[np.isin(large, _fills_of(ends.dtype))].tolist()) if len(large) else set()
+    fills = _fills_of(ends.dtype)
+    # np.isin would sort them anew for each of a table's columns.
+    return set(large[fills.take(fills.searchsorted(large), mode="clip") == large].tolist())
 
 
 def fill_findings(part: Part, suspects: Iterable[float], progress: Progress) -> Iterator[Finding]:

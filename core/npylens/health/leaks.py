@@ -1,6 +1,7 @@
 """Rows that also occur in another split, or in a second dataset."""
 
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
@@ -79,21 +80,55 @@ def _pair(inputs: list[Part], other: Table) -> list[tuple[Part, Part]]:
     """By row shape. Among equal shapes, inputs come first, then equal names, then the order."""
     found: dict[Part, Part] = {}
     for pool in (other.inputs, other.parts):
-        free = [part for part in pool if part not in found.values() and not part.role.single]
-        for mine in inputs:
-            twins = [part for part in free if _own_name(part) == _own_name(mine)]
-            named = pool is other.inputs or mine.values == 1
-            if named and mine not in found and twins and _comparable(mine, twins[0]):
-                found[mine] = twins[0]
-                free.remove(twins[0])
-        for mine in inputs:
-            fitting = [part for part in free if _comparable(mine, part)]
-            rivals = [part for part in inputs if part not in found and _comparable(mine, part)]
-            # Single values all have one shape, so their order counts only if none is left over.
-            if mine not in found and fitting and (mine.values > 1 or len(fitting) == len(rivals)):
-                found[mine] = fitting[0]
-                free.remove(fitting[0])
+        named = [mine for mine in inputs if pool is other.inputs or mine.values == 1]
+        found |= _pair_by_name([mine for mine in named if mine not in found], _free(pool, found))
+        found |= _pair_by_order([mine for mine in inputs if mine not in found], _free(pool, found))
     return [(mine, found[mine]) for mine in inputs if mine in found]
+
+
+def _free(pool: list[Part], found: dict[Part, Part]) -> list[Part]:
+    taken = set(found.values())
+    return [part for part in pool if part not in taken and not part.role.single]
+
+
+def _pair_by_name(inputs: list[Part], free: list[Part]) -> dict[Part, Part]:
+    by_name: dict[str, list[Part]] = defaultdict(list)
+    for part in free:
+        by_name[_own_name(part)].append(part)
+    found = {}
+    for mine in inputs:
+        twins = by_name[_own_name(mine)]
+        if twins and _comparable(mine, twins[0]):
+            found[mine] = twins.pop(0)
+    return found
+
+
+def _pair_by_order(inputs: list[Part], free: list[Part]) -> dict[Part, Part]:
+    """A wide table has many parts but few forms, so one part stands for all of its form."""
+    places = {part: place for place, part in enumerate(free)}
+    offered, waiting = _by_form(free), _by_form(inputs)
+    found = {}
+    for mine in inputs:
+        fitting = [alike for alike in offered.values() if alike and _comparable(mine, alike[0])]
+        rivals = [alike for alike in waiting.values() if alike and _comparable(mine, alike[0])]
+        # Single values all have one shape, so their order counts only if none is left over.
+        if fitting and (mine.values > 1 or sum(map(len, fitting)) == sum(map(len, rivals))):
+            found[mine] = min(fitting, key=lambda alike: places[alike[0]]).popleft()
+            waiting[_form(mine)].popleft()
+    return found
+
+
+def _by_form(parts: list[Part]) -> dict[Hashable, deque[Part]]:
+    forms: dict[Hashable, deque[Part]] = defaultdict(deque)
+    for part in parts:
+        forms[_form(part)].append(part)
+    return forms
+
+
+def _form(part: Part) -> Hashable:
+    """All that `_comparable` looks at."""
+    dtype = part.column.value_dtype
+    return part.column.row_shape, dtype.kind if dtype.kind in "SU" else dtype
 
 
 def _own_name(part: Part) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -75,6 +76,13 @@ class Table:
     split: str = ""
     """Empty unless the dataset has several."""
 
+    def is_input(self, part: Part) -> bool:
+        return part in self._input_set
+
+    @cached_property
+    def _input_set(self) -> set[Part]:
+        return set(self.inputs)
+
 
 def tables_of(data: Dataset) -> list[Table]:
     """The training split's come first."""
@@ -118,8 +126,9 @@ def _divide(parts: list[Part]) -> tuple[list[Part], list[Part]]:
     parts = [part for part in parts if not part.role.single and not _identifies(part)]
     if images := [part for part in parts if part.role.kind == "image"]:
         inputs = [part for part in images if not _TARGET_NAME.search(part.plain_name)] or images
-        return inputs, [part for part in parts if part not in inputs and _describes_image(part)]
-    named = [part for part in parts if _named_as_target(part, parts)]
+        return inputs, [part for part in _without(parts, inputs) if _describes_image(part)]
+    singles = {part.plain_name.lower() for part in parts if part.values == 1}
+    named = [part for part in parts if _named_as_target(part, singles)]
     classes = [part for part in parts if part.role.kind == "class"]
     masks = [part for part in parts if part.role.kind == "mask"]
     if any(part.rich for part in parts):
@@ -127,18 +136,22 @@ def _divide(parts: list[Part]) -> tuple[list[Part], list[Part]]:
     else:
         # In a table of single values, a class among several is most likely a feature.
         labels = named or (classes if len(classes) == 1 or classes == parts else [])
-    inputs = [part for part in parts if part not in labels and part not in masks]
+    inputs = _without(parts, labels + masks)
     if distinctive(inputs):
-        return inputs, [part for part in parts if part not in inputs]
-    return masks, [part for part in labels if part not in masks]
+        return inputs, _without(parts, inputs)
+    return masks, _without(labels, masks)
 
 
-def _named_as_target(part: Part, parts: list[Part]) -> bool:
-    if _COORDINATE_NAME.search(part.plain_name):
-        # Beside a single number x, a number y is a coordinate.
-        twin = part.plain_name.lower()[:-1] + "x"
-        if any(other.plain_name.lower() == twin and other.values == 1 for other in parts):
-            return part.role.kind == "class"
+def _without(parts: list[Part], others: list[Part]) -> list[Part]:
+    unwanted = set(others)
+    return [part for part in parts if part not in unwanted]
+
+
+def _named_as_target(part: Part, singles: set[str]) -> bool:
+    """`singles` names the parts that have one value a row."""
+    # Beside a single number x, a number y is a coordinate.
+    if _COORDINATE_NAME.search(part.plain_name) and part.plain_name.lower()[:-1] + "x" in singles:
+        return part.role.kind == "class"
     return bool(_TARGET_NAME.search(part.plain_name))
 
 

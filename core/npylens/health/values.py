@@ -45,7 +45,7 @@ def _non_finite(part: Part, profile: Profile) -> Iterator[Finding]:
 def _can_be_blank(part: Part, table: Table) -> bool:
     if part.role.kind == "image":
         return part.values > 1
-    if part.role.kind == "mask" or part not in table.inputs:
+    if part.role.kind == "mask" or not table.is_input(part):
         return False
     if part.column.dtype.kind in "SU":
         return table.inputs == [part]
@@ -94,7 +94,7 @@ def _span(sizes: Array) -> str:
 
 
 def _zero_tail(part: Part, table: Table, profile: Profile) -> Iterator[Finding]:
-    varied = part.column.value_dtype.kind in "fc" or (part.values > 1 and part in table.inputs)
+    varied = part.column.value_dtype.kind in "fc" or (part.values > 1 and table.is_input(part))
     if part.role.kind == "mask" or not (varied or part.role.kind == "image"):
         return
     zero = (profile.marks == FLAT) & (profile.extents == 0)
