@@ -23,6 +23,8 @@ CONVERT_CONTROLS = {
     "group_by_file": "Group by file",
     "split": "Split",
     "crop": "Crop",
+    "resize": "Picture size",
+    "grey": "Picture size",
     "pad": "Pad",
     "to": "Format",
     "pictures": "Pictures",

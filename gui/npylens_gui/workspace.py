@@ -271,7 +271,7 @@ class Workspace(QObject):
     def _present(self, **changes: Any) -> None:
         if opened := self.opened:
             self._awaited = replace(self._awaited or opened.visit, **changes)
-            work = partial(present, self._awaited, opened.whole, opened.companion)
+            work = partial(present, self._awaited, opened.stored, opened.companion)
             self._presenting.request(work, self._show_presented, self._drop_awaited)
 
     def _drop_awaited(self, error: Exception) -> None:

@@ -80,7 +80,7 @@ def test_opening_can_be_cancelled_and_leaves_what_was_open(
         gate.wait(10)
         progress.check()
 
-    monkeypatch.setattr(opening, "open_sources", slow)
+    monkeypatch.setattr(opening, "open_as_stored", slow)
     workspace.open([Source("other.npy")])
     qtbot.waitUntil(window.opening_page.isVisible)
     press_button(window.opening_page, "Cancel")
@@ -183,9 +183,9 @@ def test_one_dialog_joins_images_to_a_table(window, settle, qtbot):
     form.table.setText("labels.csv")
     qtbot.waitUntil(lambda: "99" in form.problem.text() + form.details.toPlainText())
     assert form.id.currentText() == "id"
-    for box in (form.grey, form.resized, form.skip_bad):
+    for box in (form.sizing.grey, form.sizing.resized, form.skip_bad):
         click(box, QPoint(8, 8))
-    for side in form.sides:
+    for side in form.sizing.sides:
         side.setValue(8)
     qtbot.waitUntil(form.confirm.isEnabled)
     click(form.confirm)

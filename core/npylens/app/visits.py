@@ -11,10 +11,12 @@ from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.data.dataset import Dataset
-from npylens.data.roles import parse_role
+from npylens.data.entry import Entry
+from npylens.data.roles import Role, parse_role
 from npylens.formats.open_options import OpenOptions
-from npylens.opening import open_sources
+from npylens.opening import open_as_stored
 from npylens.opening.labels_beside import companion_labels
+from npylens.opening.picture_options import with_picture_options
 from npylens.opening.source import Source
 from npylens_resources import SAMPLE, SAMPLE_CLASSES
 
@@ -59,6 +61,8 @@ class Opened:
     visit: Visit
     whole: Dataset
     scene: Scene
+    stored: Dataset
+    """Before its arrays are resized or made grey, which depends on their roles."""
     companion: Source | None = None
     """Labels that were found beside the source."""
 
@@ -85,7 +89,7 @@ class Opened:
 
 def open_visit(visit: Visit, progress: Progress) -> Opened:
     options = replace(visit.options, role={}, classes={})
-    whole, companion = open_sources(visit.sources, options, progress), None
+    whole, companion = open_as_stored(visit.sources, options, progress), None
     if not whole.entries:
         nothing = NpylensError(f"{visit.title} holds no arrays. Open another file.")
         raise whole.notes[0].refusal() if whole.notes else nothing
@@ -93,25 +97,46 @@ def open_visit(visit: Visit, progress: Progress) -> Opened:
         # Labels that cannot be opened were never asked for, so they are no error.
         with contextlib.suppress(NpylensError):
             if found := companion_labels(visit.sources[0], len(whole)):
-                whole, companion = open_sources([*visit.sources, found], options, progress), found
+                whole, companion = open_as_stored([*visit.sources, found], options, progress), found
     return present(visit, whole, companion, progress)
 
 
-def present(visit: Visit, whole: Dataset, companion: Source | None, progress: Progress) -> Opened:
+def present(visit: Visit, stored: Dataset, companion: Source | None, progress: Progress) -> Opened:
     """Applies roles and class names, dropping those that the file has since outgrown."""
-    roles = {}
+    whole, roles = stored, {}
     for name, text in visit.options.role.items():
         with contextlib.suppress(NpylensError):
             for flat in whole.flat_names(name):
+                text = _for_stored(text, flat, whole.entry(flat), visit.options)
                 whole = whole.with_entry(flat, role=parse_role(text, flat, whole[flat]))
             roles[name] = text
+    if any(_decodes_otherwise(stored.entry(name), e.role) for name, e in whole.entries.items()):
+        sources = [*visit.sources, *filter(None, [companion])]
+        whole = open_as_stored(sources, replace(visit.options, role=roles, classes={}), progress)
     classes = {name: names for name, names in visit.options.classes.items() if name in whole}
     for name, names in classes.items():
         for flat in whole.flat_names(name):
             whole = whole.with_entry(flat, class_names=tuple(names))
+    stored, whole = whole, with_picture_options(whole, visit.options)
     # Joining may read, so it is done here, once.
     _ = whole.can_join
     scene = Scene.of(whole, visit.main, progress)
     scene.prepare()
     options = replace(visit.options, role=roles, classes=classes)
-    return Opened(replace(visit, options=options, main=scene.main), whole, scene, companion)
+    return Opened(replace(visit, options=options, main=scene.main), whole, scene, stored, companion)
+
+
+def _for_stored(text: str, name: str, entry: Entry, options: OpenOptions) -> str:
+    """A role that was picked for pictures as they are shown may only fit them that way."""
+    kind = text.partition(":")[0]
+    if (options.grey or options.resize) and entry.role.pictorial and kind in ("image", "mask"):
+        try:
+            parse_role(text, name, entry.column)
+        except NpylensError:
+            return kind + str(entry.role).removeprefix(entry.role.kind)
+    return text
+
+
+def _decodes_otherwise(entry: Entry, role: Role) -> bool:
+    """The files of masks keep their palette's numbers, and are not blended."""
+    return entry.storage.medium.resizes and (entry.role.kind == "mask") != (role.kind == "mask")

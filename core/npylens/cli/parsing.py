@@ -4,12 +4,12 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
 from npylens.base.remedies import Remedy
-from npylens.formats.open_options import CELL_KINDS, SEPARATORS, OpenOptions
+from npylens.formats.open_options import CELL_KINDS, SEPARATORS, OpenOptions, ResizeMode
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -94,8 +94,14 @@ source_options = all_of(
         repeated("--classes", for_column("A,B,...", names, True), "Name the classes 0, 1, ..."),
         flag("--stack", "Each file is one row."),
         click.option("--id", metavar="NAME", help="Join image files to a table by this column."),
-        click.option("--grey", "--gray", is_flag=True, help="Read image files as grey."),
-        click.option("--resize", type=Form("H,W", height_width), help="Resize image files."),
+        click.option("--grey", "--gray", is_flag=True, help="Read pictures as grey."),
+        click.option("--resize", type=Form("H,W", height_width), help="Resize pictures and masks."),
+        click.option(
+            "--resize-mode",
+            type=click.Choice(get_args(ResizeMode), False),
+            default="stretch",
+            help="Stretch (the default), pad with zeros to fit, or crop to fill.",
+        ),
         flag("--skip-bad", "Leave out unmatched, unreadable and odd-sized image files."),
         flag("--salvage", "Use the whole rows of a cut-off file."),
         click.option(

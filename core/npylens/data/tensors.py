@@ -73,14 +73,15 @@ def require_one_size(name: str, entry: Entry, action: str) -> None:
     if examples:
         text += f": one is {shape_text(usual.tolist())}, but {listed(examples, 3)}"
     pad = Remedy("pad", column.largest_shape, name)
-    if not entry.storage.medium.resizes or not len(first):
+    files = entry.storage.medium.resizes
+    if not (files or entry.role.pictorial) or not len(first):
         raise NpylensError(f"{text}. Give all one size with " + pad + ".")
     size = tuple(int(usual[entry.role.layout.find(axis)]) for axis in "hw")
     resize = Remedy("resize", size if entry.role.pictorial else None)
     way_out = "Give all one size with " + resize + " or " + pad
-    if 2 * len(odd) <= len(first):
+    if files and 2 * len(odd) <= len(first):
         way_out += ", or leave the odd ones out with " + Remedy("skip_bad")
-    raise NpylensError(f"{text}. " + way_out + ".", "resize")
+    raise NpylensError(f"{text}. " + way_out + ".", "resize" if files else "pad")
 
 
 def _place(entry: Entry, row: int) -> str:

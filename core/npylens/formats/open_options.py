@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+ResizeMode = Literal["stretch", "fit", "fill"]
 CELL_KINDS = ["text", "number", "numbers", "labels"]
 SEPARATORS = {
     "comma": ",",
@@ -54,3 +55,5 @@ class OpenOptions:
     """Of text tables, by its name in SEPARATORS."""
     header: Literal["yes", "no"] | None = None
     """Whether the first row of a text table names its columns."""
+    resize_mode: ResizeMode = "stretch"
+    """For pictures of other proportions: `fit` pads them with zeros, and `fill` crops them."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice
 
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import split_of
@@ -21,15 +22,18 @@ from npylens.formats.found import Found, Opening
 from npylens.formats.open_options import OpenOptions
 from npylens.formats.raw.bfloat16 import with_bfloat16
 from npylens.formats.shards import unpaired_shards
+from npylens.opening.appending import appended, in_rounds
 from npylens.opening.arrays import ArraySource, require_paths
 from npylens.opening.by_name import join_by_name
 from npylens.opening.folder_classes import numbered_alike
 from npylens.opening.gathering import Gathering
+from npylens.opening.picture_options import require_valid_size, with_picture_options
 from npylens.opening.row_axes import with_row_axes_shown
 from npylens.opening.source import Source
 from npylens.opening.source_splits import for_each_split, with_splits
 from npylens.opening.table_cells import with_cells
 from npylens.opening.unused import unused_options
+from npylens.storage.files import File
 
 # Of the notes of one kind on a column, such as one for each of many cut-off shards.
 _MOST_NOTES = 3
@@ -42,30 +46,37 @@ def open_sources(
 
     `lenient` is for options that were given for other sources, and so need not apply to these.
     """
+    stored = open_as_stored(sources, options, progress, lenient)
+    return with_picture_options(stored, options, lenient)
+
+
+def open_as_stored(
+    sources: Sequence[Source], options: OpenOptions, progress: Progress, lenient: bool = False
+) -> Dataset:
+    """Arrays are not yet resized or made grey."""
+    require_valid_size(options)
     if not sources:
         raise NpylensError("There is nothing to open. Name a file, a folder or a pattern.")
     opening = Opening(options, progress)
-    gathering = Gathering(opening)
-    arrays = with_cells(_uniquely_named(_gathered(sources, gathering)), opening)
-    arrays = join_by_name(arrays, opening)
-    arrays = [with_bfloat16(found, opening) for found in arrays]
+    rounds, files = _read_rounds(sources, opening)
+    arrays = appended(rounds, opening)
     spelled_out = for_each_split(options, _placed(arrays))
     if _changes_decoding(arrays, options, spelled_out):
-        return open_sources(sources, spelled_out, progress, lenient)
+        return open_as_stored(sources, spelled_out, progress, lenient)
     options = spelled_out
     arrays = numbered_alike(arrays, options)
-    arrays = _cut_alike(arrays, opening) if options.salvage else arrays
     _require_known_columns(options, [found.name for found in arrays])
     entries = {}
     for found in arrays:
         progress.check()
         class_names = tuple(options.classes.get(found.name, found.class_names))
         entries[found.name] = _entry(found, _role(found, options), class_names)
-    notes = [*_column_notes(arrays), *dict.fromkeys(opening.notes), *unpaired_shards(arrays)]
+    notes = [*_column_notes(arrays), *dict.fromkeys(opening.notes)]
+    notes += (note for each in rounds for note in unpaired_shards(each))
     if not lenient:
         notes += unused_options(opening, arrays, entries)
     guesses = tuple(dict.fromkeys(opening.guesses))
-    data = Dataset(entries, list(gathering.files.values()), tuple(notes), guesses=guesses)
+    data = Dataset(entries, files, tuple(notes), guesses=guesses)
     return with_row_axes_shown(with_splits(data, options), options)
 
 
@@ -77,6 +88,24 @@ def _gathered(sources: Sequence[Source], gathering: Gathering) -> list[Found]:
             arrays.insert(place, source.found())
             gathering.files.update((file.path, file) for file in source.files)
     return arrays
+
+
+def _read_rounds(
+    sources: Sequence[Source], opening: Opening
+) -> tuple[list[list[Found]], list[File]]:
+    """There is one round, unless a NAME is given twice."""
+    gathered, files = [], {}
+    for some in in_rounds(sources):
+        gathering = Gathering(opening)
+        gathered.append(_uniquely_named(_gathered(some, gathering)))
+        files.update(gathering.files)
+    # Lists of labels get one order in all rounds.
+    read, rounds = iter(with_cells(list(chain(*gathered)), opening)), []
+    for count in map(len, gathered):
+        arrays = join_by_name(list(islice(read, count)), opening)
+        arrays = [with_bfloat16(found, opening) for found in arrays]
+        rounds.append(_cut_alike(arrays, opening) if opening.options.salvage else arrays)
+    return rounds, list(files.values())
 
 
 def _entry(found: Found, role: Role, class_names: tuple[str, ...]) -> Entry:

@@ -40,8 +40,6 @@ class _Unused:
             yield _idle("stack", "each picture is one row already")
         if options.raw:
             yield from self._raw(options.raw)
-        if options.resize or options.grey:
-            yield from self._picture_forms()
         if options.upright and "upright" not in self.used and not self.has_picture_files:
             yield _idle("upright", "there are no picture files")
         for option in "encoding", "separator", "header":
@@ -65,27 +63,6 @@ class _Unused:
             if not fitting:
                 raise self._refusal(Remedy("raw", text), "bytes without a header")
         yield _idle("raw", "the files state that dtype and shape themselves")
-
-    def _picture_forms(self) -> Iterator[Note]:
-        """Where picture files were changed, arrays beside them may be meant to stay."""
-        arrays = {n: e for n, e in self.entries.items() if e.role.pictorial}
-        arrays = {n: e for n, e in arrays.items() if not e.storage.medium.resizes}
-        wanted = {"resize": self.options.resize, "grey": self.options.grey or None}
-        for option in filter(wanted.get, wanted):
-            unlike = [name for name, entry in arrays.items() if not self._has_form(entry, option)]
-            if not self.has_picture_files and (unlike or not arrays):
-                raise self._refusal(Remedy(option), "picture files")
-            if unlike:
-                yield Note(Remedy(option) + f" changes picture files, and not {listed(unlike)}.")
-            elif not self.has_picture_files:
-                yield _idle(option, "the pictures are so already")
-
-    def _has_form(self, entry: Entry, option: str) -> bool:
-        role, column = entry.role, entry.column
-        if option == "grey":
-            return role.channel_grid(column)[1] == 1
-        size = tuple(role.picture_shape(column)[role.layout.index(axis)] for axis in "hw")
-        return not column.varying and size == tuple(self.options.resize or ())
 
     def _refusal(self, option: Remedy, needs: str) -> NpylensError:
         forms = [f"{name} ({form_text(entry.column)})" for name, entry in self.entries.items()]

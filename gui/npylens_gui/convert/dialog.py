@@ -36,6 +36,8 @@ from npylens_gui.convert.recipe_files import ask_to_load, ask_to_save
 from npylens_gui.convert.slice_dialog import PartsDialog
 from npylens_gui.convert.step_editor import StepEditor
 from npylens_gui.convert.titles import TITLES
+from npylens_gui.dialogs.more_rows import AppendDialog
+from npylens_gui.dialogs.picture_size import PictureSizeDialog
 from npylens_gui.workers import Task
 from npylens_gui.workspace import Workspace
 
@@ -109,8 +111,13 @@ class ConvertDialog(QDialog):
         super().done(result)
 
     def _arrange(self) -> None:
-        slicing = button("Slice into arrays…", self._slice, picture="table")
-        head = across(label("Convert", "title"), 4, self._sources, None, slicing)
+        reopening = (
+            button("Append rows…", partial(self._reopen, AppendDialog), picture="open"),
+            button("Picture size…", partial(self._reopen, PictureSizeDialog), picture="image"),
+            button("Slice into arrays…", self._slice, picture="table"),
+        )
+        self._sizing = reopening[1]
+        head = across(label("Convert", "title"), 4, self._sources, None, *reopening)
         self.steps.setFixedWidth(_STEPS_WIDTH)
         self.facts.setFixedWidth(_STEPS_WIDTH)
         remarks = scrolling(down(self.problem, self.notes, None, spacing=6))
@@ -135,6 +142,8 @@ class ConvertDialog(QDialog):
             several = self._drafting.subject.several_families
             title = opened.visit.title
             self._sources.setText(f"{title}: {arrays}" if several else title)
+            roles = (entry.role for entry in opened.whole.entries.values())
+            self._sizing.setVisible(any(role.pictorial and not role.single for role in roles))
             self.steps.show_draft()
             self.options.show_draft(self._drafting.draft)
             self.planner.refresh()
@@ -174,9 +183,13 @@ class ConvertDialog(QDialog):
         super().accept()
 
     def _slice(self) -> None:
+        self._reopen(partial(PartsDialog, subject=self._drafting.subject))
+
+    def _reopen(self, asking: Callable[[QWidget, Workspace], QDialog]) -> None:
+        """Asks how else to open the sources. What is typed here stays."""
         with suppress(NpylensError):
             self._drafting.keep(self.options.applied_to(self._drafting.draft))
-        PartsDialog(self, self._workspace, self._drafting.subject).open()
+        asking(self, self._workspace).open()
 
     def _load(self) -> None:
         self._loading = ask_to_load(self, self._workspace, self._drafting, self._show_draft)

@@ -10,6 +10,8 @@ from npylens.formats.manifest import FOLDER_MANIFEST
 from npylens.formats.readers import READERS, UNKNOWN
 from npylens.opening.source import Source
 from npylens_gui.dialogs.images import ImagesDialog
+from npylens_gui.dialogs.more_rows import AppendDialog
+from npylens_gui.dialogs.picture_size import PictureSizeDialog
 from npylens_gui.dialogs.raw import RawDialog
 from npylens_gui.dialogs.table_options import TableDialog
 from npylens_gui.recent import recent_visits
@@ -52,6 +54,14 @@ def table_options(parent: QWidget, workspace: Workspace) -> None:
         TableDialog(parent, workspace, opened.visit).open()
     elif path := QFileDialog.getOpenFileName(parent, "Open a table", _last_folder(workspace))[0]:
         TableDialog(parent, workspace, Visit((Source(path),))).open()
+
+
+def picture_size(parent: QWidget, workspace: Workspace) -> None:
+    PictureSizeDialog(parent, workspace).open()
+
+
+def append_rows(parent: QWidget, workspace: Workspace) -> None:
+    AppendDialog(parent, workspace).open()
 
 
 def add_labels(parent: QWidget, workspace: Workspace) -> None:

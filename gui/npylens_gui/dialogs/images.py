@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QWidget
 
 from npylens.app.visits import Visit
 from npylens.base.errors import NpylensError
@@ -14,7 +14,8 @@ from npylens.base.progress import Progress
 from npylens.formats.open_options import OpenOptions
 from npylens.opening import open_sources
 from npylens.opening.source import Source
-from npylens_gui.controls import Choice, across, button, label, named
+from npylens_gui.controls import Choice, across, button
+from npylens_gui.dialogs.picture_size import SizeControls
 from npylens_gui.dialogs.preview_dialog import PreviewDialog
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
@@ -39,28 +40,17 @@ class ImagesDialog(PreviewDialog):
         options, self._columns = self._visit.options, Newest(workspace.workers)
         self.folder, self.table = QLineEdit(), QLineEdit(placeholderText="optional")
         self.id = Choice("The table's column that holds each image's file name")
-        self.grey = QCheckBox("Make grey")
-        self.grey.setChecked(options.grey)
-        self.resized = QCheckBox("Resize to")
-        self.resized.setChecked(bool(options.resize))
-        self.sides = [
-            named(QSpinBox(minimum=1, maximum=16_384, value=side), name)
-            for name, side in zip(("Height", "Width"), options.resize or (224, 224), strict=True)
-        ]
+        self.sizing = SizeControls(options, self.changed)
         self.skip_bad = QCheckBox("Leave out unmatched ids, unreadable files and odd sizes")
         self.skip_bad.setChecked(options.skip_bad)
         pick_folder = partial(QFileDialog.getExistingDirectory, self, "Folder of images")
         self._add_path("Images", self.folder, pick_folder)
         self._add_path("Table", self.table, self._pick_table)
         self.form.addRow("Id column", self.id)
-        size = self.resized, self.sides[0], label("×"), self.sides[1]
-        self.form.addRow("", across(self.grey, 12, *size, None))
+        self.form.addRow("", self.sizing.line)
         self.form.addRow("", self.skip_bad)
         self._fill_paths()
-        for box in (self.grey, self.resized, self.skip_bad):
-            box.toggled.connect(self.changed)
-        for side in self.sides:
-            side.valueChanged.connect(self.changed)
+        self.skip_bad.toggled.connect(self.changed)
         self.folder.textChanged.connect(self.changed)
         self.id.currentTextChanged.connect(self.changed)
         self.table.textChanged.connect(self._read_columns)
@@ -68,23 +58,15 @@ class ImagesDialog(PreviewDialog):
         self.folder.setFocus()
         self._read_columns()
 
-    def changed(self) -> None:
-        for side in self.sides:
-            side.setEnabled(self.resized.isChecked())
-        super().changed()
-
     def visit(self) -> Visit:
         if not self.folder.text():
             raise NpylensError("Choose the folder of images.")
         given = {source.path: source for source in self._visit.sources}
         paths = [os.path.expanduser(field.text()) for field in (self.folder, self.table)]
         sources = [given.get(path, Source(path).anchored()) for path in paths if path]
-        height, width = (side.value() for side in self.sides)
         options = replace(
-            self._visit.options,
+            self.sizing.applied_to(self._visit.options),
             id=self.id.currentText() or None if self.table.text() else None,
-            grey=self.grey.isChecked(),
-            resize=(height, width) if self.resized.isChecked() else None,
             skip_bad=self.skip_bad.isChecked(),
         )
         return replace(self._visit, sources=(*sources, *self._others), options=options)

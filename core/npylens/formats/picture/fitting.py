@@ -5,7 +5,8 @@ from PIL import Image
 
 from npylens.data.column import Array
 from npylens.data.masks import colour_codes
-from npylens.formats.picture.form import MOST_COLOUR_CHANNELS, Form, Unreadable
+from npylens.formats.picture.form import Form, Unreadable
+from npylens.formats.picture.resizing import resized
 
 Page = Image.Image | Array
 """An array is height × width × channels."""
@@ -40,7 +41,7 @@ def fitted(page: Page, form: Form, target: Form, smooth: bool) -> Array:
     if target.upright:
         values = turned(values, form.turn)
     if values.shape[:2] != target.size:
-        values = _blended(values, target.size) if smooth else _nearest(values, target.size)
+        values = resized(values[None], target.size, target.resize_mode, smooth, colours=True)[0]
     return np.ascontiguousarray(values[..., 0] if target.channels == 1 else values, form.dtype)
 
 
@@ -54,6 +55,13 @@ def _with_channels(page: Page, form: Form, channels: int) -> Array:
     if page.mode != MODES[channels]:
         page = page.convert(MODES[form.channels]).convert(MODES[channels])
     return np.atleast_3d(np.asarray(page))
+
+
+def in_grey(colours: Array) -> Array:
+    """Of height × width × 3."""
+    if colours.dtype == np.uint8:
+        return np.array(Image.fromarray(colours).convert("L"))
+    return _deep_with_channels(colours, 1)[..., 0]
 
 
 def _as_image(values: Array) -> Image.Image:
@@ -113,22 +121,3 @@ def _numbers_in_palette(colours: Array, palette: bytes) -> Array:
     if (strange := codes[known[places] != codes]).size:
         raise Unreadable(f"its colour #{strange[0]:06x} is not in the palette of the other masks")
     return np.atleast_3d(numbers[places].astype(np.uint8))
-
-
-def _blended(values: Array, size: tuple[int, int]) -> Array:
-    def resized(image: Image.Image) -> Array:
-        return np.atleast_3d(np.asarray(image.resize(size[::-1], Image.Resampling.BILINEAR)))
-
-    if values.dtype == np.uint8 and values.shape[2] <= MOST_COLOUR_CHANNELS:
-        return resized(_as_image(values))
-    planes = np.moveaxis(values, 2, 0).astype(np.float32)
-    return _like(values, np.dstack([resized(Image.fromarray(plane)) for plane in planes]))
-
-
-def _nearest(values: Array, size: tuple[int, int]) -> Array:
-    """Pillow picks the pixels. The values never pass through it, so any dtype stays exact."""
-    for axis, length in enumerate(size):
-        places = Image.fromarray(np.arange(values.shape[axis], dtype=np.int32)[None])
-        picked = np.asarray(places.resize((length, 1), Image.Resampling.NEAREST))[0]
-        values = values.take(picked, axis)
-    return values

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from npylens.base import limits
+from npylens.formats.open_options import ResizeMode
 
 MOST_COLOUR_CHANNELS = 4
 """More than these are bands, as of a satellite, and have no meaning as colours."""
@@ -30,6 +31,8 @@ class Form(NamedTuple):
     """As a target, it asks for each picture's turn to be applied."""
     greys_differ: bool = False
     """As a target of masks, it says that no two of their colours make the same grey."""
+    resize_mode: ResizeMode = "stretch"
+    """As a target, how pictures of other proportions are given its size."""
 
     @property
     def size(self) -> tuple[int, int]:

@@ -45,7 +45,7 @@ def read_pictures(group: Group, opening: Opening) -> list[Found]:
     if odd:
         notes.append(_size_note(odd, files, target, folder))
     notes += _channel_notes(forms, counts, files, target, folder)
-    as_stored = target._replace(upright=False)
+    as_stored = target._replace(upright=False, resize_mode="stretch")
     plain = plain if plain and plain.form == as_stored else None
     if options.skip_bad:
         group.unusable.update(damaged(group, plain, target if masks else None, opening.progress))

@@ -46,6 +46,8 @@ def common_form(forms: Counter[Form], options: OpenOptions, masks: bool) -> Form
             "out, and pick a band with a PART such as ::0."
         )
     target = Form(height, width, bands, dtype, pages, upright=options.upright)
+    if options.resize:
+        target = target._replace(resize_mode=options.resize_mode)
     if skips_odd_sizes(forms, options):
         alike = [form for form in alike if form.size == target.size] or alike
     if masks and (classes := _as_classes(Counter({form: forms[form] for form in alike}), target)):
