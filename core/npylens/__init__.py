@@ -9,6 +9,7 @@ from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
 from npylens.steps.cast import Cast
 from npylens.steps.combine import Combine
 from npylens.steps.crop import Crop
+from npylens.steps.edits import Edits
 from npylens.steps.encode import Encode, OneHot
 from npylens.steps.fitted import Fitted
 from npylens.steps.groups import Group, GroupByFile
@@ -32,6 +33,7 @@ __all__ = [
     "Dataset",
     "Divide",
     "Drop",
+    "Edits",
     "Encode",
     "Fitted",
     "FlipChannels",

@@ -21,6 +21,7 @@ from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
 from npylens.steps.cast import Cast
 from npylens.steps.combine import Combine
 from npylens.steps.crop import Crop
+from npylens.steps.edits import Edits
 from npylens.steps.encode import Encode, OneHot
 from npylens.steps.fitted import Fitted
 from npylens.steps.groups import Group, GroupByFile
@@ -78,6 +79,7 @@ against_option = click.option(
 step_options = all_of(
     [
         repeated("--columns", Form("NAME,...", names), "Use only these columns."),
+        repeated("--edits", Form("FILE.csv", Edits), "Relabel and leave out the rows it lists."),
         repeated(
             "--relabel",
             for_column("FROM:TO,...", partial(pairs_in, mark=":"), True),
@@ -151,7 +153,7 @@ def steps_from(given: dict[str, Any]) -> tuple[Step, ...]:
     steps += [Sample(given["sample"])] if given["sample"] is not None else []
     steps += [Select(sum(given["columns"], ()))] if given["columns"] else []
     steps += [Keep(*pair) for pair in given["keep"]]
-    steps += given["leave_out"]
+    steps += [*given["edits"], *given["leave_out"]]
     steps += [Drop(kinds, given["against"]) for kinds in given["drop"]]
     steps += [Balance(name, given["per_class"]) for name in given["balance"]]
     if given["window"]:

@@ -10,6 +10,7 @@ from npylens.base.remedies import Remedy
 from npylens.data.dataset import Dataset
 from npylens.steps.arrange import Arrange
 from npylens.steps.documents import step_among, step_to_json
+from npylens.steps.edits import Edits
 from npylens.steps.fitted import VALUE_STEPS, Fitted
 from npylens.steps.groups import Group, GroupByFile
 from npylens.steps.relabel import Relabel, RelabelAgain
@@ -25,6 +26,7 @@ from npylens.steps.windows import Window
 # The command line applies them in this order.
 STEPS: tuple[type[Step], ...] = (
     Select,
+    Edits,
     Relabel,
     RowRange,
     Keep,
@@ -67,6 +69,8 @@ def idle_seed_notes(steps: Sequence[Step], seed: int) -> list[str]:
 def apply_steps(data: Dataset, steps: Sequence[Step], context: Context) -> Dataset:
     """Applies steps stage by stage, and within a stage in the order given."""
     require_steps(steps)
+    for step in steps:
+        data, context = step.on_source(data, context)
     later = [step for step in steps if step.stage != Stage.COLUMNS]
     for step in steps:
         if step.stage == Stage.COLUMNS:

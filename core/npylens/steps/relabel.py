@@ -198,7 +198,7 @@ def _with_changes(data: Dataset, name: str, changes: Changes, places: int = 0) -
         return data.with_entry(name, column=column, headings=())
     if old.dtype.kind == "S":
         changes = {before.encode(): after.encode() for before, after in changes.items()}
-    dtype = _dtype_holding(name, old.value_dtype, list(changes.values()))
+    dtype = dtype_holding(name, old.value_dtype, list(changes.values()))
     if old.value_dtype.kind in "biu":
         changes = {k: v for k, v in changes.items() if _holds(old.value_dtype, k)}
     olds, news = np.array(list(changes), old.value_dtype), np.array(list(changes.values()), dtype)
@@ -215,7 +215,7 @@ def _holds(dtype: np.dtype[Any], number: float) -> bool:
     return isinstance(number, int) and low <= number <= high
 
 
-def _dtype_holding(name: str, dtype: np.dtype[Any], values: list[Any]) -> np.dtype[Any]:
+def dtype_holding(name: str, dtype: np.dtype[Any], values: list[Any]) -> np.dtype[Any]:
     """The column's own, or else the narrowest that also holds the new values."""
     if dtype.kind in "SU":
         return np.promote_types(dtype, np.array(values).dtype)

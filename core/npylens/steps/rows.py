@@ -145,7 +145,7 @@ class LeaveOut(Step):
     def apply(self, data: Dataset, context: Context) -> Dataset:
         name = self.split or training_split(data.splits)
         origins = data.split(name).source_rows
-        unmoved = not any(step.stage == Stage.ROWS for step in data.steps)
+        unmoved = not any(step.stage in (Stage.EDITS, Stage.ROWS) for step in data.steps)
         whole = data.origins is None or (unmoved and len(data.splits) > 1)
         if whole and (far := [row for row in self.rows if not 0 <= row < len(origins)]):
             raise NpylensError(

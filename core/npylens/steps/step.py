@@ -12,6 +12,7 @@ from npylens.base.threads import Work
 from npylens.base.wording import size_text
 from npylens.data.column import Column
 from npylens.data.dataset import Dataset
+from npylens.data.edit_table import EditTable
 from npylens.data.estimate import free_memory
 from npylens.formats.open_options import OpenOptions
 
@@ -32,12 +33,14 @@ class Context:
     """The columns that the windows leave uncut."""
     carried: frozenset[str] = frozenset()
     """Columns that are not selected, and stay only until the steps that go by them are done."""
+    edits: EditTable = field(default_factory=EditTable)
 
 
 class Stage(IntEnum):
     """Steps apply stage by stage."""
 
     COLUMNS = auto()
+    EDITS = auto()
     LABELS = auto()
     ROWS = auto()
     SAMPLE = auto()
@@ -119,6 +122,10 @@ class Step(ABC):
     def anchored(self, folder: str) -> "Step":
         """With its relative paths resolved from `folder`."""
         return self
+
+    def on_source(self, data: Dataset, context: Context) -> tuple[Dataset, Context]:
+        """What it does before columns are selected and splits are joined."""
+        return data, context
 
     def expanded(self, data: Dataset) -> list["Step"]:
         """Itself, and the steps that it stands for."""

@@ -45,6 +45,8 @@ def _one_of(field: Field, text: str, options: Sequence[str], edit: Edit) -> Choi
 def _browse(field: Field, line: QLineEdit, edit: Edit) -> None:
     if field.control == "folder":
         text = QFileDialog.getExistingDirectory(line, field.label)
+    elif field.control == "file":
+        text = QFileDialog.getOpenFileName(line, field.label)[0]
     else:
         text = quoted_list(QFileDialog.getOpenFileNames(line, field.label)[0])
     if text:

@@ -26,7 +26,7 @@ class Field:
     example: str = ""
     usual: Usual = lambda _: ""
     summary: str = "{}"
-    control: Literal["text", "one", "several", "folder", "files"] = "text"
+    control: Literal["text", "one", "several", "folder", "file", "files"] = "text"
     options: Sequence[str] | None = None
     """What "one" and "several" choose from. None stands for the columns."""
     empty: str = ""

@@ -25,6 +25,7 @@ from npylens.steps.axes import FlipChannels, PickChannel, Reshape, Transpose
 from npylens.steps.cast import Cast
 from npylens.steps.combine import Combine
 from npylens.steps.crop import Crop
+from npylens.steps.edits import Edits
 from npylens.steps.encode import Encode, OneHot
 from npylens.steps.fitted import Fitted
 from npylens.steps.groups import Group, GroupByFile
@@ -111,6 +112,11 @@ KINDS: dict[type[Step], Kind] = {
                 "columns", "Arrays", names, "", lambda s: quoted_list([*s.shown]), "{}", "several"
             ),
         ),
+    ),
+    Edits: Kind(
+        "Apply an edits file",
+        "Relabels and leaves out the rows that a CSV lists. Your edits here apply without it.",
+        (Field("path", "File", control="file"),),
     ),
     Relabel: Kind(
         "Relabel classes",
