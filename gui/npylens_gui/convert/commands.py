@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 _COMMANDS: dict[Action, tuple[str, str, str]] = {
     "merge": ("&Merge…", "Ctrl+Shift+M", "Join shards into one .npy"),
     "normalise": ("&Normalise…", "Ctrl+Shift+N", "Write a scaled copy"),
-    "export": ("&Export TFRecords…", "Ctrl+E", "Write TFRecord shards and their loader"),
+    "export": ("&Export TFRecords…", "Ctrl+E", "Write TFRecords, or another format"),
     "convert": ("&Convert…", "Ctrl+Shift+E", "Split, balance, window, reshape and more"),
 }
 

@@ -1,4 +1,4 @@
-"""The dialogs of Merge, Normalise and Export TFRecords: filled in, so that Enter starts them."""
+"""The dialogs of Merge, Normalise and Export: filled in, so that Enter starts them."""
 
 from collections.abc import Callable
 
@@ -15,6 +15,7 @@ from npylens.steps.scale import Divide, Normalise
 from npylens.steps.step import Step
 from npylens_gui.controls import Choice, across, growing, label, literal, named
 from npylens_gui.convert.facts import PlanFacts
+from npylens_gui.convert.format_choice import FormatChoice
 from npylens_gui.convert.planning import OutputField, Planner
 from npylens_gui.convert.titles import TITLES
 from npylens_gui.dialogs.form import FormDialog
@@ -26,7 +27,7 @@ _PURPOSES = {
         "Writes a scaled copy as .npy. The other arrays go with it unchanged.",
         "Normalise",
     ),
-    "export": ("Writes shards, and a load.py that restores every shape and dtype.", "Export"),
+    "export": ("Writes a copy for training, and gives the code that loads it.", "Export"),
 }
 _METHODS = {
     "unit": "Unit: 0…1, by the dtype's maximum",
@@ -48,8 +49,8 @@ class QuickDialog(FormDialog):
         start: Callable[[Order], object],
         unused_steps: int,
     ) -> None:
-        super().__init__(parent, TITLES[action], *_PURPOSES[action])
-        self.setMinimumWidth(620)
+        title = "Export" if action == "export" else TITLES[action]
+        super().__init__(parent, title, *_PURPOSES[action])
         self._action, self._naming, self._start = action, naming, start
         self._subject = subject = naming().subject
         self._centred = False
@@ -57,6 +58,9 @@ class QuickDialog(FormDialog):
         self.planner = Planner(self, workspace, self._describe)
         self.output, self.facts = OutputField(self.planner), PlanFacts()
         self.notes = label(kind="muted", wrap=True)
+        self.format = FormatChoice(self.planner.refresh) if action == "export" else None
+        if self.format:
+            self.form.addRow("Format", self.format)
         self.scaling = Scaling(self, naming(), action == "export") if action != "merge" else None
         which = "in splits" if subject.joins else f"with {counted(len(subject.shown), 'row')}"
         self.pick = QCheckBox(literal(f"Only those {which}: {listed(list(subject.shown), 3)}"))
@@ -68,6 +72,7 @@ class QuickDialog(FormDialog):
         self.body.addWidget(self.facts)
         self.body.addWidget(self.notes)
         self.notes.hide()
+        self.setMinimumWidth(max(620, self.minimumSizeHint().width() if self.format else 0))
         self.planner.changed.connect(self._show_plan)
         self.planner.approved.connect(self._begin)
         self.finished.connect(self.planner.stop)
@@ -78,12 +83,14 @@ class QuickDialog(FormDialog):
         self.planner.start()
 
     def _begin(self, recipe: Recipe) -> None:
-        self._start(Order(TITLES[self._action], recipe, self._subject.whole))
+        title = f"Export {self.format.chosen.title}" if self.format else TITLES[self._action]
+        self._start(Order(title, recipe, self._subject.whole))
         super().accept()
 
     def _describe(self) -> tuple[Naming, Recipe]:
         scaling, pick = self.scaling.step() if self.scaling else None, self.pick.isChecked()
-        recipe = one_click(self._subject, self._action, self.output.output, scaling, pick)
+        to = self.format.chosen.name if self.format else self.output.output.to
+        recipe = one_click(self._subject, self._action, self.output.output, scaling, pick, to)
         return self._naming(), recipe
 
     def _remarks(self) -> list[str]:

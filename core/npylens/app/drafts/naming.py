@@ -17,7 +17,7 @@ from npylens.formats.manifest import journal_path, manifest_path
 from npylens.formats.writers import output_format
 from npylens.steps.step import Stage
 
-_ENDINGS = {"merge": "merged", "normalise": "normalised", "convert": "converted"}
+_ENDINGS = {"merge": "merged", "normalise": "normalised", "export": "npy", "convert": "converted"}
 # Leaves room for the ending, a number and ".npylens.unfinished.partial" within 255 bytes.
 _LONGEST_STEM_BYTES = 180
 

@@ -103,10 +103,14 @@ def one_click(
     output: Output,
     scaling: Step | None = None,
     pick: bool = True,
+    to: str = ONE_CLICK_EXPORT.name,
 ) -> Recipe:
-    """An empty output path is left for `naming.placed`. An .npy path takes just one column."""
+    """An empty output path is left for `naming.placed`. An .npy path takes just one column.
+
+    `to` is the format of an export.
+    """
     if action == "export":
-        output = replace(output, to=ONE_CLICK_EXPORT.name)
+        output = replace(output, to=to)
         return subject.recipe(output, [scaling] if scaling else [], pick)
     steps: list[Step] = []
     if action == "normalise":
