@@ -100,7 +100,7 @@ def _carry_out(recipe: Recipe, given: dict[str, Any]) -> None:
             say(f"Resuming: {size_text(plan.resumed)} is written already.", to_stderr=True)
         with shown_progress() as progress:
             manifest = run_plan(plan, Work(progress, workers))
-    rows, size = sum(manifest.splits.values()), sum(file.size for file in manifest.files)
+    rows, size = sum(manifest.splits.values()), manifest.size
     say(f"Wrote {counted(rows, 'row')} ({size_text(size)}) to {plan.recipe.output.path}")
 
 

@@ -5,12 +5,20 @@ import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from npylens.base.errors import NpylensError, explained
 from npylens.base.remedies import Remedy
+from npylens.conversion import trees as tree_files
 from npylens.conversion.journal import Journal, read_journal
-from npylens.formats.manifest import is_single_file, journal_path, manifest_path, read_manifest
+from npylens.formats.manifest import (
+    Tree,
+    is_single_file,
+    journal_path,
+    manifest_path,
+    read_manifest,
+)
 from npylens.storage.durable import partial_path
 from npylens.storage.files import File
 
@@ -46,6 +54,10 @@ class Destination:
             # Named by the user, so it may be replaced whoever wrote it.
             return [*names[:1], self.path.name] if os.path.lexists(self.path) else names[:1]
         return names
+
+    def older_trees(self) -> list[Tree]:
+        finished = os.path.isfile(self.manifest) and not is_single_file(self.path)
+        return read_manifest(self.path).trees if finished else []
 
     def require_writable(self) -> None:
         nearest = self.nearest_folder()
@@ -89,10 +101,50 @@ class Destination:
         ours = {*older, *(journal.job.names if journal else ())}
         for name in names:
             if name not in ours and os.path.lexists(self.folder / name):
+                raise self._in_the_way(name)
+
+    def require_free_trees(self, trees: Sequence[Tree], journal: Journal | None) -> None:
+        """A folder of pictures is put in place whole, so nobody else's file may lie there."""
+        if not trees or not self.folder.is_dir():
+            return
+        ours = set(self.older_files())
+        ours |= {*journal.job.names, *journal.job.replaces} if journal else set()
+        earlier = self._earlier_trees(journal)
+        for tree in tree_files.in_both_places(trees):
+            self._require_no_link([f"{folder}/file" for folder in tree.folders])
+            if os.path.isfile(self.folder / tree.folder):
+                raise self._in_the_way(tree.folder)
+            present = tree_files.files_below(self.folder, tree.folder)
+            for name in tree_files.not_held_by(earlier, present):
+                if name.removesuffix(".partial") not in ours:
+                    raise self._in_the_way(name)
+
+    def require_no_input_in_trees(self, journal: Journal | None, inputs: Sequence[File]) -> None:
+        trees = self._earlier_trees(journal)
+        folders = {_identity(self.folder / name) for tree in trees for name in tree.folders} - {
+            None
+        }
+        identity_of = cache(_identity)
+        for file in inputs if folders else ():
+            path = file.on_disk.path
+            path = os.path.realpath(path) if os.path.islink(path) else path
+            if identity_of(os.path.dirname(path)) in folders:
                 raise NpylensError(
-                    f"{self.folder / name} is in the way, and npylens did not write it. Move it, "
-                    "or choose another output."
+                    f"Writing {self.path} would replace the input {file.path}. Inputs are never "
+                    "changed: choose another output."
                 )
+
+    def _earlier_trees(self, journal: Journal | None) -> list[Tree]:
+        if not journal:
+            return self.older_trees()
+        job = journal.job
+        return [*self.older_trees(), *job.replaced_trees, *tree_files.in_both_places(job.trees)]
+
+    def _in_the_way(self, name: str) -> NpylensError:
+        return NpylensError(
+            f"{self.folder / name} is in the way, and npylens did not write it. Move it, "
+            "or choose another output."
+        )
 
     def _require_no_link(self, names: Sequence[str]) -> None:
         folders = {(self.folder / name).parent for name in names}
@@ -162,6 +214,13 @@ class Destination:
                     folder.rmdir()
                     folder = folder.parent
 
+    def remove_trees(self, trees: Iterable[Tree]) -> None:
+        """Removes their pictures, and the folders that this leaves empty."""
+        for tree in trees if not is_single_file(self.path) else ():
+            for name in [*tree.folders, tree.folder]:
+                if self._lies_inside(self.folder / name):
+                    tree_files.remove_pictures(self.folder / name, tree)
+
     def remove_linked(self, names: Iterable[str]) -> None:
         """Removes those names through which writing would change another file."""
         self.remove(name for name in names if _is_linked(self.folder / name))
@@ -177,6 +236,8 @@ class Destination:
         else:
             # Without its manifest, an older folder is already half replaced.
             kept = set(job.replaces) if is_single_file(self.path) else set()
+            self.remove_trees([*job.trees, *job.replaced_trees])
+        self.remove_trees(map(tree_files.staged, job.trees))
         self.remove(name + ".partial" for name in [*job.names, self.manifest.name])
         self.remove(name for name in [*job.names, *job.replaces] if name not in kept)
         self.remove([journal_path(self.path).name])

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from npylens.base.errors import NpylensError, explained
-from npylens.formats.manifest import Input, journal_path, require_inside
+from npylens.formats.manifest import Input, Tree, journal_path, require_inside, tree_names
 from npylens.storage.durable import Block, write_atomically
 from npylens.storage.identity import Identity
 
@@ -29,6 +29,9 @@ class Job(msgspec.Struct, frozen=True):
     """The files of an older output, which stay until the new one is whole."""
     identities: list[Identity | None] = []
     """One for each input. A journal of npylens 1.0 has none."""
+    trees: list[Tree] = []
+    replaced_trees: list[Tree] = []
+    """As `names` and `replaces`, for folders of pictures."""
 
 
 class _Line(msgspec.Struct, frozen=True):
@@ -44,7 +47,7 @@ class Journal:
 
     @property
     def written(self) -> int:
-        return sum(block.size for block in self.blocks.values())
+        return sum(block.size + block.listed for block in self.blocks.values())
 
 
 def read_journal(output: Path) -> Journal | None:
@@ -60,7 +63,7 @@ def read_journal(output: Path) -> Journal | None:
             f"{path} is damaged ({error}), so the job cannot be resumed. Delete the unfinished "
             "files, or choose another output."
         ) from error
-    require_inside([*job.names, *job.replaces], path)
+    require_inside([*job.names, *job.replaces, *tree_names(job.trees + job.replaced_trees)], path)
     blocks = {}
     for text in lines:
         try:

@@ -19,7 +19,7 @@ from npylens.conversion.recipe import Recipe
 from npylens.conversion.resuming import continues, difference_from, inputs_of, with_inputs
 from npylens.data.dataset import Dataset
 from npylens.data.tensors import require_arrays
-from npylens.formats.manifest import Input, is_single_file, journal_path
+from npylens.formats.manifest import Input, Tree, is_single_file, journal_path
 from npylens.formats.writers import WRITERS, output_format
 from npylens.formats.writing import OutputFormat, Target, Writer
 from npylens.opening import open_sources
@@ -64,6 +64,10 @@ class Plan:
         return [*(target.name for target in self.targets), *self.writer.companion_names]
 
     @property
+    def trees(self) -> list[Tree]:
+        return [target.tree for target in self.targets if target.tree]
+
+    @property
     def inputs(self) -> list[Input]:
         return inputs_of(self.data)
 
@@ -75,6 +79,7 @@ class Plan:
         place, overwrite = self.destination, self.recipe.output.overwrite
         earlier = [*journal.job.names, *journal.job.replaces] if journal else []
         place.require_no_input([*self.names, *earlier, *place.older_files()], self.data.files)
+        place.require_no_input_in_trees(journal, self.data.files)
         place.require_writable()
         if journal and not overwrite and (difference := self.difference(journal)):
             raise NpylensError(
@@ -83,6 +88,7 @@ class Plan:
                 remedy="overwrite",
             )
         place.require_free(self.names, journal, overwrite)
+        place.require_free_trees(self.trees, journal)
 
     def summary(self, most_columns: int | None = None) -> list[tuple[str, str]]:
         """The plan as (heading, text) lines."""
@@ -95,7 +101,8 @@ class Plan:
         noun = output_format(output.to).file_noun
         kind = f"gzip {noun}" if output.gzip else noun
         size = ("" if self.size_is_exact else "about ") + size_text(self.size)
-        lines.append(("Files", counted(len(self.targets), kind)))
+        files = sum(tree.rows for tree in self.trees) if self.trees else len(self.targets)
+        lines.append(("Files", counted(files, kind)))
         lines.append(("Disk", f"{size} of {size_text(self.free_disk)} free"))
         lines.append(("Memory", f"at most {size_text(self.peak_memory)}"))
         if self.resumed:

@@ -6,11 +6,13 @@ manifest comes last. When an older output is replaced, the renames wait until ev
 
 import os
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
+from typing import cast
 
 import msgspec
 import xxhash
@@ -20,6 +22,7 @@ from npylens.base.progress import Progress
 from npylens.base.threads import Work
 from npylens.base.version import VERSION
 from npylens.conversion import journal as journals
+from npylens.conversion import trees as tree_files
 from npylens.conversion.destination import Destination
 from npylens.conversion.journal import Job, Journal, read_journal, record_block, start_journal
 from npylens.conversion.plan import Plan
@@ -28,10 +31,12 @@ from npylens.conversion.resuming import identities_of
 from npylens.formats.manifest import (
     Manifest,
     OutputFile,
+    Tree,
     is_single_file,
     journal_path,
     oldest_format,
 )
+from npylens.formats.tree_index import TreeWriter
 from npylens.formats.writing import Piece, Target, Writer
 from npylens.steps import fitted_json
 from npylens.storage.durable import (
@@ -99,13 +104,21 @@ def _remove_if_empty(place: Destination) -> None:
 
 def _write_piece(writer: Writer, folder: Path, piece: Piece, progress: Progress) -> Block:
     progress.check()
+    if piece.tree:
+        pictures = cast(TreeWriter, writer).pictures(piece, progress)
+        return tree_files.write_pictures(folder, piece.tree, piece.offset, pictures)
     path = partial_path(folder / piece.name)
     return write_block(path, piece.offset, writer.encode(piece, progress))
 
 
-def _is_intact(task: tuple[Path, Block], progress: Progress) -> bool:
-    path, block = task
-    return checksum(path, block, progress) == block.xxh3_64
+def _is_intact(trees: dict[str, Tree], task: tuple[str, Path, Block], progress: Progress) -> bool:
+    name, path, block = task
+    if checksum(path, block, progress) != block.xxh3_64:
+        return False
+    if name not in trees:
+        return True
+    tree = tree_files.staged(trees[name])
+    return not any(tree_files.bad_pictures(path.parent, tree, path, block, progress))
 
 
 class _Run:
@@ -154,6 +167,8 @@ class _Run:
             plan.size,
             self.place.older_files(),
             identities_of(plan.data),
+            plan.trees,
+            self.place.older_trees(),
         )
         self.place.remove(name + ".partial" for name in job.names)
         start_journal(self.place.path, job)
@@ -168,8 +183,10 @@ class _Run:
             paths[name] = partial_path(final) if partial_path(final).exists() else final
         recorded = {key: block for key, block in journal.blocks.items() if key[0] in paths}
         self.work.progress.begin("Checking finished work", journal.written)
-        tasks = [(paths[name], block) for (name, _), block in recorded.items()]
-        for key, intact in zip(recorded, list(self.work.map(_is_intact, tasks)), strict=True):
+        tasks = [(name, paths[name], block) for (name, _), block in recorded.items()]
+        trees = {tree.index: tree for tree in self.plan.trees}
+        answers = list(self.work.map(partial(_is_intact, trees), tasks))
+        for key, intact in zip(recorded, answers, strict=True):
             if intact:
                 self.blocks[key] = recorded[key]
         for target in self.plan.targets:
@@ -193,7 +210,8 @@ class _Run:
         files = [self._described(target) for target in plan.targets]
         for name, content in plan.writer.companions(files).items():
             self.place.remove([name + ".partial"])
-            block = write_block(partial_path(self.folder / name), 0, [content])
+            parts = [content] if isinstance(content, bytes) else self._checked(content)
+            block = write_block(partial_path(self.folder / name), 0, parts)
             files.append(OutputFile(name, block.size, (block,)))
         self.work.progress.check()
         facts = plan.writer.facts()
@@ -208,9 +226,15 @@ class _Run:
             self.job.recipe,
             files,
             self.job.inputs,
+            plan.trees,
         )
         self._commit(manifest)
         return manifest
+
+    def _checked(self, parts: Iterator[bytes]) -> Iterator[bytes]:
+        for part in parts:
+            self.work.progress.check()
+            yield part
 
     def _write_rows(self) -> None:
         targets = {target.name: target for target in self.plan.targets}
@@ -218,7 +242,9 @@ class _Run:
         todo = [piece for piece in pieces if (piece.name, piece.offset) not in self.blocks]
         total = sum(piece.size for piece in pieces)
         self.work.progress.begin("Writing", total, done=total - sum(piece.size for piece in todo))
-        for parent in {(self.folder / name).parent for name in targets}:
+        staged = {name for tree in self.plan.trees for name in tree_files.staged(tree).folders}
+        parents = {(self.folder / name).parent for name in targets}
+        for parent in parents | {self.folder / name for name in staged}:
             parent.mkdir(parents=True, exist_ok=True)
         missing = Counter(piece.name for piece in todo)
         for name, target in targets.items():
@@ -249,7 +275,7 @@ class _Run:
             )
         if path.stat().st_size > size:
             os.truncate(path, size)
-        if not self.job.replaces:
+        if not self.job.replaces and not target.tree:
             self._rename(target.name)
 
     def _rename(self, name: str) -> None:
@@ -270,6 +296,10 @@ class _Run:
             # Before the renames: where letter case is ignored, an old name can be a new file's.
             new = {name.casefold() for name in self.renamed} | set(job.names)
             place.remove(n for n in job.replaces if n not in new and n.casefold() not in new)
+        # The new ones too, which an earlier attempt may have put in place.
+        place.remove_trees([*job.replaced_trees, *job.trees])
+        for tree in job.trees:
+            tree_files.put_in_place(self.folder, tree)
         for name in job.names:
             if name not in self.renamed:
                 self._rename(name)

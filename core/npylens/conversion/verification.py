@@ -1,7 +1,8 @@
 """Checks a finished output against its manifest, and on request against its sources."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,11 @@ from npylens.base.remedies import Remedy
 from npylens.base.threads import Work
 from npylens.base.wording import counted
 from npylens.conversion.recipe import Recipe
+from npylens.conversion.trees import bad_pictures, strangers
 from npylens.data.column import Array, Column, Concatenated
 from npylens.data.varying import form_text
 from npylens.formats.found import Opening
-from npylens.formats.manifest import Manifest, OutputFile, manifest_path, read_manifest
+from npylens.formats.manifest import Manifest, OutputFile, Tree, manifest_path, read_manifest
 from npylens.formats.open_options import OpenOptions
 from npylens.formats.readers import probe
 from npylens.formats.writers import output_format
@@ -50,10 +52,8 @@ def verify_output(
 
 
 def verified_text(output: Path, manifest: Manifest, values: bool) -> str:
-    files, rows = (
-        counted(len(manifest.files), "file"),
-        counted(sum(manifest.splits.values()), "row"),
-    )
+    files = counted(manifest.file_count, "file")
+    rows = counted(sum(manifest.splits.values()), "row")
     whole = f"{output} is whole: {files}, {rows}."
     return f"{whole} Every value matches the source." if values else whole
 
@@ -75,7 +75,7 @@ def _file_problems(manifest: Manifest, folder: Path, work: Work) -> list[str]:
             sized.append(file)
     blocks = [(file.name, block) for file in sized for block in file.blocks]
     owners = {block.xxh3_64: name for name, block in blocks}
-    work.progress.begin("Verifying", sum(file.size for file in sized))
+    work.progress.begin("Verifying", sum(block.size + block.listed for _, block in blocks))
     found = list(work.map(_checksum, [(folder / name, block) for name, block in blocks]))
     changed: dict[str, str] = {}
     for (name, block), digest in zip(blocks, found, strict=True):
@@ -88,18 +88,37 @@ def _file_problems(manifest: Manifest, folder: Path, work: Work) -> list[str]:
                 else f"holds the data of {owner}"
             )
             changed.setdefault(name, f"{name} {how}")
-    return problems + list(changed.values()) + _listing_problems(manifest, folder)
+    sound = {file.name: file for file in sized if file.name not in changed}
+    problems += [*changed.values(), *_tree_problems(manifest, sound, folder, work)]
+    return problems + _listing_problems(manifest, folder)
+
+
+def _bad_pictures(folder: Path, task: tuple[Tree, Block], progress: Progress) -> list[str]:
+    tree, block = task
+    return list(bad_pictures(folder, tree, folder / tree.index, block, progress))
+
+
+def _tree_problems(
+    manifest: Manifest, sound: dict[str, OutputFile], folder: Path, work: Work
+) -> Iterator[str]:
+    """Pictures are judged only by an index that is itself as it was written."""
+    trees = [tree for tree in manifest.trees if tree.index in sound]
+    tasks = [(tree, block) for tree in trees for block in sound[tree.index].blocks]
+    for problems in work.map(partial(_bad_pictures, folder), tasks):
+        yield from problems
+    for tree in trees:
+        yield from (f"{name} is not part of this output" for name in strangers(folder, tree))
 
 
 def _listing_problems(manifest: Manifest, folder: Path) -> list[str]:
     problems, written = [], output_format(manifest.to)
     if written.shard_pattern:
         present = {path.name for path in folder.glob(written.shard_pattern)}
-        strangers = sorted(present - {file.name for file in manifest.files})
-        problems += [f"{name} is not part of this output" for name in strangers]
+        unlisted = sorted(present - {file.name for file in manifest.files})
+        problems += [f"{name} is not part of this output" for name in unlisted]
     for split, rows in manifest.splits.items():
         present_columns = [c for c in manifest.columns.values() if split not in c.absent]
-        copies = len(present_columns) if written.file_per_column else 1
+        copies = len(present_columns) if written.file_per_column or manifest.trees else 1
         if sum(file.rows for file in manifest.files if file.split == split) != rows * copies:
             problems.append(f"the manifest's row counts for {split} do not add up")
     return problems

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
@@ -46,8 +46,41 @@ class OutputFile(msgspec.Struct, frozen=True):
     split: str | None = None
     """None for files that hold no rows, such as load.py."""
     column: str | None = None
-    """Set for .npy files."""
+    """Set for a file that holds, or lists, one column."""
     rows: int = 0
+
+
+class Tree(msgspec.Struct, frozen=True):
+    """A folder with a picture file for each row of a split, which its index lists."""
+
+    folder: str
+    index: str
+    first: int
+    """The number in the name of the first row's file. The others count on from it."""
+    rows: int
+    digits: Annotated[int, msgspec.Meta(ge=1, le=20)]
+    subfolders: tuple[str, ...] = ("",)
+    label: str | None = None
+    """The column whose classes the subfolders are."""
+    numbers: tuple[int, ...] = ()
+    """The value of each subfolder's class, if all are whole numbers."""
+
+    @property
+    def folders(self) -> list[str]:
+        """Those that hold the files, relative to the manifest."""
+        return [f"{self.folder}/{each}" if each else self.folder for each in self.subfolders]
+
+    def name_of(self, row: int, subfolder: int, is_jpeg: bool) -> str:
+        """Relative to `folder`."""
+        file = f"{self.first + row:0{self.digits}}.{'jpg' if is_jpeg else 'png'}"
+        return f"{self.subfolders[subfolder]}/{file}" if self.subfolders[subfolder] else file
+
+    def row_named(self, file: str) -> int | None:
+        number, _, ending = file.partition(".")
+        if ending in ("png", "jpg") and len(number) == self.digits and number.isdecimal():
+            row = int(number) - self.first
+            return row if 0 <= row < self.rows else None
+        return None
 
 
 class Input(msgspec.Struct, frozen=True):
@@ -56,7 +89,7 @@ class Input(msgspec.Struct, frozen=True):
     modified_ns: int
 
 
-class Manifest(msgspec.Struct, frozen=True):
+class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
     format_version: int
     npylens_version: str
     to: str
@@ -68,6 +101,15 @@ class Manifest(msgspec.Struct, frozen=True):
     recipe: dict[str, Any]
     files: list[OutputFile]
     inputs: list[Input]
+    trees: list[Tree] = []
+
+    @property
+    def size(self) -> int:
+        return sum(file.size + sum(block.listed for block in file.blocks) for file in self.files)
+
+    @property
+    def file_count(self) -> int:
+        return len(self.files) + sum(tree.rows for tree in self.trees)
 
 
 def oldest_format(to: str, columns: Iterable[ColumnFacts], files: Iterable[OutputFile]) -> int:
@@ -103,7 +145,12 @@ def read_manifest(output: Path) -> Manifest:
         )
     manifest = read_versioned(path, Manifest, "manifest", FORMAT_VERSION)
     require_inside([file.name for file in manifest.files], path)
+    require_inside(tree_names(manifest.trees), path)
     return manifest
+
+
+def tree_names(trees: Iterable[Tree]) -> list[str]:
+    return [name for tree in trees for name in (tree.index, tree.folder, *tree.folders)]
 
 
 def require_inside(names: Iterable[str], document: Path) -> None:

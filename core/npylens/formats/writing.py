@@ -14,7 +14,7 @@ from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
 from npylens.data.pairing import Pair, pair_among, pair_arguments
 from npylens.formats.found import Reader
-from npylens.formats.manifest import ColumnFacts, Manifest, OutputFile
+from npylens.formats.manifest import ColumnFacts, Manifest, OutputFile, Tree
 
 PictureChoice = Literal["keep", "png", "jpeg", "raw"]
 
@@ -75,6 +75,8 @@ class Piece(msgspec.Struct, frozen=True, gc=False):
     """Before compression, and with text at its longest."""
     column: str | None = None
     split: str = ""
+    tree: Tree | None = None
+    """That of its target."""
 
 
 class Target(msgspec.Struct, frozen=True, gc=False):
@@ -87,6 +89,8 @@ class Target(msgspec.Struct, frozen=True, gc=False):
     column: str | None = None
     header: bytes = b""
     """Written last, so that no program takes an unfinished file for a whole one."""
+    tree: Tree | None = None
+    """The folder of pictures that it is the index of. Its writer is then a TreeWriter too."""
 
 
 class Writer(Protocol):
@@ -117,7 +121,8 @@ class Writer(Protocol):
     def encode(self, piece: Piece, progress: Progress) -> Iterator[bytes | memoryview]:
         """Each buffer is valid until the next is asked for. Reports `piece.size` in all."""
 
-    def companions(self, files: Sequence[OutputFile]) -> Mapping[str, bytes]: ...
+    def companions(self, files: Sequence[OutputFile]) -> Mapping[str, bytes | Iterator[bytes]]:
+        """One that grows with the rows comes in parts."""
 
 
 def dtype_name(column: Column) -> str:

@@ -1,6 +1,8 @@
 """Durable writes."""
 
+import ctypes
 import os
+import sys
 import threading
 from collections.abc import Iterable
 from functools import lru_cache
@@ -14,17 +16,20 @@ from npylens.base.errors import explain, explained
 from npylens.base.progress import Progress
 
 _CAN_ADVISE = hasattr(os, "posix_fadvise")
+_LINUX = sys.platform == "linux"
 _ADVISE_BYTES = 4 << 20
 _SYNC_BYTES = 32 << 20
 _WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
 
 
-class Block(msgspec.Struct, frozen=True):
+class Block(msgspec.Struct, frozen=True, omit_defaults=True):
     """A stretch of a file. A file's blocks cover it from start to end."""
 
     offset: int
     size: int
     xxh3_64: str
+    listed: int = 0
+    """In an index of files: the disk space that those in this stretch take."""
 
 
 def partial_path(path: Path) -> Path:
@@ -64,6 +69,46 @@ def write_block(path: Path, offset: int, buffers: Iterable[bytes | memoryview]) 
     except OSError as error:
         raise explain(error, "write", path) from error
     return Block(offset, position - offset, digest.hexdigest())
+
+
+class ManyFiles:
+    """Writes small files below a folder. Where it can, one call syncs them all."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._syncfs = (
+            getattr(ctypes.CDLL(None, use_errno=True), "syncfs", None) if _LINUX else None
+        )
+
+    def write(self, name: str, content: bytes) -> None:
+        path = os.path.join(self._folder, name)
+        try:
+            try:
+                descriptor = os.open(path, _WRITING | os.O_EXCL, 0o666)
+            except FileExistsError:
+                os.unlink(path)  # Not written over, since it may be a link to another file.
+                descriptor = os.open(path, _WRITING | os.O_EXCL, 0o666)
+            try:
+                rest = memoryview(content)
+                while rest:
+                    rest = rest[os.write(descriptor, rest) :]
+                if not self._syncfs:
+                    os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            raise explain(error, "write", path) from error
+
+    def sync(self) -> None:
+        if not self._syncfs:
+            return
+        with explained("write", self._folder):
+            descriptor = os.open(self._folder, os.O_RDONLY)
+            try:
+                if self._syncfs(descriptor):
+                    raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+            finally:
+                os.close(descriptor)
 
 
 def checksum(path: Path, block: Block, progress: Progress) -> str | None:

@@ -90,7 +90,7 @@ class Conversions(QObject):
         if output_format(manifest.to).has_load_script:
             hint = "Run its load.py, and show the first batch"
             offers.append(Offer("Test with TensorFlow", partial(self._try_loader, output), hint))
-        rows, size = sum(manifest.splits.values()), sum(file.size for file in manifest.files)
+        rows, size = sum(manifest.splits.values()), manifest.size
         message = f"Wrote {counted(rows, 'row')} ({size_text(size)}) to {output}"
         self.jobs.end(job, "done", message, offers, notes)
 

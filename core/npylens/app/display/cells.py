@@ -12,7 +12,7 @@ import numpy as np
 from npylens.app.display.blocks import read_flat
 from npylens.app.display.value_text import class_texts, exact
 from npylens.base.progress import Progress
-from npylens.base.wording import shape_text
+from npylens.base.wording import inert, shape_text
 from npylens.data.column import Array, Column, Indices, Mapped, objects
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
@@ -55,10 +55,10 @@ class Cells:
 
     def copied(self, places: Sequence[int], columns: Sequence[int], headings: bool) -> str:
         """Tab-separated, with text that a spreadsheet would run as a formula kept as text."""
-        lines = [[_inert(self.headings[column]) for column in columns]] if headings else []
+        lines = [[inert(self.headings[column]) for column in columns]] if headings else []
         for place in places:
             texts = ((self.texts[column][place], self.numeric[column]) for column in columns)
-            lines.append([text if numeric else _inert(text) for text, numeric in texts])
+            lines.append([text if numeric else inert(text) for text, numeric in texts])
         return "\n".join(map(_tab_separated, lines))
 
 
@@ -101,10 +101,6 @@ def read_cells(dataset: Dataset, first_column: int, rows: Indices, progress: Pro
         cells.numeric.extend([part.column.dtype.kind in "biufc"] * len(wanted))
         cells.texts.extend([exact(value) for value in column] for column in values.T)
     return cells
-
-
-def _inert(text: str) -> str:
-    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _tab_separated(cells: list[str]) -> str:

@@ -19,13 +19,12 @@ from npylens.data.column import Column, bytes_of
 from npylens.data.dataset import Dataset
 from npylens.data.tensors import require_one_size
 from npylens.formats.manifest import ColumnFacts, Manifest, OutputFile, is_single_file
-from npylens.formats.portable_names import as_compared, portable_name
+from npylens.formats.portable_names import file_stems
 from npylens.formats.sharding import few_rows_notes, shard_ranges
 from npylens.formats.writing import Output, Piece, Target, batch_variables, column_facts
 
 PIECE_BYTES = 64 << 20
 _MOST_PIECES = 20_000
-_LONGEST_NAME = 240
 
 
 @dataclass(frozen=True)
@@ -58,10 +57,10 @@ class NpyWriter:
                 for number, part in enumerate(parts):
                     numbered = f"{name.removesuffix('.npy')}-{number:05}-of-{len(parts):05}.npy"
                     path = folder + (numbered if self.shards else name)
-                    targets.append(self._target(path, split, column, part))
+                    targets.append(self.target(path, split, column, part))
         return targets
 
-    def _target(self, name: str, split: str, column_name: str, rows: range) -> Target:
+    def target(self, name: str, split: str, column_name: str, rows: range) -> Target:
         column = self.data[column_name]
         header, size = _header(column, len(rows)), column.row_bytes
         step = max(1, PIECE_BYTES // max(size, 1), len(rows) // _MOST_PIECES)
@@ -87,18 +86,8 @@ class NpyWriter:
                     "as the output, or pick one column with " + Remedy("columns") + "."
                 )
             return {columns[0]: self.single_name}
-        names = {column: portable_name(column) + ".npy" for column in columns}
-        longest = _LONGEST_NAME - (len("-00000-of-00000") if self.shards else 0)
-        taken: dict[str, str] = {}
-        for column, name in names.items():
-            other = taken.setdefault(as_compared(name), column)
-            if other != column or len(name.encode()) > longest:
-                cause = f"differs from {other!r} only in case" if other != column else "is too long"
-                raise NpylensError(
-                    f"The column name {column!r} {cause}, so it cannot name a file on every "
-                    "system. Open it under another name, as NAME=PATH."
-                )
-        return names
+        stems = file_stems(self.data, len("-00000-of-00000.npy" if self.shards else ".npy"))
+        return {column: f"{stem}.npy" for column, stem in stems.items()}
 
     def shrinkage(self) -> None:
         return None
