@@ -67,8 +67,10 @@ def read_raw(probe: Probe, opening: Opening) -> list[Found]:
             "a library for that format, and save its arrays with np.save."
         )
     if not opening.options.raw:
+        in_gzip = file.depth and file.path == file.on_disk.path
+        subject = f"What {file.path} holds, compressed with gzip," if in_gzip else file.path
         raise NpylensError(
-            f"{file.path} has no .npy header, and is of no other format that npylens reads. "
+            f"{subject} has no .npy header, and is of no other format that npylens reads. "
             "If it is a plain dump of values (np.memmap, tofile), give the dtype and shape of a "
             f"row with " + Remedy("raw") + f", {_EXAMPLE}.",
             "raw",
