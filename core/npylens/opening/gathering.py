@@ -129,7 +129,8 @@ class Gathering:
     def _read(self, group: Group) -> list[Found]:
         if group.arrays is None:
             group.arrays = read_group(group, self.opening)
-            inputs = [probe.file for probe in group.probes]
+            # The probe of a folder stands for the files in it, which its arrays list.
+            inputs = [probe.file for probe in group.probes if not probe.reader.knows_folder]
             inputs += (file for found in group.arrays for file in found.more_files)
             self.files.update((file.on_disk.path, file.on_disk) for file in inputs)
         return group.arrays
