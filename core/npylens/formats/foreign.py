@@ -21,7 +21,7 @@ _FOREIGN = {
     rb"MATLAB \d": f"is a MATLAB file. Read it with scipy.io.loadmat or h5py, {_SAVE_AS_NPY}",
     rb"\x89HDF\r\n": f"is an HDF5 file. Read it with h5py, {_SAVE_AS_NPY}",
     rb"\x80\x02\x8a\nl\xfc\x9c": f"is a PyTorch file. Read it with torch.load, {_SAVE_AS_NPY}",
-    rb"PAR1\x15|ARROW1\0": f"is a Parquet or Arrow table. Read it with pyarrow, {_SAVE_AS_NPY}",
+    rb"PAR1\x15|ARROW1\0": "is a Parquet or Arrow table. Open it by its name.",
     rb'(?s).{4}\0{4}\{"': f"is a safetensors file. Read it with safetensors, {_SAVE_AS_NPY}",
     rb"\xd0\xcf\x11\xe0": "is an Excel or other Office file. Save the sheet as CSV.",
     rb"%PDF-": "is a PDF document. Choose the data file instead.",

@@ -1,10 +1,12 @@
 """The table of formats that can be written."""
 
 from npylens.base.errors import NpylensError
-from npylens.formats import npy, tfrecord, webdataset
+from npylens.formats import npy, parquet, tfrecord, webdataset
 from npylens.formats.writing import OutputFormat
 
-WRITERS = {each.name: each for each in (npy.WRITER, tfrecord.WRITER, webdataset.WRITER)}
+WRITERS = {
+    each.name: each for each in (npy.WRITER, tfrecord.WRITER, parquet.WRITER, webdataset.WRITER)
+}
 ONE_CLICK_EXPORT = tfrecord.WRITER
 
 

@@ -19,6 +19,8 @@ from npylens.opening.folders.layout import group_pictures
 # Fewer files than this, with words for names, are more likely different arrays.
 _MANY = 8
 _LIKE_AN_ID = re.compile(r"[0-9a-f]{8}|\d[a-z]+\d|[a-z]\d+[a-z]", re.IGNORECASE)
+# Hugging Face has ended the name of each shard with a digest of its own.
+_DIGEST = re.compile(r"(?<=-of-\d{5})-[0-9a-f]{16}(?=\.)")
 
 
 def group_files(probes: list[Probe], opening: Opening, named: bool, listed: bool) -> list[Group]:
@@ -34,7 +36,7 @@ def group_files(probes: list[Probe], opening: Opening, named: bool, listed: bool
         elif found.reader is LABEL_LINES:
             texts.append(found)
         else:
-            pieces = names.NUMBER.split(path[skip:])
+            pieces = names.NUMBER.split(_DIGEST.sub("", path[skip:]))
             alike[tuple(pieces[::2])].append((pieces[1::2], found))
     groups = [_numbered(words, members, root) for words, members in alike.items()]
     groups = _join_arbitrary(groups, root, 2 if named or opening.options.stack else _MANY)
@@ -62,7 +64,9 @@ def _numbered(words: tuple[str, ...], members: list[tuple[list[str], Probe]], ro
     spelled = list(zip(*(numbers for numbers, _ in members), strict=True))
     varies = [len(set(place)) > 1 for place in spelled]
     keys: list[tuple[int, ...]] = [()]
-    name = names.stem_of(names.OF_TOTAL.sub("", first.file.name) or first.file.name)
+    name = names.stem_of(
+        names.OF_TOTAL.sub("", _DIGEST.sub("", first.file.name)) or first.file.name
+    )
     if len(members) > 1:
         varying = (map(int, place) for place, vary in zip(spelled, varies, strict=True) if vary)
         keys = list(zip(*varying, strict=True))

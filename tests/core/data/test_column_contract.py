@@ -14,6 +14,7 @@ from core.archive_files import KINDS as ARCHIVES
 from core.archive_files import gzipped, npy, pack, png, write_shard
 from core.array_files import write_hdf5, write_idx, write_mat, write_zarr
 from core.inputs import opened, save, save_picture, save_shards, write_records
+from core.parquet_files import as_lists, write_table
 from npylens.base.chunking import chunks
 from npylens.base.errors import ChangedOnDisk
 from npylens.data.column import Concatenated, Counting, Gathered, InMemory, Mapped, sliced
@@ -263,6 +264,25 @@ for name, values in {
         return column_of("in"), values
 
     KINDS[f"webdataset_{name}"] = webdataset
+
+
+for ending in "parquet", "feather", "arrow":
+    for name, (cells, values) in {
+        "lists": (TABLE, TABLE),
+        "text": (WORDS, WORDS),
+        "pictures": (list(map(png, IMAGES)), IMAGES),
+    }.items():
+        KINDS[f"{ending}_{name}"] = lambda ending=ending, cells=cells, values=values: (
+            column_of(write_table(f"a.{ending}", {"x": cells}, 7)),
+            values,
+        )
+
+
+@kind
+def parquet_shards():
+    for number, part in enumerate(np.split(IMAGES, [3, 3, 33])):
+        write_table(f"in/{number}.parquet", {"x": as_lists(part, fixed=True)})
+    return column_of("in"), IMAGES
 
 
 @kind

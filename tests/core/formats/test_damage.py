@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 import npylens
 from core.inputs import opened, save, save_picture, write_records
+from core.parquet_files import picture_file, write_table
 from npylens.base.errors import NpylensError
 from npylens.conversion.recipe import load_recipe
 from support import assert_same, cli, contents, pictures, refusal, saved
@@ -32,6 +33,8 @@ UNCHECKED = {
     "a.npy": lambda path: save(path, VALUES[:3]),
     "fields.npy": lambda path: save(path, np.zeros((2, 2), [("a", ">f4", 2), ("b", "S2")]).T),
     "a.csv": lambda path: Path(path).write_text('id;x\n01;1,5\n"é";2\n', "utf-8"),
+    "a.parquet": lambda path: write_table(path, {"x": VALUES[:3], "t": ["a", None, "é"]}),
+    "a.arrow": lambda path: write_table(path, {"x": [picture_file(pictures(4, 4, 3))] * 2}),
     "a.png": lambda path: save_picture(path, pictures(4, 4, 3)),
     "a.tif": lambda path: save_picture(path, pictures(4, 4, 3)),
     "a.jpg": lambda path: save_picture(path, pictures(4, 4, 3)),
@@ -176,7 +179,7 @@ def job(to):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("to", ["npy", "tfrecord"])
+@pytest.mark.parametrize("to", ["npy", "tfrecord", "parquet"])
 def test_damaged_manifests(to, tries=80):
     cli("convert", *job(to), "-o", "out")
     manifest, chance = Path("out/npylens.json"), random.Random(to)
