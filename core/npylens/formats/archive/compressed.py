@@ -1,6 +1,7 @@
 """The one file in a gzip file."""
 
 from contextlib import suppress
+from functools import partial
 
 from npylens.base import limits
 from npylens.base.errors import NpylensError
@@ -15,17 +16,22 @@ from npylens.storage.member import member_of
 from npylens.storage.remembered import remembered
 
 _WORTH_KEEPING_BYTES = 1 << 24
+_WORTH_UNPACKING_BYTES = 1 << 22
 
 
 def file_in_gzip(file: File, opening: Opening) -> File:
     promised = _npy_size(file)
-    if promised and _states_size(file, promised):
+    if promised and _is_plausible(file, promised) and _stated_size(file) == promised % 2**32:
         source = Gunzipped(file, promised, whole=True)
         return member_of(file, file.path, promised, source, check=source.stream.finish)
+    source = Gunzipped(file, _stated_size(file), whole=True)
+    measure = partial(_measured, source)
     if file.size < _WORTH_KEEPING_BYTES:
-        size, cut_off = _measured(file, opening.progress)
+        size, cut_off = measure(file, opening.progress)
     else:
-        size, cut_off = remembered(file, _measured, tuple[int, bool], "gzip size", opening.progress)
+        size, cut_off = remembered(file, measure, tuple[int, bool], "gzip size", opening.progress)
+    if cut_off or size != source.size:
+        source = Gunzipped(file, size, whole=not cut_off)
     text = f"{file.path} is cut off: it holds {size_text(size)}, and then its gzip stream breaks."
     # An array's reader counts its whole rows. The last line of a text would pass for a whole one.
     if cut_off and not promised:
@@ -33,7 +39,7 @@ def file_in_gzip(file: File, opening: Opening) -> File:
     if cut_off and size >= promised:
         way_out = "Download it again, or use " + Remedy("salvage") + " to read it unchecked."
         opening.notes.append(opening.loss(text, way_out))
-    return member_of(file, file.path, size, Gunzipped(file, size, whole=not cut_off))
+    return member_of(file, file.path, size, source)
 
 
 def _npy_size(file: File) -> int:
@@ -46,13 +52,23 @@ def _npy_size(file: File) -> int:
     return 0
 
 
-def _states_size(file: File, size: int) -> bool:
-    """A sound file ends with the low 32 bits of its size, so it need not be read through."""
-    stated = int.from_bytes(file.read(file.size - 4, 4), "little")
-    return stated == size % 2**32 and size <= limits.EXPANSION * file.on_disk.size
+def _stated_size(file: File) -> int:
+    """A sound file of one stream ends with the low 32 bits of its size."""
+    return int.from_bytes(file.read(max(0, file.size - 4), 4), "little")
 
 
-def _measured(file: File, progress: Progress) -> tuple[int, bool]:
+def _is_plausible(file: File, size: int) -> bool:
+    return size <= limits.EXPANSION * file.on_disk.size
+
+
+def _measured(as_stated: Gunzipped, file: File, progress: Progress) -> tuple[int, bool]:
+    """Its size, and whether it is cut off."""
+    # A table is read several times. Unpacking it into the cache also proves the stated size.
+    size = as_stated.size
+    if size > max(file.size, _WORTH_UNPACKING_BYTES) and _is_plausible(file, size):
+        as_stated.unpacking.unpack(progress)
+        if as_stated.unpacking.is_unpacked:
+            return size, False
     stream = Pass(file, progress)
     stream.finish()
     return stream.size, stream.cut_off

@@ -10,6 +10,8 @@ import pytest
 from core.archive_files import gzipped, npy
 from core.array_files import try_damage
 from core.inputs import cut, flip, notes, only, opened, refusal, save, shapes
+from npylens.formats.archive import compressed
+from npylens.storage.inflate import Inflated
 from support import assert_same, cli, pictures
 
 X = pictures(50, 30, 30)
@@ -25,6 +27,17 @@ def test_a_table_and_its_columns():
     gzipped("a.csv.gz", TABLE)
     assert only("a.csv.gz::size").tolist() == [row + 0.5 for row in range(50)]
     assert only("a.csv.gz::kind")[:4].tolist() == ["k0", "k1", "k2", "k0"]
+
+
+@pytest.mark.parametrize("streams", [1, 2])
+def test_a_large_table_is_inflated_once_unless_it_misstates_its_size(streams, monkeypatch):
+    monkeypatch.setattr(compressed, "_WORTH_UNPACKING_BYTES", 0)
+    text = b"".join(b"%d,0.5\n" % row for row in range(100_000))
+    Path("a.csv.gz").write_bytes(streams * gzip.compress(text))
+    inflated, step = [], Inflated._next
+    monkeypatch.setattr(Inflated, "_next", lambda *a: inflated.append(step(*a)) or inflated[-1])
+    assert only("a.csv.gz::0").tolist() == streams * list(range(100_000))
+    assert (sum(map(len, inflated)) < 1.5 * len(text)) == (streams == 1)
 
 
 def test_several_gzip_members_and_padding():
