@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Sequence
 
 from npylens.base.errors import NpylensError
@@ -23,6 +24,7 @@ from npylens.opening.archives import (
 from npylens.opening.folders.texts import may_be_label_files
 from npylens.opening.source import NUMBER_RANGE
 from npylens.opening.walking import Walk, check_count, split_pattern
+from npylens.storage.files import File
 
 _BATCH = 256
 _STRAY_PICTURES = 3
@@ -33,9 +35,22 @@ def probe_all(paths: Sequence[str], opening: Opening) -> list[Probe]:
     opening.progress.begin("Looking at files", len(paths), "files")
     probes: list[Probe] = []
     for start in range(0, len(paths), _BATCH):
-        probes += (probe_anywhere(path, opening) for path in paths[start : start + _BATCH])
+        for path in paths[start : start + _BATCH]:
+            named = _named_picture(path) if len(paths) > _BATCH else None
+            probes.append(named or probe_anywhere(path, opening))
         opening.progress.advance(len(probes) - start)
     return probes
+
+
+def _named_picture(path: str) -> Probe | None:
+    """One of many is not opened yet, since its header is checked when its set is read."""
+    if not path.lower().endswith(PICTURE_SUFFIXES):
+        return None
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return Probe(File.of(path, status), picture.READER) if stat.S_ISREG(status.st_mode) else None
 
 
 def list_folder(folder: str, opening: Opening) -> list[Probe]:

@@ -10,7 +10,7 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -23,6 +23,8 @@ from npylens.storage.page_map import copy_mapped, writers_held_back
 # A map holds a second handle, and macOS allows 256 in all.
 MOST_OPEN_FILES = 24
 _HAS_PREADV = hasattr(os, "preadv")
+_CAN_ADVISE = hasattr(os, "posix_fadvise")
+_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 # macOS refuses a single read of 2 GiB.
 _LONGEST_READ = 1 << 30
 
@@ -130,6 +132,20 @@ class File:
         self._read_with(self._fill_positionally, [(offset, memoryview(buffer))])
         return bytes(buffer)
 
+    def read_once(self, count: int) -> bytes:
+        """As `read` from the start, but quicker for a file that is not worth keeping open."""
+        count = min(count, self.size)
+        with suppress(OSError):
+            descriptor = os.open(self.path, _READING)
+            try:
+                data = os.read(descriptor, count)
+            finally:
+                os.close(descriptor)
+            if len(data) == count:
+                self.check_unchanged()
+                return data
+        return self.read(0, count)  # It names the cause, or finishes a short read.
+
     def read_pieces(self, pieces: Iterable[Piece]) -> None:
         self._read_with(self._fill_mapped if _browsing.get() else self._fill_positionally, pieces)
 
@@ -170,6 +186,14 @@ class File:
         return ChangedOnDisk(f"{self.path} changed on disk: reload it. It {how} while open.")
 
 
+def fetch_starts(files: Iterable[File], count: int) -> None:
+    """Asks the disk for the first bytes of all at once, where the system allows."""
+    for file in files if _CAN_ADVISE else ():
+        if not file.depth:
+            with suppress(OSError), closing(_Handle(file.path)) as handle:
+                os.posix_fadvise(handle.descriptor, 0, count, os.POSIX_FADV_WILLNEED)
+
+
 def valid_text(name: str) -> str:
     """A name that JSON and UTF-8 can hold: bytes that are not UTF-8 are spelled out, as \\xe9."""
     if name.isascii():
@@ -186,7 +210,7 @@ class _Handle:
     descriptor = -1
 
     def __init__(self, path: str) -> None:
-        self.descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        self.descriptor = os.open(path, _READING)
         self._lock = threading.Lock()
         self._map: mmap.mmap | None = None
 

@@ -53,6 +53,9 @@ class Member(File):
             self.source.read_pieces([(self.start + offset, memoryview(buffer))])
         return bytes(buffer)
 
+    def read_once(self, count: int) -> bytes:
+        return self.read(0, count)
+
     def read_pieces(self, pieces: Iterable[Piece]) -> None:
         self.source.read_pieces((self.start + self._inside(*piece), piece[1]) for piece in pieces)
 

@@ -1,5 +1,6 @@
 """The passes over a set of picture files that are made when it is opened."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from typing import TypeVar
@@ -10,17 +11,19 @@ from PIL import Image
 from npylens.base.progress import Progress
 from npylens.base.threads import Threads
 from npylens.data.column import Array
-from npylens.formats.found import Group
+from npylens.formats.found import Group, Probe
 from npylens.formats.picture.decoding import JPEG_START, decode
 from npylens.formats.picture.fitting import JPEG_TINT
 from npylens.formats.picture.form import Form, Unreadable
 from npylens.formats.picture.templates import Template, template_of
-from npylens.storage.files import File
+from npylens.storage.files import File, fetch_starts
 from npylens.storage.member import DamagedMember
 
 Result = TypeVar("Result")
 _BATCH = 32
 _GREYS = 256
+_FETCHED = 128
+_HEADER_BYTES = 4096
 
 
 def survey(group: Group, progress: Progress) -> tuple[dict[int, Form], Template | None]:
@@ -29,7 +32,7 @@ def survey(group: Group, progress: Progress) -> tuple[dict[int, Form], Template 
     template: Template | None = None
     best, most, run = None, 0, 0
     progress.begin(f"Checking the pictures of {group.name}", len(group.probes), "files")
-    for row, probe in enumerate(group.probes):
+    for row, probe in enumerate(_fetching_ahead(group.probes)):
         try:
             if not (template and template.fits(probe.file)):
                 template, run = template_of(probe.file), 0
@@ -44,6 +47,18 @@ def survey(group: Group, progress: Progress) -> tuple[dict[int, Form], Template 
         if row % _BATCH == _BATCH - 1:
             progress.advance(_BATCH)
     return forms, best
+
+
+def _fetching_ahead(probes: Sequence[Probe]) -> Iterator[Probe]:
+    """Once the disk has kept it waiting, it asks for many headers at a time."""
+    waited = False
+    for first in range(0, len(probes), _FETCHED):
+        batch = probes[first : first + _FETCHED]
+        if waited:
+            fetch_starts((probe.file for probe in batch), _HEADER_BYTES)
+        began, busy = time.perf_counter(), time.thread_time()
+        yield from batch
+        waited = waited or time.perf_counter() - began > 1.5 * (time.thread_time() - busy)
 
 
 def _each(

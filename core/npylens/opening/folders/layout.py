@@ -11,6 +11,7 @@ from npylens.base import file_names as names
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
+from npylens.data.folder_names import set_name
 from npylens.data.note import Guess, Note
 from npylens.formats import archive
 from npylens.formats.found import Group, Opening, Probe
@@ -69,7 +70,7 @@ class Layout:
         self.groups = self._grouped(files, list(strands))
         # The same numbers in every split, even if one lacks a class.
         self.classes = in_class_order({place.label for place in self._places.values()} - {""})
-        if _has_a_folder_a_sample(self.groups) or len(self.classes) < 2:
+        if len(self.classes) < 2 or (options.folders != "classes" and _only_gather(self.groups)):
             self.classes = []
         for group in self.groups:
             group.classes = self.classes
@@ -83,21 +84,21 @@ class Layout:
                 f"{self._root} would make {len(members):,} columns of files, and the limit is "
                 f"{_MOST_SETS}. Open some of its folders, or use " + Remedy("folders", "classes")
             )
-        first_seen = list(dict.fromkeys(set_name for set_name, _ in members))
+        first_seen = list(dict.fromkeys(of_set for of_set, _ in members))
         order = sorted(members, key=lambda k: (first_seen.index(k[0]), [*marks, ""].index(k[1])))
-        marks_of = Counter(set_name for set_name, _ in members)
+        marks_of = Counter(of_set for of_set, _ in members)
         suffixes, own_name = _suffixes(marks), os.path.basename(self._root) or "image"
         groups = []
-        for set_name, mark in order:
-            own = members[set_name, mark]
-            suffix = suffixes.get(mark, "") if marks_of[set_name] > 1 else ""
-            name = "_".join(filter(None, [set_name, suffix])) if len(members) > 1 else ""
+        for of_set, mark in order:
+            own = members[of_set, mark]
+            suffix = suffixes.get(mark, "") if marks_of[of_set] > 1 else ""
+            name = "_".join(filter(None, [of_set, suffix])) if len(members) > 1 else ""
             place = self._places[own[0].folder]
             probes = [file.probe for file in own]
             keys = [self._places[file.folder].label for file in own]
             group = Group(name or own_name, probes[0].reader, probes, keys, ordered=False)
             group.split = place.split or names.split_of(group.name if name else own_name)
-            group.related = marks_of[set_name] > 1
+            group.related = marks_of[of_set] > 1
             groups.append(group)
         return _training_first(groups)
 
@@ -112,12 +113,11 @@ class Layout:
             opening.guesses.append(Guess(text, None if has_sets else Remedy("folders", "sets")))
             opening.notes += self._empty_folders(opening.archives)
         if any(split and not names.split_of(split) for split in splits):
-            text = "splits from folders that hold the same classes"
+            text = "splits from folders that hold the same subfolders"
             opening.guesses.append(Guess(text, Remedy("folders", "classes")))
         if has_sets:
             split = splits.most_common(1)[0][0]
-            sets = [g.name for g in self.groups if g.split == split]
-            sets = [names.without_split(name, split) or "image" for name in sets] if split else sets
+            sets = [set_name(group.name, split) for group in self.groups if group.split == split]
             text = f"{listed(sets, 4)} as sets"
             opening.guesses.append(Guess(text, Remedy("folders", "classes")))
 
@@ -169,10 +169,21 @@ def _suffixes(marks: Sequence[str]) -> dict[str, str]:
     return {mark: mark for mark in marks}
 
 
-def _has_a_folder_a_sample(groups: list[Group]) -> bool:
-    """As in `case7/scan.png` and `case7/mask.png`, where `case7` is no class."""
-    several_sets = len({group.split for group in groups}) < len(groups)
-    return several_sets and all(len(set(group.keys)) == len(group.keys) for group in groups)
+def _only_gather(groups: list[Group]) -> bool:
+    """Whether the folders within or around paired sets are samples or places, and no classes."""
+    by_split: dict[str, set[object]] = defaultdict(set)
+    for group in groups:
+        by_split[group.split].update(filter(None, group.keys))
+    if len(by_split) == len(groups):
+        return False
+    # As in `case7/scan.png` and `case7/mask.png`, however many masks there are.
+    one_each = {group.split for group in groups if len(set(group.keys)) == len(group.keys)}
+    if one_each == by_split.keys():
+        return True
+    # As with the towns of street scenes, each of which lies in one split.
+    having = [keys for keys in by_split.values() if keys]
+    in_sets = min(Counter(group.split for group in groups).values()) > 1
+    return in_sets and len(having) > 1 and sum(map(len, having)) == len(set().union(*having))
 
 
 def _training_first(groups: list[Group]) -> list[Group]:

@@ -133,7 +133,12 @@ class Levels:
     def _settle_lone_folders(self) -> None:
         """The `images` in `cat/images` is no class, unlike the only class of a small split."""
         lone = [family for family in self._families if len(family.names) == 1]
-        repeated = {name for family in lone if len(family.parents) > 1 for name in family.names}
+        class_depths = {
+            f.depth for f in self._families if f.meaning is Meaning.CLASS and len(f.names) > 1
+        }
+        # Beside the classes of other splits, a name that each set repeats is one of them.
+        again = (f for f in lone if len(f.parents) > 1 and f.depth not in class_depths)
+        repeated = {name for family in again for name in family.names}
         at_depth: dict[int, set[str]] = defaultdict(set)
         for family in self._families:
             at_depth[family.depth] |= family.names

@@ -1,5 +1,7 @@
 """Small copies of the layouts in which well-known datasets arrive."""
 
+import os
+import time
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,9 @@ from PIL import Image
 
 from core.inputs import notes, opened, refusal, save, save_picture
 from core.opening.folders.test_layouts import MASKS, PHOTOS, guesses, put, roles, scenes, whole
+from npylens.base.errors import ChangedOnDisk
 from npylens.base.remedies import Remedy
+from npylens.storage import files
 from support import assert_same, cli
 
 DEPTHS = scenes(2)[..., 0]
@@ -202,3 +206,38 @@ def test_array_files_in_folders_offer_to_be_rows():
         save(f"d/{['ja', 'nein'][number % 2]}/{number}.npy", sample)
     assert Remedy("stack") in guesses(opened("d")).values()
     assert whole("d", stack=True).entry("label").class_names == ("ja", "nein")
+
+
+@pytest.mark.parametrize(("towns", "has_classes"), [("nnssww", False), ("nnssns", True)])
+def test_towns_that_each_lie_in_one_split_are_no_classes(towns, has_classes):
+    for number, (split, town) in enumerate(zip(["train"] * 4 + ["val"] * 2, towns, strict=True)):
+        save_picture(f"d/bild/{split}/{town}/{number}.png", PHOTOS[number])
+        save_picture(f"d/ziel/{split}/{town}/{number}.png", MASKS[number])
+    assert ("label" in whole("d").joined()) == has_classes
+
+
+def test_a_folder_for_each_sample_with_any_number_of_masks_is_no_class():
+    for number in range(4):
+        save_picture(f"d/id{number}/images/id{number}.png", PHOTOS[number])
+        put(f"id{number}/masks/{'abcd'[number]}x{{}}.png", MASKS[: 1 + number], 10 * number)
+    assert "label" not in opened("d")
+
+
+@pytest.mark.parametrize("advises", [True, False])
+def test_a_wrong_file_among_hundreds_of_pictures_is_named(advises, monkeypatch):
+    monkeypatch.setattr(files, "_CAN_ADVISE", advises and hasattr(os, "posix_fadvise"))
+    monkeypatch.setattr(time, "thread_time", lambda: 0)  # As if every read waited for the disk.
+    values = np.arange(300) % 256
+    put("{}.png", values.astype("u1").reshape(-1, 1, 1))
+    write("7.png", "<html>")
+    refusal(r"7\.png.*web page", "d")
+    assert whole("d", skip_bad=True)["d"][:].ravel().tolist() == np.delete(values, 7).tolist()
+
+
+@pytest.mark.parametrize("change", [os.remove, lambda path: os.truncate(path, 20)])
+def test_a_picture_that_changes_after_opening_is_not_read(change):
+    put("{}.jpg", PHOTOS)
+    column = whole("d")["d"]
+    change("d/1.jpg")
+    with pytest.raises(ChangedOnDisk):
+        column[:]
