@@ -65,7 +65,8 @@ def open(*sources: Sources, **options: Any) -> Dataset:
     """Opens `[NAME=]PATH[::PART]` strings, arrays, or a dict that names either, without copying.
 
     The keywords are the Open options: role, classes, stack, id, grey, resize, skip_bad, salvage,
-    raw, trust_pickle, folders, cells, encoding, separator, header, upright and row_axis.
+    raw, trust_pickle, folders, cells, encoding, separator, header, upright, row_axis and
+    resize_mode. The same name twice appends the second source's rows.
     """
     if not sources:
         raise TypeError(
@@ -131,11 +132,12 @@ def convert(
     pictures: Literal["keep", "png", "jpeg", "raw"] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    quiet: bool = False,
     **options: Any,
 ) -> None:
     """Does what `npylens convert` does, resuming included, with sources or with a Dataset.
 
-    Other keywords are as for `open`.
+    `quiet` shows no progress bar. Other keywords are as for `open`.
     """
     from npylens.conversion.cluster import workers_for
     from npylens.conversion.plan import make_plan, plan_as_it_is
@@ -150,7 +152,7 @@ def convert(
     alone = isinstance(sources, str | os.PathLike | Mapping) or hasattr(sources, "__array__")
     several: Any = [sources] if alone else sources
     parsed = () if isinstance(sources, Dataset) else _parsed(several)
-    with workers_for(workers, scheduler) as pool, shown_progress(patient=True) as progress:
+    with workers_for(workers, scheduler) as pool, shown_progress(True, quiet) as progress:
         work, choices = Work(progress, pool), OpenOptions(**options)
         if isinstance(sources, Dataset) or any(isinstance(s, ArraySource) for s in parsed):
             data = sources if isinstance(sources, Dataset) else opened(parsed, choices, progress)

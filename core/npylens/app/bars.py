@@ -69,11 +69,11 @@ def _bar_class() -> Any:
 
 
 @contextmanager
-def shown_progress(patient: bool = False) -> Iterator[Progress]:
+def shown_progress(patient: bool = False, quiet: bool = False) -> Iterator[Progress]:
     """A quick phase shows no bar. When `patient`, nor does quick writing, and no bar stays."""
     bars = _Bars(patient)
     try:
-        yield Progress(bars.show)
+        yield Progress(None if quiet else bars.show)
     finally:
         bars.close()
 

@@ -10,7 +10,13 @@ from npylens.base.threads import Work
 from npylens.base.wording import counted, size_text
 from npylens.cli.parsing import all_of, flag, open_options, source_options, trust_option
 from npylens.cli.step_options import step_options, steps_from
-from npylens.cli.terminal import print_notes, print_table, say, shown_progress
+from npylens.cli.terminal import (
+    print_notes,
+    print_table,
+    quiet_option,
+    say_unless_quiet,
+    shown_progress,
+)
 from npylens.conversion.cluster import workers_for
 from npylens.conversion.plan import make_plan
 from npylens.conversion.recipe import Recipe, load_recipe, save_recipe
@@ -35,7 +41,7 @@ running_options = all_of(
 @click.option("--to", type=click.Choice(list(WRITERS), False), default="npy", help="Default npy.")
 @source_options
 @step_options
-@click.option("--seed", type=int, default=0, metavar="N", help="For split, balance and shuffle.")
+@click.option("--seed", type=int, default=0, metavar="N", help="For the random steps.")
 @click.option("--shards", type=click.IntRange(1), metavar="N", help="Files for each split.")
 @flag("--gzip", "Compress TFRecords.")
 @click.option(
@@ -69,6 +75,7 @@ def convert(**given: Any) -> None:
 @click.argument("recipe_file", metavar="RECIPE.json", type=click.Path(path_type=Path))
 @click.option("-o", "--output", metavar="OUT", help="Write here instead.")
 @trust_option
+@quiet_option
 @running_options
 def run(recipe_file: Path, **given: Any) -> None:
     """Convert as a saved recipe says."""
@@ -97,19 +104,24 @@ def _carry_out(recipe: Recipe, given: dict[str, Any]) -> None:
         if dry:
             return
         if plan.resumed:
-            say(f"Resuming: {size_text(plan.resumed)} is written already.", to_stderr=True)
+            say_unless_quiet(
+                f"Resuming: {size_text(plan.resumed)} is written already.", to_stderr=True
+            )
         with shown_progress() as progress:
             manifest = run_plan(plan, Work(progress, workers))
     rows, size = sum(manifest.splits.values()), manifest.size
-    say(f"Wrote {counted(rows, 'row')} ({size_text(size)}) to {plan.recipe.output.path}")
+    say_unless_quiet(
+        f"Wrote {counted(rows, 'row')} ({size_text(size)}) to {plan.recipe.output.path}"
+    )
 
 
 @click.command()
 @click.argument("output", metavar="OUT", type=click.Path(path_type=Path))
 @flag("--values", "Also compare every value with the source.")
 @trust_option
+@quiet_option
 def verify(output: Path, values: bool, trust_pickle: bool) -> None:
     """Check an output against its manifest."""
     with shown_progress() as progress:
         manifest = verify_output(output, Work(progress), values, trust_pickle)
-    say(verified_text(output, manifest, values))
+    say_unless_quiet(verified_text(output, manifest, values))

@@ -13,7 +13,14 @@ from npylens.base.threads import Work
 from npylens.base.wording import counted, listed, shape_text, size_text
 from npylens.cli.parsing import flag, json_option, open_options, source_options
 from npylens.cli.step_options import against_option
-from npylens.cli.terminal import print_json, print_notes, print_table, printable, shown_progress
+from npylens.cli.terminal import (
+    print_json,
+    print_notes,
+    print_table,
+    printable,
+    say_unless_quiet,
+    shown_progress,
+)
 from npylens.conversion.recipe_text import shell_line
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
@@ -189,4 +196,4 @@ def show(output: Path, quick: bool, **given: Any) -> None:
         data = _open(given["sources"], open_options(given), progress)
         save_report(data, output, Work(progress), quick)
     print_notes(notes_json(data), to_stderr=True)
-    click.echo(printable(f"Wrote {output}"))
+    say_unless_quiet(printable(f"Wrote {output}"))

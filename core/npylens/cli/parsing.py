@@ -9,6 +9,7 @@ from typing import Any, TypeVar, get_args
 import click
 
 from npylens.base.remedies import Remedy
+from npylens.cli.terminal import quiet_option
 from npylens.formats.open_options import CELL_KINDS, SEPARATORS, OpenOptions, ResizeMode
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -129,6 +130,7 @@ source_options = all_of(
             help="Whether a table's first row names its columns.",
         ),
         repeated("--row-axis", for_column("K", int), "Say which axis counts the rows."),
+        quiet_option,
     ]
 )
 

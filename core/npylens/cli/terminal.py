@@ -2,14 +2,38 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import click
 
-from npylens.app.bars import printable, shown_progress
+from npylens.app import bars
+from npylens.app.bars import printable as printable
+from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy, worded
 
-__all__ = ["print_json", "print_notes", "print_table", "printable", "say", "shown_progress"]
+quiet_option = click.option(
+    "-q",
+    "--quiet",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, quiet: context.meta.update(quiet=quiet),
+    help="Print no progress, and nothing on success. Results, notes and errors stay.",
+)
+
+
+def _is_quiet() -> bool:
+    context = click.get_current_context(silent=True)
+    return bool(context and context.meta.get("quiet"))
+
+
+def shown_progress() -> AbstractContextManager[Progress]:
+    return bars.shown_progress(quiet=_is_quiet())
+
+
+def say_unless_quiet(text: str, to_stderr: bool = False) -> None:
+    if not _is_quiet():
+        say(text, to_stderr)
 
 
 def say(text: str = "", to_stderr: bool = False) -> None:
