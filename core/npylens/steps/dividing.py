@@ -102,7 +102,7 @@ class Dividing(Step):
                 + "."
             )
         classes = self._classes(data, divided, context)[1] if self.stratify else None
-        owners = dealt_by_group(groups, count, classes, [size for _, size in piles], context.seed)
+        owners = dealt_by_group(groups, count, classes, [size for _, size in piles], context)
         del classes
         return {
             name: rows_where(data.splits[divided], partial(_owned, own[owners], groups))

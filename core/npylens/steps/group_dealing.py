@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from npylens.base.chunking import chunks
-from npylens.data.column import Array
+from npylens.data.column import Array, Column
 from npylens.data.permutation import Permutation
 from npylens.data.row_index import BLOCK_ROWS, counts_of
-from npylens.steps.dealing import apportioned, turns_of
+from npylens.steps.dealing import apportioned, dealt_by_class, turns_of
+from npylens.steps.step import Context
 
 # After the deal, so many groups may still change their split.
 _MOST_MOVABLE = 256
@@ -19,39 +20,37 @@ _SCALE = 1 << 26
 
 
 def dealt_by_group(
-    groups: Array, count: int, classes: Array | None, sizes: Sequence[int], seed: int
+    groups: Array, count: int, classes: Array | None, sizes: Sequence[int], context: Context
 ) -> Array:
     """Each group's split. `groups` and `classes` have a code for each row. No split stays empty."""
-    order, shuffled = np.empty(count, groups.dtype), Permutation(range(count), seed, "groups")
-    for block in chunks(range(count), BLOCK_ROWS):
-        order[block] = shuffled.read(block)
-    movable = _movable(order, counts_of(groups, count))
+    order = Permutation(range(count), context.seed, "groups")
+    movable = _movable(order, groups)
     if classes is None:
         classes = np.broadcast_to(np.uint8(0), len(groups))
-    else:
-        order = order[np.argsort(_rarest_classes(groups, count, classes)[order], kind="stable")]
-    turns = turns_of(_at_least_one(apportioned(count, sizes)))
-    owners = np.empty_like(turns)
-    owners[order] = turns
+    kinds, turns = _rarest_classes(groups, count, classes), turns_of(_group_counts(count, sizes))
+    owners = dealt_by_class(order, kinds, int(classes.max()) + 1, turns, context.work.progress)
     _even_out(owners, movable, groups, classes, sizes)
     return owners
 
 
-def _at_least_one(counts: list[int]) -> list[int]:
+def _group_counts(count: int, sizes: Sequence[int]) -> list[int]:
+    counts = apportioned(count, sizes)
     while 0 in counts:
         counts[counts.index(max(counts))] -= 1
         counts[counts.index(0)] = 1
     return counts
 
 
-def _movable(order: Array, rows: Array) -> Array:
+def _movable(order: Column, groups: Array) -> Array:
     """Some at random, and the largest, which upset the shares most."""
     if len(order) <= _MOST_MOVABLE:
-        return order
+        return np.asarray(order)
+    rows = np.zeros(len(order), np.min_scalar_type(len(groups)))
+    for block in chunks(range(len(groups)), BLOCK_ROWS):
+        np.add.at(rows, groups[block], rows.dtype.type(1))
     half = _MOST_MOVABLE // 2
-    bar = np.partition(rows, -half)[-half]
-    large = np.setdiff1d(np.flatnonzero(rows > bar), order[:half])
-    return np.concatenate([order[:half], large])
+    bar, random = np.partition(rows, -half)[-half], order.read(slice(0, half))
+    return np.concatenate([random, np.setdiff1d(np.flatnonzero(rows > bar), random)])
 
 
 def _rarest_classes(groups: Array, count: int, classes: Array) -> Array:

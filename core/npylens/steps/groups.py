@@ -108,21 +108,29 @@ def _blocks(labels: Column) -> list[slice]:
 
 def distinct(labels: Column, progress: Progress) -> Array:
     """In order. Unlike classes, groups may be millions, so they never become Python objects."""
-    parts, waiting = [np.empty(0, labels.dtype)], 0
+    values, filled = np.empty(min(len(labels), 2 * BLOCK_ROWS), labels.dtype), 0
     progress.begin("Finding the groups", len(labels), "rows")
     for rows in _blocks(labels):
-        parts.append(_once_each(labels.read(rows)))
-        waiting += len(parts[-1])
-        if waiting > len(parts[0]):
-            parts, waiting = [_once_each(np.concatenate(parts))], 0
+        some = _once_each(labels.read(rows))
+        if filled + len(some) > len(values):
+            filled = len(_once_each(values[:filled]))
+            room = min(2 * (filled + len(some)), len(labels))
+            values.resize(max(room, len(values)), refcheck=False)
+        values[filled : filled + len(some)] = some
+        filled += len(some)
         progress.advance(rows.stop - rows.start)
-    return _once_each(np.concatenate(parts))
+    return _once_each(values[:filled])
 
 
 def _once_each(values: Array) -> Array:
-    """Sorts in place, where `np.unique` would hold a hash table."""
+    """Moves them to the front, in place, where `np.unique` would hold several copies."""
     values.sort()
-    return np.concatenate([values[:1], values[1:][differ(values[1:], values[:-1])]])
+    filled = min(len(values), 1)
+    for block in chunks(range(1, len(values)), BLOCK_ROWS):
+        new = values[block][differ(values[block], values[block.start - 1 : block.stop - 1])]
+        values[filled : filled + len(new)] = new
+        filled += len(new)
+    return values[:filled]
 
 
 def differ(one: Array, other: Array) -> Array:
@@ -142,6 +150,7 @@ def group_codes(data: Dataset, split: str, progress: Progress) -> tuple[int, Arr
             codes[rows] = np.searchsorted(values, labels.read(rows))
             progress.check()
         found.append((len(values), codes))
+        del values
         if len(found) == 2:
             found = [_linked(*found[0], *found[1])]
     return found[0]

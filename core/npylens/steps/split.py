@@ -90,7 +90,7 @@ class Fold(Dividing):
 
     def piles(self, rows: int) -> list[Pile]:
         most = min(rows, _MOST_FOLDS)
-        if not (1 <= self.fold <= self.folds and 2 <= self.folds <= most):
+        if not (self.fold in range(1, self.folds + 1) and 2 <= self.folds <= most):
             raise NpylensError(
                 f"There is no fold {self.fold} of {self.folds}. Folds count from 1, and "
                 f"{counted(rows, 'row')} can make from 2 to {most:,} of them."

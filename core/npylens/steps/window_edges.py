@@ -76,8 +76,11 @@ def crosses_files(
 ) -> bool:
     """Where each row is a file, as the frames of a film are, that is the point of a window."""
     own = data.split(split)
-    if not reach or (name := column_in_most_files(own)) is None:
+    if not reach:
         return False
+    if (name := column_in_most_files(own)) is None:
+        # Arrays in memory that were appended have seams too, though nothing says where.
+        return edges is None and any(entry.storage.shards > 1 for entry in own.entries.values())
     column, storage = own[name], own.entry(name).storage
     ends = {place and place[0] for place in map(column.locate, (0, len(column) - 1))}
     if storage.medium.file_a_row or (storage.shards == 1 and len(ends) == 1):

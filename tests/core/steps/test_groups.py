@@ -101,6 +101,14 @@ def test_groups_are_dealt_alike_on_every_machine():
     assert np.unique(data.split("val")["id"][:]).tolist() == [1, 4, 7]
 
 
+def test_ids_that_come_back_over_many_blocks_stay_together():
+    ids = np.random.default_rng(0).integers(0, 200_000, 400_000)
+    data = after([Group("id"), Fold(1, 4)], id=ids)
+    train, val = (data.split(name)["id"][:] for name in data.splits)
+    assert not np.isin(val, train).any()
+    assert abs(len(val) - 100_000) < 500
+
+
 def test_coarse_groups_leave_no_split_empty():
     ids = np.repeat([0, 1, 2], [96, 2, 2])
     data = after([Group("id"), Split({"train": 0.8, "val": 0.1, "test": 0.1})], id=ids)
@@ -184,6 +192,11 @@ def test_windows_that_cross_files_are_noted_or_prevented():
     assert "no neighbours" in notes_of(npylens.apply(npylens.apply(data, [Shuffle()]), [Window(2)]))
 
 
+def test_windows_across_appended_arrays_are_noted():
+    data = npylens.open({"x": np.arange(5)}, {"x": np.arange(5)})
+    assert "into the next" in notes_of(npylens.apply(data, [Window(2)]))
+
+
 def test_rows_of_mixed_groups_give_no_window():
     with pytest.raises(NpylensError, match="no more than 1 that belong together"):
         after([Group("id"), Window(2)], id=np.arange(10) % 2)
@@ -196,13 +209,14 @@ def test_rows_of_mixed_groups_give_no_window():
         [Sample(0.9)],
         [Fold(2, 5, "y")],
         [Group("id"), Fold(2, 5, "y")],
+        [Group("row"), Fold(2, 5, "y")],
         [Group("id"), Fold(2, 5), Window(2)],
         [GroupByFile(), Window(2)],
     ],
 )
 def test_row_steps_hold_at_most_16_bytes_a_row(steps):
     rows = np.arange(1_500_000)
-    data = npylens.open(*saved(id=rows // 10, y=(rows % 3).astype("u1")))
+    data = npylens.open(*saved(row=rows, id=rows // 10, y=(rows % 3).astype("u1")))
     tracemalloc.start()
     npylens.apply(data, steps)
     peak = tracemalloc.get_traced_memory()[1]
