@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from gui.clicks import click, dialog
 from npylens_gui.jobs.bar import JobsBar
@@ -18,6 +18,13 @@ def pick_from(button, text):
     """Clicks an entry of a button's menu. Clicking the button itself would block the test."""
     menu = button.menu()
     menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
+    for inner in menu.findChildren(QMenu):
+        if any(entry.text().startswith(text) for entry in inner.actions()):
+            # The pointer would open it only after a delay.
+            menu.setActiveAction(inner.menuAction())
+            QTest.keyClick(menu, Qt.Key.Key_Right)
+            assert inner.isVisible()
+            menu = inner
     (entry,) = (entry for entry in menu.actions() if entry.text().startswith(text))
     click(menu, menu.actionGeometry(entry).center())
 

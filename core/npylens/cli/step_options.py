@@ -96,7 +96,7 @@ step_options = all_of(
         repeated("--drop", Form("KIND,...", names), "Drop the rows of these health findings."),
         against_option,
         click.option("--sample", type=Form("N|FRACTION", sample_size), help="Keep random rows."),
-        repeated("--group", str, "Keep rows with one value in one split, and in one window."),
+        repeated("--group", str, "Keep rows with one value together, in splits and windows."),
         flag("--group-by-file", "Likewise for the rows of one file."),
         click.option("--split", type=Form("train=0.8,val=0.2", _fractions), help="Split the rows."),
         click.option(
@@ -149,7 +149,7 @@ def steps_from(given: dict[str, Any]) -> tuple[Step, ...]:
         if given[option] and not given[needed]:
             raise click.UsageError(f"--{option.replace('_', '-')} needs --{needed}.")
     steps: list[Step] = [*given["rows"], *given["where"], *_value_steps(given), *_splits(given)]
-    steps += [Relabel(name, classes) for name, classes in _relabelled(given["relabel"]).items()]
+    steps += [Relabel(*pair) for pair in given["relabel"]]
     steps += [Sample(given["sample"])] if given["sample"] is not None else []
     steps += [Select(sum(given["columns"], ()))] if given["columns"] else []
     steps += [Keep(*pair) for pair in given["keep"]]
@@ -165,14 +165,6 @@ def steps_from(given: dict[str, Any]) -> tuple[Step, ...]:
         pairs = (pair for each in given["rename"] for pair in each.items())
         steps.append(Rename(once_each(pairs, "--rename")))
     return in_table_order(steps)
-
-
-def _relabelled(given: list[tuple[str, dict[str, str]]]) -> dict[str, dict[str, str]]:
-    """All changes of a column are one step, so that one does not undo another."""
-    pairs: dict[str, list[tuple[str, str]]] = {}
-    for name, classes in given:
-        pairs.setdefault(name, []).extend(classes.items())
-    return {name: once_each(own, "--relabel") for name, own in pairs.items()}
 
 
 def _splits(given: dict[str, Any]) -> list[Step]:

@@ -1,5 +1,6 @@
 """Renames and merges classes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -11,10 +12,11 @@ import numpy as np
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
-from npylens.data.classes import Label, count_classes, label_text
+from npylens.data.classes import Label, count_classes, label_text, labels_of
 from npylens.data.column import Array, Mapped
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
+from npylens.data.roles import Role
 from npylens.data.varying import form_text
 from npylens.steps.checked import with_values
 from npylens.steps.spelling import number_in, quoted_pairs
@@ -52,7 +54,7 @@ class Relabel(Step):
         _require_classes(name, entry)
         found = self._classes_found(data, context)
         if entry.column.dtype.kind in "SU":
-            return _with_changes(data, name, self._known(self.classes, found, ()))
+            return _with_texts(data, name, self._known(self.classes, found, ()), found or ())
         names = entry.class_names
         olds = {text: _value_of(text, names, entry.column.value_dtype) for text in self.classes}
         known = self._known(olds, found, names)
@@ -159,6 +161,21 @@ def _numbers_as_names(name: str, classes: Sequence[Label]) -> tuple[str, ...]:
     return tuple(map(str, range(int(max(classes, default=-1)) + 1)))
 
 
+def _with_texts(data: Dataset, name: str, changes: Changes, found: Sequence[Label]) -> Dataset:
+    """Text becomes int64 if every class is given a whole number."""
+    whole = {old: int(new) for old, new in changes.items() if re.fullmatch(r"-?\d{1,18}", new)}
+    if not whole or len(whole) < len(found):
+        return _with_changes(data, name, changes)
+    olds = sorted(whole)
+    function = partial(_numbered, np.array(olds), np.array([whole[old] for old in olds]))
+    column = Mapped(labels_of(name, data[name]), function, (), np.dtype(np.int64))
+    return data.with_entry(name, column=column, role=Role("class"))
+
+
+def _numbered(texts: Array, numbers: Array, values: Array) -> Array:
+    return np.asarray(numbers[np.searchsorted(texts, values)])
+
+
 def _with_names(data: Dataset, name: str, names: Sequence[str], given: Changes) -> Dataset:
     """`given` has the new name, or the number of another class, for some of the values."""
     by_number = not any(each.isdecimal() for each in names)
@@ -173,9 +190,10 @@ def _with_names(data: Dataset, name: str, names: Sequence[str], given: Changes) 
         order += [new] if new not in old_names else []
     numbers = {each: number for number, each in enumerate(dict.fromkeys(order))}
     changes = {old: numbers[new] for old, new in wanted.items() if numbers[new] != old}
-    if any(names[old] in numbers and numbers[names[old]] != old for old in range(len(names))):
-        places = [f"{number} {each}" for each, number in numbers.items()]
-        data = data.noting(f"The classes of {name} are now numbered {listed(places)}.")
+    moved = [each for old, each in enumerate(names) if numbers.get(each, old) != old]
+    if moved:
+        places = listed([f"{each!r} is now {numbers[each]}" for each in moved], 5)
+        data = data.noting(f"Classes of {name} have new numbers: {places}.")
     return _with_changes(data, name, changes, len(numbers)).with_entry(
         name, class_names=(*numbers,)
     )

@@ -1,5 +1,6 @@
 """The list of a draft's steps, and the fields of the one that is picked."""
 
+from bisect import bisect
 from collections.abc import Callable
 from functools import partial
 from itertools import groupby
@@ -26,6 +27,8 @@ from npylens_gui.convert.fields import control_for
 from npylens_gui.workspace import Workspace
 
 _LONGEST_SUMMARY = 200
+# Where the menu has its separators.
+_PARTS = Stage.GROUPS, Stage.VALUES, Stage.ORDER
 _INTRODUCTION = (
     "Without steps, every row is written as it is. Add steps to filter, split, cut windows, "
     "scale or shuffle. They apply from the top down, and the source never changes."
@@ -78,11 +81,16 @@ class StepEditor(QWidget):
 
     def _menu(self) -> QMenu:
         menu = QMenu(self, toolTipsVisible=True)
-        for _, step_types in groupby(STEPS, lambda step: step.stage == Stage.VALUES):
+        submenus: dict[str, QMenu] = {}
+        for _, step_types in groupby(STEPS, lambda step: bisect(_PARTS, step.stage)):
             menu.addSeparator()
             for step_type in step_types:
                 kind, add = KINDS[step_type], partial(self._add, step_type)
-                menu.addAction(action(menu, kind.title, add, hint=kind.purpose))
+                if kind.submenu and kind.submenu not in submenus:
+                    submenus[kind.submenu] = QMenu(kind.submenu, menu, toolTipsVisible=True)
+                    menu.addMenu(submenus[kind.submenu])
+                place = submenus.get(kind.submenu, menu)
+                place.addAction(action(place, kind.title, add, hint=kind.purpose))
         return menu
 
     def _add(self, step_type: type[Step]) -> None:

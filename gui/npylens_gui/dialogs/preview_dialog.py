@@ -64,6 +64,7 @@ class PreviewDialog(FormDialog):
         super().__init__(parent, title, purpose, "Open")
         self._workspace, self._previews = workspace, Newest(workspace.workers)
         self.strip, self.outcome, self.details = _Strip(), label(wrap=True), code_box()
+        self.setMinimumWidth(_WIDTH + 40)
         self.details.setFixedHeight(84)
         for widget in (self.strip, self.outcome, self.details):
             self.body.addWidget(widget)

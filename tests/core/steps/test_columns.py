@@ -32,6 +32,7 @@ NAMED = {"classes": {"y": ANIMALS}}
         (Y > 1, {True: 2}, 2 * (Y > 1).astype("i2")),
         (np.array(["a", "b", "1"]), {"a": "longer", 1: "b"}, np.array(["longer", "b", "b"])),
         (np.array([b"a", b"b"]), {"a": "é"}, np.array(["é".encode(), b"b"])),
+        (np.array([b"yes", b"no", b"yes"]), {"yes": 1, "no": -1}, np.array([1, -1, 1])),
         (np.eye(4)[Y], {3: 0}, np.eye(4)[Y % 3]),
     ],
 )
@@ -61,7 +62,7 @@ def test_named_classes_are_renamed_and_merged(rows, changes, names):
 def test_numbers_get_names_before_a_filter_reads_them():
     data = after([Keep("y", ["even"]), Relabel("y", {0: "even", 2: "even"})], x=np.arange(12), y=Y)
     assert data["x"][:].tolist() == [0, 2, 4, 6, 8, 10]
-    assert "now numbered 0 even, 1 1, 2 3" in notes_of(data)
+    assert "new numbers: '3' is now 2." in notes_of(data)
 
 
 def test_masks_of_any_size_are_relabelled_and_cropped_with_their_pictures():

@@ -73,6 +73,7 @@ class Kind:
     title: str
     purpose: str
     fields: tuple[Field, ...] = ()
+    submenu: str = ""
 
 
 def names(text: str) -> tuple[str, ...]:
