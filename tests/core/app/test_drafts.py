@@ -33,6 +33,7 @@ IMAGES = pictures(100, 8, 8)
 AWKWARD = ("a, b", ' "c" ', "ü")
 EXAMPLES = [
     npylens.Select(AWKWARD),
+    npylens.Edits("my edits, 2.csv"),
     npylens.Relabel("y", {"a: b": "c, d", 1: ' "e"'}),
     npylens.RowRange(None, -5),
     npylens.Keep("y", AWKWARD),
