@@ -20,7 +20,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from harness import finish, report, scratch, write_random
-from npylens.app.display.query import Filter, Query
+from npylens.app.display.filters import OfClass
+from npylens.app.display.query import Query
 from npylens_gui.app import launch as launch_window
 from npylens_gui.views.gallery import TILE_SIDES
 from npylens_gui.window import Window
@@ -185,10 +186,10 @@ def many_pages() -> None:
 
 def filtering() -> None:
     with browsing(200) as window:
-        cursor, seconds = window.workspace.cursor, []
+        cursor, scene, seconds = window.workspace.cursor, window.workspace.scene, []
         for label in range(9):
             start = time.perf_counter()
-            cursor.find(Query(Filter("y", label, label, f"y: {label}")))
+            cursor.find(scene, Query((OfClass.of(scene, "y", label),)))
             run_until(lambda: not cursor.search.busy)
             seconds.append(time.perf_counter() - start)
             run_until(lambda: window.workspace.workers.idle)

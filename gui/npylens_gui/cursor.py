@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from npylens.app.display.query import Query, find_rows
+from npylens.app.display.scene import Scene
 from npylens.data.column import Indices
 from npylens.data.dataset import Dataset
 from npylens_gui.workers import Newest, Workers
@@ -25,7 +26,6 @@ class Cursor(QObject):
         super().__init__(workers)
         self.search = Newest(workers)
         self._failed = failed
-        self._dataset = Dataset({})
         self._order: Indices | None = None
         self._picked: Indices | None = None
         self.picked_title = ""
@@ -35,12 +35,21 @@ class Cursor(QObject):
 
     def reset(self, dataset: Dataset, keep_row: bool = False) -> None:
         row = self.row if keep_row else 0
-        self._dataset, self.total = dataset, len(dataset)
+        self.total = len(dataset)
         self.show_all(row or 0)
 
     @property
     def count(self) -> int:
         return self.total if self._order is None else len(self._order)
+
+    @property
+    def listed(self) -> Indices | None:
+        """The rows in their order, or None for all of them as they lie."""
+        return self._order
+
+    @property
+    def narrowed(self) -> bool:
+        return bool(self.query.filters or self.picked_title)
 
     @property
     def row(self) -> int | None:
@@ -102,10 +111,19 @@ class Cursor(QObject):
         self._picked, self.picked_title = rows[(rows >= 0) & (rows < self.total)], title
         self._list(Query(), self._picked)
 
-    def find(self, query: Query) -> None:
-        work = partial(find_rows, self._dataset, query, self._picked)
-        self.search.request(work, partial(self._list, query), self._not_found)
-        self.query_changed.emit()
+    def unpick(self, scene: Scene | None) -> None:
+        """Keeps the filters and the order."""
+        query = self.query
+        self.show_all()
+        self.find(scene, query)
+
+    def find(self, scene: Scene | None, query: Query) -> None:
+        if query == Query() and self._picked is None:
+            self.show_all()
+        elif scene:
+            work = partial(find_rows, scene, query, self._picked)
+            self.search.request(work, partial(self._list, query), self._not_found)
+            self.query_changed.emit()
 
     def cancel_search(self) -> None:
         self.search.cancel()

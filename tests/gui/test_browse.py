@@ -113,7 +113,7 @@ def test_filter_and_sort_keep_source_rows(window, open_arrays, settle, qtbot):
     score = np.random.default_rng(0).normal(size=500)
     workspace, bar = open_arrays(x=PLAIN, y=LABELS, score=score), window.tabs.find_bar
     qtbot.waitUntil(lambda: workspace.class_counts is not None)
-    choose(bar.filter, "y: 3")
+    choose(bar.filter, "y = 3")
     settle()
     choose(bar.sort, "score ↓")
     settle()
@@ -122,11 +122,11 @@ def test_filter_and_sort_keep_source_rows(window, open_arrays, settle, qtbot):
     assert tile_colour(window, 1) == COLOURS[expected[1]].tolist()
     press("Ctrl+F")
     choose(dialog().key, "score")
-    dialog().low.setText("2")
-    dialog().high.clear()
+    choose(dialog().sign, "≥")
+    dialog().value.setEditText("1")
     press_button(dialog(), "Filter")
     settle()
-    assert bar.found.text() == f"{(score >= 2).sum()} of 500"
+    assert window.tabs.pager.found.text() == f"{((score >= 1) & (LABELS == 3)).sum()} of 500"
     workspace.cursor.go_to_row(int(score.argmin()))
     assert (workspace.cursor.count, bar.filter.currentText()) == (500, "All rows")
 
@@ -141,8 +141,8 @@ def test_picked_and_marked_rows_show_and_have_a_way_back(window, open_arrays, se
     settle()
     assert workspace.marked_rows == {400} and window.row_panel.mark.isChecked()
     assert tile_colour(window, 0, 0.2, 0.2) != COLOURS[400].tolist()
-    assert "<b>Duplicates: 3 rows" in window.tabs.notices.texts
-    press_button(window, "Show all rows")
+    assert window.tabs.find_bar.chips.titles == ["<b>Duplicates"]
+    click(window.tabs.find_bar.chips.chips[0])
     QApplication.processEvents()
     press_button(window, "Keep all")
     assert (workspace.cursor.count, workspace.cursor.row, workspace.marked_rows) == (

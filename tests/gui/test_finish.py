@@ -132,7 +132,7 @@ def test_markup_in_a_class_shows_as_typed(window, open_arrays, settle, qtbot):
     bars = window.tabs.show_tab(OVERVIEW).balance.charts["y"]
     click(bars, QPoint(9, 5))
     settle()
-    assert window.tabs.find_bar.filter.currentText() == "y: <s>a&b"
+    assert window.tabs.find_bar.chips.titles == ["y = <s>a&b"]
     assert workspace.cursor.page_rows(0).tolist() == [0, 2]
 
 

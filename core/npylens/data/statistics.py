@@ -159,6 +159,13 @@ def histogram(column: Column, moments: Moments, work: Work, bins: int = 256) -> 
     return reduce(np.add, parts), np.linspace(low / 2, high / 2, bins + 1) * 2
 
 
+def bin_places(values: Array, low: float, high: float, bins: int) -> Array:
+    """The bin of each of these finite float64 values."""
+    # Halved, so that the widest range of float64 does not overflow.
+    places = ((values / 2 - low / 2) / (high / 2 - low / 2) * bins).astype(np.intp)
+    return places.clip(0, bins - 1)
+
+
 def _bin_rows(
     column: Column, low: float, high: float, bins: int, task: range, progress: Progress
 ) -> Array:
@@ -167,9 +174,7 @@ def _bin_rows(
         chunk = all_values(column.read(rows))
         for block in chunks(range(len(chunk)), _BLOCK_VALUES):
             values = chunk[block][np.isfinite(chunk[block])].astype(np.float64)
-            # Halved, so that the widest range of float64 does not overflow.
-            places = ((values / 2 - low / 2) / (high / 2 - low / 2) * bins).astype(np.intp)
-            counts += np.bincount(places.clip(0, bins - 1), minlength=bins)
+            counts += np.bincount(bin_places(values, low, high, bins), minlength=bins)
         progress.advance(chunk.nbytes)
     return counts
 

@@ -26,7 +26,7 @@ from npylens.steps.rows import keeping
 from npylens.steps.spelling import number_in
 from npylens.steps.step import Context, Stage, Step
 
-_SIGNS: dict[str, Callable[[Any, Any], Any]] = {
+SIGNS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
     "!=": operator.ne,
     "<=": operator.le,
@@ -34,7 +34,7 @@ _SIGNS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     ">": operator.gt,
 }
-_SIGN = re.compile("|".join(_SIGNS))
+_SIGN = re.compile("|".join(SIGNS))
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Comparison:
         if signs and text[signs[0].end() :].strip():
             data.entry(_unquoted(text[: signs[0].start()]))
         raise NpylensError(
-            f"{text!r} is not a comparison. Write a column, one of {' '.join(_SIGNS)}, and a value "
+            f"{text!r} is not a comparison. Write a column, one of {' '.join(SIGNS)}, and a value "
             "or a column, as in age>=18."
         )
 
@@ -113,7 +113,7 @@ class Comparison:
         sides = [side for side in (left, right) if isinstance(side, Column)]
         # Only NaN differs from itself, and nobody asks for age==nan to hear that nothing does.
         missing = not self.other_is_column and right != right and self.sign in ("==", "!=")
-        compare, marks = _SIGNS[self.sign], np.empty(len(left), bool)
+        compare, marks = SIGNS[self.sign], np.empty(len(left), bool)
         progress.begin(f"Comparing {self.column}", len(left), "rows")
         for rows in chunks(range(len(left)), min(BLOCK_ROWS, *(s.chunk_rows for s in sides))):
             values = left.read(rows)
@@ -163,7 +163,7 @@ class Comparison:
             return column, names.index(text)
         if number is None:
             raise _no_such_value(self.column, text, names, data)
-        return column, _comparable(number, column.dtype)
+        return column, comparable(number, column.dtype)
 
 
 def _unquoted(text: str) -> str:
@@ -200,7 +200,7 @@ def _looked_up(table: Array, otherwise: float, labels: Array) -> Array:
     return np.where(known, table[np.where(known, labels, 0).astype(np.int64)], otherwise)
 
 
-def _comparable(number: float, dtype: np.dtype[Any]) -> Any:
+def comparable(number: float, dtype: np.dtype[Any]) -> Any:
     """numpy rounds a Python number to a float column's type, so that its 0.1 equals 0.1."""
     if dtype.kind == "b" or (dtype.kind == "f" and abs(number) > float(np.finfo(dtype).max)):
         return np.float64(number)

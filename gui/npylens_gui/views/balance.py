@@ -1,18 +1,18 @@
 """The Overview's class balance, with the shares of each split where there are several."""
 
 import heapq
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QFrame
 
+from npylens.app.display.filters import OfClass
 from npylens.app.display.summary import class_counts_by_split
 from npylens.app.display.value_text import brief
 from npylens.base.wording import counted
 from npylens.data.classes import Label, label_text
 from npylens_gui.controls import Choice, Elided, down, empty, label, scrolling, styled
 from npylens_gui.views.charts import Bar, Bars
-from npylens_gui.views.find import class_filter
+from npylens_gui.views.find import show_only
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
 
@@ -91,13 +91,8 @@ class ClassBalance(QFrame):
         self._charts.addLayout(down(down(title, remark, margins=(5, 2, 0, 2), spacing=3), chart, 8))
 
     def _filter(self, name: str, values: list[Label | None], place: int) -> None:
-        if (value := values[place]) is None:
-            return
-        cursor = self._workspace.cursor
-        query = replace(cursor.query, filter=class_filter(self._workspace, name, value))
-        cursor.show_all()
-        cursor.find(query)
-        self._workspace.browse_requested.emit()
+        if (value := values[place]) is not None and (scene := self._workspace.scene):
+            show_only(self._workspace, OfClass.of(scene, name, value))
 
 
 def _bars(

@@ -104,8 +104,7 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
     def _follow(self) -> None:
         scene, look, tiling = self._workspace.scene, self._workspace.look, self.tiling
         if scene and tiling and self.isVisible() and tiling.size == self._cursor.page_size:
-            rows, query = self._cursor.page_rows(self._cursor.page), self._cursor.query
-            key = query.sort or (query.filter.key if query.filter else None)
+            rows, key = self._cursor.page_rows(self._cursor.page), self._cursor.query.key
             # While only the look changes, the same rows may stay up until they are redrawn.
             same = self.page and self._drawn == (scene, tiling) and np.array_equal(rows, self.rows)
             self.rows, self._drawn = rows, (scene, tiling)

@@ -26,13 +26,11 @@ class Notices(QWidget):
         super().__init__()
         self._workspace = workspace
         self._dismissed: set[str] = set()
-        self._picked = ""
         self._lines = down(margins=(14, 10, 14, 0), spacing=6)
         self.setLayout(self._lines)
         for signal in (workspace.state_changed, workspace.marks_changed, theme().changed):
             signal.connect(self._refresh)
         workspace.state_changed.connect(self._forget_dismissed)
-        workspace.cursor.query_changed.connect(self._follow_picked)
 
     @property
     def texts(self) -> list[str]:
@@ -45,13 +43,9 @@ class Notices(QWidget):
         if self._workspace.opening:
             self._dismissed.clear()
 
-    def _follow_picked(self) -> None:
-        if self._picked or self._workspace.cursor.picked_title:
-            self._refresh()
-
     def _refresh(self) -> None:
         empty(self._lines)
-        workspace, cursor = self._workspace, self._workspace.cursor
+        workspace = self._workspace
         if workspace.stale and workspace.opened:
             text = self._without_folder(str(workspace.stale))
             self._add(text, True, button("Reload", workspace.reload, "primary"))
@@ -62,10 +56,6 @@ class Notices(QWidget):
                 if self._shows(text := f"Labels are from {name}, found in the same folder."):
                     remove = partial(workspace.remove_source, opened.companion)
                     self._add(text, False, button("Remove", remove, "link"), self._dismiss(text))
-        self._picked = cursor.picked_title
-        if self._picked:
-            back = button("Show all rows", cursor.show_all, "link")
-            self._add(f"{self._picked}: {counted(cursor.count, 'row')}", False, back, sign="filter")
         if marked := workspace.marked_count:
             links = [button("Show", self.show_marked, "link")] if workspace.marked_rows else []
             links.append(button("Keep all", workspace.clear_marks, "link"))

@@ -7,7 +7,17 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QFrame, QLineEdit, QToolTip
 
 from npylens.base.wording import counted
-from npylens_gui.controls import across, growing, icon_button, label, named, slider, styled, tip
+from npylens_gui.controls import (
+    across,
+    button,
+    growing,
+    icon_button,
+    label,
+    named,
+    slider,
+    styled,
+    tip,
+)
 from npylens_gui.cursor import Cursor
 
 # A slider counts in 32 bits, and a dataset can have more pages than that.
@@ -16,6 +26,7 @@ _SLIDER_STEPS = 1_000_000
 
 class Pager(QFrame):
     row_entered = Signal()
+    export_requested = Signal()
 
     def __init__(self, cursor: Cursor) -> None:
         super().__init__()
@@ -29,11 +40,22 @@ class Pager(QFrame):
         self.row = named(QLineEdit(placeholderText="Go to row"), "Go to row  (Ctrl+G)")
         self.row.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 12 + 16)
         turning = across(self.previous, self.place, self.next, spacing=2)
-        line = across(turning, self.slider, self.random, self.row, margins=(10, 6, 14, 6))
+        self.found = label(kind="muted")
+        self.export = button("Export these…", self.export_requested.emit, "link")
+        ending = across(self.found, self.export, spacing=2), self.random, self.row
+        line = across(turning, self.slider, *ending, margins=(10, 6, 14, 6))
         styled(self, "strip").setLayout(line)
         self.slider.valueChanged.connect(self._slide)
         self.row.returnPressed.connect(self._go)
         cursor.moved.connect(self._follow)
+        cursor.query_changed.connect(self._show_count)
+        self._show_count()
+
+    def _show_count(self) -> None:
+        cursor = self._cursor
+        self.found.setText(f"{cursor.count:,} of {cursor.total:,}")
+        self.found.setVisible(cursor.narrowed)
+        self.export.setVisible(cursor.narrowed and cursor.count > 0)
 
     def _follow(self) -> None:
         page, pages = self._cursor.page, self._cursor.pages

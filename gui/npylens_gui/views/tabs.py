@@ -32,7 +32,7 @@ class Tabs(QFrame):
         self._browser = GALLERY
         self._drawn: object = None
         self.bar = QTabBar(drawBase=False, expanding=False)
-        self.notices, self.find_bar = Notices(workspace), FindBar(workspace)
+        self.notices, self.find_bar = Notices(workspace), FindBar(workspace, self)
         self.gallery, self.pager = Gallery(workspace), Pager(workspace.cursor)
         self._stack = QStackedWidget()
         # Otherwise a wrapped notice makes the views' wishes their minimum, and the window grows.

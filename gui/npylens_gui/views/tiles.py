@@ -15,6 +15,7 @@ from npylens.data.classes import Label
 from npylens.data.column import Array, Indices
 from npylens_gui.icons import icon
 from npylens_gui.theme import colours
+from npylens_gui.views.lettering import fitted
 
 _WRAPPED = Qt.TextFlag.TextWordWrap.value
 _LABEL_LETTERS = 8
@@ -73,7 +74,7 @@ class TilePainter:
     def _draw_captions(
         self, painter: QPainter, rects: Sequence[QRect], rows: Indices, captions: list[str]
     ) -> None:
-        """The row number and then the labels, or the labels above the number."""
+        """The labels come first, and the row number after them or below them."""
         if not rects:
             return
         # Calls into Qt are most of a page turn, so what repeats is measured once.
@@ -81,9 +82,7 @@ class TilePainter:
         below = rects[0].height() + 5 + metrics.ascent()
         lower = below + metrics.height() * self._stacked
         advance = cache(metrics.horizontalAdvance)
-        elided = cache(
-            lambda words, room: metrics.elidedText(words, Qt.TextElideMode.ElideRight, room)
-        )
+        elided = cache(lambda words, room: fitted(words, metrics, room))
         labels = []
         painter.setPen(QColor(colours().muted))
         for rect, row, words in zip(rects, rows.tolist(), captions, strict=True):
@@ -92,10 +91,11 @@ class TilePainter:
             if taken > width + _SPILL:
                 # The last digits are the ones that tell neighbours apart.
                 number = metrics.elidedText(str(row), Qt.TextElideMode.ElideLeft, width + _SPILL)
-            painter.drawText(QPointF(x, y + lower), number)
+            beside = bool(words) and not self._stacked
+            painter.drawText(QPointF(x + (width - taken if beside else 0), y + lower), number)
             if words:
-                indent = 0 if self._stacked else taken + 5
-                labels.append((QPointF(x + indent, y + below), elided(words, width + 3 - indent)))
+                room = width - taken - 4 if beside else width + _SPILL
+                labels.append((QPointF(x, y + below), elided(words, room)))
         painter.setPen(QColor(colours().text))
         for point, words in labels:
             painter.drawText(point, words)

@@ -16,7 +16,6 @@ from npylens.app.display.curves import read_lines
 from npylens.app.display.detail import read_layers, read_row, save_png, visible_area
 from npylens.app.display.page import Tiling, render_page, thumbnails
 from npylens.app.display.pictures import Look
-from npylens.app.display.query import Filter, Query, find_rows, keys_of, parse_bound
 from npylens.app.display.scene import Scene
 from npylens.app.display.summary import subjects_of, summarise
 from npylens.base.errors import NpylensError
@@ -226,30 +225,6 @@ def test_a_row_brings_its_targets_and_its_origin():
     assert row.origin == "x.npy, row 2"
     assert_same(row.series[0].lines[0], targets[2])
     assert [float(text) for _, text in row.values] == targets[2].tolist()
-
-
-@given(st.lists(st.sampled_from([0.0, 0.1, 2.0, -1.0, np.nan]), min_size=1), st.booleans())
-def test_filter_and_sort_agree_with_python(values, descending):
-    dataset = scene_of(y=np.array(values, np.float32)).dataset
-    real = [row for row, value in enumerate(values) if value == value]
-    missing = sorted(set(range(len(values))) - set(real))
-    ordered = sorted(real, key=values.__getitem__, reverse=descending)
-
-    def found(wanted):
-        return find_rows(dataset, Query(wanted, "y", descending), None, Progress()).tolist()
-
-    assert found(None) == ordered + missing
-    assert found(Filter("y", 0, 0.1, "")) == [row for row in ordered if 0 <= values[row] <= 0.1]
-    assert found(Filter("y", np.nan, None, "")) == missing
-
-
-def test_bounds_may_lie_outside_the_dtype_but_must_be_numbers():
-    dataset = scene_of(y=np.array([0, 255, 7], np.uint8)).dataset
-    key = keys_of(dataset)["y"]
-    wanted = Filter("y", parse_bound("-3", key), parse_bound("9" * 400, key), "")
-    assert find_rows(dataset, Query(wanted), np.array([2, 1]), Progress()).tolist() == [2, 1]
-    with pytest.raises(NpylensError, match="not a number"):
-        parse_bound("1,5", key)
 
 
 def test_a_summary_says_whether_it_is_exact():

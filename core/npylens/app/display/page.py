@@ -1,6 +1,7 @@
 """A page of the gallery: where its tiles lie, and one picture that holds them all."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from npylens.app.display import colour
 from npylens.app.display.blocks import read_block
 from npylens.app.display.curves import read_lines, to_unit_square
 from npylens.app.display.pictures import Look, Pictures
+from npylens.app.display.predictions import UnfitPredictions
 from npylens.app.display.scene import Scene, is_series
 from npylens.app.display.value_text import brief, captions
 from npylens.base.chunking import chunks
@@ -109,11 +111,16 @@ def render_page(
 
 
 def _captions(scene: Scene, key: str | None, rows: Indices, progress: Progress) -> list[str]:
-    dataset = scene.dataset
+    dataset, predictions = scene.dataset, scene.predictions
     names = [] if scene.single else sorted(scene.labels, key=lambda name: name != key)
     labels = []
-    if key and key not in dataset:
-        labels.append(list(map(brief, read_block(scene.keys[key], rows, [], progress))))
+    # Predictions that do not fit the labels must not cost the pictures. Their own view says why.
+    with suppress(UnfitPredictions):
+        if predictions:
+            labels.append(predictions.captions(rows))
+            names = [name for name in names if name not in (predictions.name, predictions.truth)]
+    if key and key not in dataset and scene.has_key(key):
+        labels.append(list(map(brief, read_block(scene.key(key), rows, [], progress))))
         names = [name for name in names if not is_series(dataset.entry(name))]
     elif names and is_series(dataset.entry(names[0])):
         names = names[:1]  # It fills the line.

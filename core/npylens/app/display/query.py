@@ -1,92 +1,61 @@
-"""Filters and sorts rows by one value of each."""
+"""Which rows are listed and in what order, and the steps that write just those."""
 
-import math
-from dataclasses import dataclass
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from npylens.app.display.cells import parts_of
+from npylens.app.display.filters import Filter
+from npylens.app.display.scene import Scene
 from npylens.base.chunking import chunks
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
-from npylens.data.classes import Label, labels_of
-from npylens.data.column import Array, Column, Indices, Mapped
-from npylens.data.dataset import Dataset
+from npylens.data.column import Array, Column, Counting, Indices, InMemory
+from npylens.steps.rows import LeaveOut
+from npylens.steps.step import Step
+from npylens.steps.where import Comparison, Where
 
 MOST_SORTED_ROWS = 50_000_000
-_WIDEST_KEYED_ROW = 256
-
-
-@dataclass(frozen=True)
-class Filter:
-    """Rows whose `key` lies from `low` to `high`, both included. None leaves that end open."""
-
-    key: str
-    low: Label | None
-    high: Label | None
-    title: str
-
-    def matches(self, values: Array) -> Array:
-        if self.low != self.low:
-            return np.asarray(values != values)
-        keep = np.ones(len(values), bool)
-        # A bound is compared in the column's own precision, where 0.1 is what the table shows.
-        with np.errstate(over="ignore"):
-            if self.low is not None:
-                keep &= values >= self.low
-            if self.high is not None:
-                keep &= values <= self.high
-        return keep
+MOST_NAMED_ROWS = 2_000_000
+_BLOCK_ROWS = 1 << 24
 
 
 @dataclass(frozen=True)
 class Query:
-    filter: Filter | None = None
+    filters: tuple[Filter, ...] = ()
+    """A row must pass them all."""
     sort: str | None = None
     descending: bool = False
 
+    @property
+    def key(self) -> str | None:
+        """The value that captions show first."""
+        return self.sort or next((each.key for each in reversed(self.filters) if each.key), None)
 
-def keys_of(dataset: Dataset) -> dict[str, Column]:
-    """The single values that rows can be found by: labels, fields and table columns."""
-    keys: dict[str, Column] = {}
-    for name, entry in dataset.entries.items():
-        if entry.role.kind == "class":
-            keys[name] = labels_of(name, entry.column)
-        elif not entry.role.pictorial:
-            for part in parts_of(name, entry.column):
-                if part.column.dtype.kind in "biufSU" and part.width <= _WIDEST_KEYED_ROW:
-                    for index in range(part.width):
-                        value = Mapped(part.column, partial(_value, index), (), part.column.dtype)
-                        keys.setdefault(part.heading(index), labels_of(name, value))
-    return keys
+    def adding(self, added: Filter) -> "Query":
+        kept = (each for each in self.filters if not added.replaces(each))
+        return replace(self, filters=(*kept, added))
 
+    def without(self, removed: Filter) -> "Query":
+        return replace(self, filters=tuple(each for each in self.filters if each is not removed))
 
-def parse_bound(text: str, key: Column) -> Label | None:
-    """What the user typed as one end of a range."""
-    if not text.strip():
-        return None
-    if key.dtype.kind == "U":
-        return text
-    for number in (int, float):
-        try:
-            value: float = number(text.replace("−", "-"))
-        except ValueError:
-            continue
-        return value if abs(value) < 1 << 64 else float(text.replace("−", "-"))
-    raise NpylensError(f"{text!r} is not a number. Write it like 1200 or -0.5, with no commas.")
+    def sorted_next(self, key: str) -> "Query":
+        """What a click on a heading gives: rising, then falling, then the source's order."""
+        if self.sort != key:
+            return replace(self, sort=key, descending=False)
+        return replace(self, sort=None if self.descending else key, descending=not self.descending)
 
 
 def find_rows(
-    dataset: Dataset, query: Query, among: Indices | None, progress: Progress
+    scene: Scene, query: Query, among: Indices | None, progress: Progress
 ) -> Indices | None:
     """The rows to show, in order; None for all of them as they lie."""
-    keys, rows = keys_of(dataset), among
-    if query.filter:
-        rows = _filtered(keys[query.filter.key], query.filter, rows, progress)
+    rows = among
+    for wanted in query.filters:
+        rows = _filtered(scene, wanted, rows, progress)
     if query.sort is None:
         return rows
-    key = keys[query.sort]
+    key = scene.key(query.sort)
     count = len(key) if rows is None else len(rows)
     if count > MOST_SORTED_ROWS:
         raise NpylensError(
@@ -102,14 +71,37 @@ def find_rows(
     return order if rows is None else rows[order]
 
 
-def _filtered(key: Column, wanted: Filter, among: Indices | None, progress: Progress) -> Indices:
-    count = len(key) if among is None else len(among)
-    progress.begin("Filtering", count, "rows")
+def steps_for(scene: Scene, query: Query, listed: Indices, progress: Progress) -> list[Step]:
+    """Steps that keep exactly the listed rows of the shown split.
+
+    They are comparisons if those give the same rows, and otherwise name each row to leave out.
+    """
+    wanted, data = np.unique(listed), scene.dataset
+    if len(wanted) == len(data):
+        return []
+    texts = [text for each in query.filters for text in each.conditions(scene) or ()]
+    # The step knows no value of a longer row, and no class that a model's scores stand for.
+    with suppress(NpylensError):
+        kept = np.ones(len(data), bool)
+        for text in texts:
+            kept &= Comparison.parse(text, data).marks(data, progress)
+        if kept.sum() == len(wanted) and kept[wanted].all():
+            return [Where(text) for text in texts]
+    if len(data) - len(wanted) > MOST_NAMED_ROWS:
+        raise NpylensError(
+            f"This filter is no comparison of whole columns, so an export has to name each of the "
+            f"{len(data) - len(wanted):,} other rows, and the limit is {MOST_NAMED_ROWS:,}. "
+            "Filter by a column of single values."
+        )
+    return [LeaveOut(tuple(np.setdiff1d(np.arange(len(data)), wanted, True).tolist()))]
+
+
+def _filtered(scene: Scene, wanted: Filter, among: Indices | None, progress: Progress) -> Indices:
     found = [np.zeros(0, np.int64)]
-    for part in chunks(range(count), key.chunk_rows):
-        places = np.flatnonzero(wanted.matches(key.read(part if among is None else among[part])))
-        found.append(places + part.start if among is None else among[part][places])
-        progress.advance(part.stop - part.start)
+    for part in chunks(range(len(scene.dataset) if among is None else len(among)), _BLOCK_ROWS):
+        numbers = range(part.start, part.stop)
+        rows: Column = Counting(numbers) if among is None else InMemory(among[part])
+        found.append(rows.read(np.flatnonzero(wanted.marks(scene, rows, progress))))
     return np.concatenate(found)
 
 
@@ -117,7 +109,3 @@ def _descending(values: Array) -> Indices:
     """Equal values keep their order, and NaN stays last."""
     order = len(values) - 1 - np.argsort(values[::-1], kind="stable")[::-1]
     return np.roll(order, -int(np.count_nonzero(values != values)))
-
-
-def _value(index: int, rows: Array) -> Array:
-    return rows.reshape(len(rows), math.prod(rows.shape[1:]))[:, index]

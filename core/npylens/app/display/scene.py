@@ -1,13 +1,21 @@
 """Which column is drawn, which is drawn with it, and which are its labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 from npylens.app.display.cells import Part, table_parts
+from npylens.app.display.keys import key_under, keys_of
 from npylens.app.display.pictures import Look, Pictures
-from npylens.app.display.query import keys_of
+from npylens.app.display.predictions import (
+    Predictions,
+    could_predict,
+    named_like_labels,
+    named_like_predictions,
+)
 from npylens.app.display.summary import Subject, subjects_of
+from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.data.column import Column
 from npylens.data.dataset import Dataset
@@ -26,6 +34,8 @@ class Scene:
     pictures: Pictures | None = None
     partner: Pictures | None = None
     """A mask or a target picture."""
+    compared: tuple[str, ...] | None = None
+    """The columns of predictions and of labels, or neither. None to go by their names."""
 
     @staticmethod
     def of(whole: Dataset, main: str | None, progress: Progress) -> "Scene":
@@ -50,7 +60,7 @@ class Scene:
             Pictures.of(name, dataset[name], dataset.entry(name).role, progress)
             for name in (main, *others[:1])
         ]
-        return Scene(dataset, main, *drawn)
+        return Scene(dataset, main, drawn[0], drawn[1] if others else None)
 
     @property
     def split(self) -> str:
@@ -96,12 +106,67 @@ class Scene:
         """The columns that captions show, classes first."""
         entries = self.dataset.entries
         names = [name for name in entries if name != self.main and not entries[name].role.pictorial]
-        return sorted(names, key=lambda name: entries[name].role.kind != "class")
+        predicted = self.predictions.name if self.predictions else None
+        return sorted(names, key=lambda n: (n == predicted, entries[n].role.kind != "class"))
+
+    @cached_property
+    def predictions(self) -> Predictions | None:
+        entries = self.dataset.entries
+        if self.compared == () or self.single:
+            return None
+        name, truth = self.compared or ("", "")
+        if name in entries and truth in self.class_columns and could_predict(entries[name]):
+            return Predictions(self.dataset, name, truth)
+        named = [name for name in entries if named_like_predictions(name, entries[name])]
+        truths = [name for name in self.class_columns if name not in named]
+        if not (named and truths):
+            return None
+        # Of a table's many columns of classes, only a name can tell the labels.
+        likely = truths if len(truths) == 1 else list(filter(named_like_labels, truths))
+        return Predictions(self.dataset, named[-1], likely[0]) if likely else None
+
+    @cached_property
+    def class_columns(self) -> list[str]:
+        return [name for name, entry in self.dataset.entries.items() if entry.role.kind == "class"]
+
+    @property
+    def mask(self) -> Pictures | None:
+        """The one that is drawn, unless the whole array is one picture."""
+        drawn = () if self.single else (self.pictures, self.partner)
+        masks = (each for each in drawn if each and each.role.kind == "mask")
+        return next((each for each in masks if each.name in self.subjects), None)
+
+    def class_names(self, key: str) -> Sequence[str]:
+        if self.predictions and key == self.predictions.name:
+            return self.predictions.class_names
+        return self.dataset.entry(key).class_names if key in self.dataset.entries else ()
 
     @cached_property
     def keys(self) -> dict[str, Column]:
         """What rows can be filtered and sorted by."""
-        return keys_of(self.dataset)
+        keys = {} if self.single else keys_of(self.dataset)
+        if not self.predictions:
+            return keys
+        own = self.predictions.keys
+        scores = f"{self.predictions.name}[:, "
+        others = {key: keys[key] for key in keys if key not in own and not key.startswith(scores)}
+        return own | others
+
+    def has_key(self, name: str) -> bool:
+        return name in self.keys or key_under(name, self.table_parts) is not None
+
+    def key(self, name: str) -> Column:
+        """Also under a heading of the table that is not listed in `keys`."""
+        key = self.keys[name] if name in self.keys else key_under(name, self.table_parts)
+        if key is None:
+            raise NpylensError(f"{name} has no single value in each row. Choose another column.")
+        return key
+
+    @cached_property
+    def filterable(self) -> list[str]:
+        """The keys, and then the columns of many numbers a row."""
+        many = (name for name, each in self.subjects.items() if each.column.row_values > 1)
+        return [] if self.single else list(dict.fromkeys([*self.keys, *many]))
 
     @cached_property
     def subjects(self) -> dict[str, Subject]:
@@ -114,7 +179,7 @@ class Scene:
 
     def prepare(self) -> None:
         """Goes through all columns now, so that the window need not stand still for it."""
-        _ = self.keys, self.labels, self.subjects, self.table_parts
+        _ = self.keys, self.labels, self.subjects, self.table_parts, self.filterable
         _ = self.dataset.stored_bytes, self.dataset.families()
 
     @cached_property

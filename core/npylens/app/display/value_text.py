@@ -1,6 +1,9 @@
 """Values as text: exact for cells, brief for captions."""
 
 import math
+import re
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +17,10 @@ from npylens.data.column import Array, Indices
 from npylens.data.entry import Entry
 from npylens.data.varying import shaped_like
 
+ARROW = " → "
+"""Between a row's label and what a model took it for."""
 _LONGEST_TEXT = 20_000
+_NUMBER = re.compile(r"[-−+]?\.?\d+([.,]\d+)*(e[-+]?\d+)?")
 
 
 def exact(value: Any) -> str:
@@ -33,8 +39,33 @@ def exact(value: Any) -> str:
 
 def brief(value: Any) -> str:
     if isinstance(value, float | np.floating):
-        return f"{float(value):.4g}"
+        # Rounding stops at the decimal point: 20,191 is not to be read as 20,190.
+        size = abs(float(value))
+        whole = len(f"{size:.0f}") if size < 1e9 else 0
+        return f"{float(value):.{max(4, whole)}g}"
     return " ".join(exact(value)[:300].split())
+
+
+def shortened(text: str, fits: Callable[[str], bool]) -> str:
+    """With an ellipsis where it does not fit. A number is shown whole or not at all."""
+    if fits(text):
+        return text
+    before, arrow, after = text.partition(ARROW)
+    sides = [before, after.partition(" · ")[0]] if arrow else [text]
+
+    def tried(letters: int) -> str:
+        parts = [_cut(side, letters) for side in sides]
+        return (ARROW if letters > max(map(len, sides)) else ARROW.strip()).join(parts)
+
+    lengths = range(max(map(len, sides)) + 2)
+    return tried(max(0, bisect_left(lengths, True, key=lambda n: not fits(tried(n))) - 1))
+
+
+def _cut(text: str, letters: int) -> str:
+    if letters >= len(text):
+        return text
+    split = (found for found in _NUMBER.finditer(text) if found.start() < letters < found.end())
+    return text[: next((found.start() for found in split), letters)].rstrip(" ·,") + "…"
 
 
 def figure(value: float | None) -> str:

@@ -1,0 +1,1 @@
+"""Ways to the rows that matter: filters, predictions, mask classes and plots."""
