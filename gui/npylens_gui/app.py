@@ -62,6 +62,7 @@ def equip(window: "Window") -> "Commands":
     from PySide6.QtWidgets import QWidget
 
     from npylens_gui.convert.commands import Commands, NextBox
+    from npylens_gui.finding.menu import FindMenu
     from npylens_gui.jobs.bar import JobsBar
     from npylens_gui.jobs.report import ask_report
 
@@ -70,6 +71,7 @@ def equip(window: "Window") -> "Commands":
 
         return HealthTab(window.workspace, commands.drafting, commands.actions["convert"].trigger)
 
+    window.menu("Fi&nd")  # Its place is before Convert.
     commands = Commands(window)
     window.add_to_side_panel(NextBox(window, commands))
     jobs = commands.conversions.jobs
@@ -77,6 +79,7 @@ def equip(window: "Window") -> "Commands":
     window.menus.add_saver("Save repor&t…", lambda: ask_report(window, window.workspace, jobs))
     window.add_close_guard(commands.conversions.may_close)
     window.add_tab("Health", "health", health_tab)
+    FindMenu(window, commands)
     commands.conversions.list_unfinished()
     return commands
 

@@ -149,7 +149,6 @@ class Menus:
 
     def _fill_rows(self) -> None:
         workspace, add = self._workspace, partial(self._add, "&Rows")
-        add("&Filter by value…", self._tabs.find_bar.ask_range, "Ctrl+F", "filter")
         self._needing_rows.append(add("Show &all rows", self._step_back, "Esc"))
         self._copy = add("&Copy cells", self._tabs.copy_requested.emit, "Ctrl+C", "copy")
         self._menus["&Rows"].addSeparator()

@@ -45,3 +45,17 @@ def tile_colour(window, place, x=0.5, y=0.5):
     rect = gallery.tile_rect(place)
     point = rect.left() + int(rect.width() * x), rect.top() + int(rect.height() * y)
     return list(gallery.grab().toImage().pixelColor(*point).getRgb()[:3])
+
+
+def use_menu(window, *texts):
+    """Goes through the menu bar, by the beginnings of the entries."""
+    menu = window.menuBar()
+    for text in texts:
+        entry = next(e for e in menu.actions() if e.text().replace("&", "").startswith(text))
+        assert entry.isEnabled() and entry.isVisible(), text
+        menu.setActiveAction(entry)
+        if not entry.menu():
+            QTest.keyClick(menu, Qt.Key.Key_Return)
+        menu = entry.menu()
+    # Without a window manager, nothing gives the keys back.
+    (dialog() or window).activateWindow()

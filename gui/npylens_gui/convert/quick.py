@@ -50,7 +50,10 @@ class QuickDialog(FormDialog):
         unused_steps: int,
     ) -> None:
         title = "Export" if action == "export" else TITLES[action]
-        super().__init__(parent, title, *_PURPOSES[action])
+        purpose, verb = _PURPOSES[action]
+        if rows := naming().subject.listed:
+            title, purpose = "Export these", rows.sentence
+        super().__init__(parent, title, purpose, verb)
         self._action, self._naming, self._start = action, naming, start
         self._subject = subject = naming().subject
         self._centred = False
@@ -64,9 +67,9 @@ class QuickDialog(FormDialog):
         self.scaling = Scaling(self, naming(), action == "export") if action != "merge" else None
         which = "in splits" if subject.joins else f"with {counted(len(subject.shown), 'row')}"
         self.pick = QCheckBox(literal(f"Only those {which}: {listed(list(subject.shown), 3)}"))
-        self.pick.setChecked(not subject.mismatched)
+        self.pick.setChecked(bool(rows) or not subject.mismatched)
         self.pick.clicked.connect(lambda: self.planner.refresh())
-        if subject.several_families:
+        if subject.several_families and not rows:
             self.form.addRow("Arrays", self.pick)
         self.form.addRow("Save as", self.output)
         self.body.addWidget(self.facts)

@@ -16,7 +16,7 @@ from npylens_gui.theme import colours, theme
 
 _MOST_BARS = 64
 # Beyond this, the axes' own arithmetic overflows.
-_LARGEST = 1e150
+LARGEST = 1e150
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -43,7 +43,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         if length != self._length:
             plot.enableAutoRange()
         self._lines, self._length = lines, length
-        lines = np.where(np.isfinite(lines), lines.clip(-_LARGEST, _LARGEST), np.nan)
+        lines = np.where(np.isfinite(lines), lines.clip(-LARGEST, LARGEST), np.nan)
         x = np.linspace(0, length - 1, lines.shape[1])
         if len(lines) == 1 and length <= _MOST_BARS:
             heights, brush = np.nan_to_num(lines[0]), "#" + CLASS_COLOURS[0]
@@ -51,18 +51,6 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         else:
             for line, code in zip(lines, CLASS_COLOURS, strict=False):
                 plot.addItem(pg.PlotCurveItem(x, line, pen="#" + code, connect="finite"))
-
-    def show_histogram(self, counts: Array, edges: Array, logarithmic: bool) -> None:
-        plot, edges = self.getPlotItem(), edges.clip(-_LARGEST, _LARGEST)
-        plot.clear()
-        heights = np.where(counts, np.log10(counts.clip(1)) + 0.3, 0) if logarithmic else counts
-        powers = range(len(str(counts.max(initial=0))))
-        ticks = [(power + 0.3, f"{10**power:,}") for power in powers]
-        plot.getAxis("left").setTicks([ticks] if logarithmic else None)
-        if len(counts):
-            line, fill = "#" + CLASS_COLOURS[0], "#" + CLASS_COLOURS[0] + "55"
-            steps = {"stepMode": "center", "fillLevel": 0, "fillOutline": True}
-            plot.addItem(pg.PlotCurveItem(edges, heights, pen=line, brush=fill, **steps))
 
     def describe(self, x: float) -> str:
         """Nothing for a thinned signal, whose points stand for many values each."""

@@ -56,7 +56,7 @@ class FindBar(QWidget):
         workspace.classes_counted.connect(self.list_filters)
         self._cursor.query_changed.connect(self._show_query)
 
-    def ask_range(self, first: str | None = None) -> None:
+    def ask_filter(self, first: str | None = None) -> None:
         from npylens_gui.finding.filter_dialog import FilterDialog
 
         if (scene := self._workspace.scene) and scene.filterable:
@@ -135,7 +135,7 @@ class FindBar(QWidget):
     def _choose_filter(self, place: int) -> None:
         self.filter.setCurrentIndex(0)
         if place == 1:
-            self.ask_range()
+            self.ask_filter()
         elif place:
             query = self._cursor.query.adding(self._filters[place - 2])
             self._cursor.find(self._workspace.scene, query)

@@ -2,16 +2,18 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
-    QLabel,
     QTableWidget,
     QTableWidgetItem,
     QWidget,
 )
 
+from npylens.app.display.filters import Holding
+from npylens.app.display.leads import bar_filter, bar_text, figure_filter
 from npylens.app.display.summary import Subject, Summary, counterparts, summarise
 from npylens.app.display.value_text import figure
 from npylens.data.dataset import Dataset
@@ -28,7 +30,9 @@ from npylens_gui.controls import (
     styled,
 )
 from npylens_gui.views.balance import ClassBalance
-from npylens_gui.views.charts import Plot
+from npylens_gui.views.figure_card import FigureCard
+from npylens_gui.views.find import show_only
+from npylens_gui.views.histogram import Histogram
 from npylens_gui.views.waiting import ProgressLine
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
@@ -45,6 +49,8 @@ class Overview(QWidget):
         self._subjects: dict[str, Subject] = {}
         self._summaries: dict[str, Summary] = {}
         self._scene: object = None
+        self._awaited = ""
+        """The figure whose rows are to be shown once it is exact."""
         self._whole: Dataset | None = None
         self._counterparts: dict[str, tuple[str, Subject]] = {}
         self.subject, self.status = Choice("The array to measure", 12), Elided()
@@ -54,19 +60,20 @@ class Overview(QWidget):
             button("Cancel", self._stop),
             button("Measure all", self._measure),
         )
-        self.figures: dict[str, QLabel] = {name: Elided("–", "title") for name in _FIGURES}
-        self.scaled = {name: Elided(kind="small") for name in _FIGURES}
+        self.cards = {name: FigureCard(name) for name in _FIGURES}
+        self.figures = {name: card.value for name, card in self.cards.items()}
+        self.scaled = {name: card.remark for name, card in self.cards.items()}
         cards = across()
-        for name, value in self.figures.items():
-            lines = label(name, "heading"), value, self.scaled[name]
-            card = down(*lines, margins=(12, 8, 8, 6), spacing=1)
-            cards.addWidget(framed(card, "card"), 1)
-        self.histogram, self.logarithmic = Plot(), QCheckBox("Log scale")
+        for name, card in self.cards.items():
+            cards.addWidget(card, 1)
+            card.chosen.connect(partial(self._follow_figure, name.lower()))
+        self.histogram, self.logarithmic = Histogram(), QCheckBox("Log scale")
+        self.pointed = Elided(kind="small")
         self.histogram.setMinimumHeight(140)
         self.channels = fixed_table("Figures for each channel", len(_FIGURES), padding=9)
         self.channels.setHorizontalHeaderLabels(list(_FIGURES))
         self.channels.horizontalHeader().setDefaultAlignment(_RIGHT)
-        head = across(label("VALUES", "heading"), None, self.logarithmic)
+        head = across(label("VALUES", "heading"), self.pointed, None, self.logarithmic)
         self._values = framed(down(head, self.histogram, self.channels, margins=12), "card")
         self.balance = ClassBalance(workspace)
         self.splits = fixed_table("Figures for each split", 1 + len(_FIGURES), padding=7)
@@ -84,12 +91,43 @@ class Overview(QWidget):
         self._timer.timeout.connect(self._show_progress)
         self.subject.activated.connect(self._measure)
         self.logarithmic.clicked.connect(self._draw_histogram)
+        self.histogram.bar_pointed.connect(self._describe_bar)
+        self.histogram.chosen.connect(self._follow_bar)
+        for signal in (self.channels.cellClicked, self.channels.cellActivated):
+            signal.connect(lambda line, at: self._follow_figure(_FIGURES[at].lower(), line))
         workspace.changed.connect(self._start_over)
         workspace.classes_counted.connect(self._show_classes)
 
     @property
     def summary(self) -> Summary | None:
         return self._summaries.get(self.subject.currentText())
+
+    def show_rows_with(self, figure: str) -> None:
+        """As a click on that figure, but after waiting for it to be exact."""
+        self._awaited = figure
+        if not self._pass.busy:
+            self._measure()
+        self._show_summary()
+
+    def _filter_for(self, figure: str, channel: int | None = None) -> Holding | None:
+        scene, summary = self._workspace.scene, self.summary
+        if not (scene and summary) or scene.single:
+            return None
+        return figure_filter(self.subject.currentText(), summary, figure, channel)
+
+    def _follow_figure(self, figure: str, channel: int | None = None) -> None:
+        if wanted := self._filter_for(figure, channel):
+            show_only(self._workspace, wanted)
+
+    def _follow_bar(self, place: int) -> None:
+        if self.summary and (scene := self._workspace.scene) and not scene.single:
+            show_only(self._workspace, bar_filter(self.subject.currentText(), self.summary, place))
+
+    def _describe_bar(self, place: int) -> None:
+        self.pointed.setText(bar_text(self.summary, place) if self.summary and place >= 0 else "")
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._awaited = ""
 
     def showEvent(self, event: QShowEvent) -> None:
         if self._scene is not self._workspace.scene:
@@ -178,6 +216,11 @@ class Overview(QWidget):
         _fill(self.channels, {name: _texts(figures) for name, figures in channels.items()})
         self._show_splits()
         self._draw_histogram()
+        for name, card in self.cards.items():
+            card.offer_rows(self._filter_for(name.lower()) is not None)
+        if exact and self._awaited:
+            awaited, self._awaited = self._awaited, ""
+            self._follow_figure(awaited)
 
     def _show_splits(self) -> None:
         lines = {}
@@ -208,7 +251,7 @@ class Overview(QWidget):
                 summary.counts, summary.edges, self.logarithmic.isChecked()
             )
         else:
-            self.histogram.getPlotItem().clear()
+            self.histogram.show_histogram(np.zeros(0, np.int64), np.zeros(1), False)
 
 
 def _texts(figures: Figures) -> list[str]:

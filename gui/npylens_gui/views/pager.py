@@ -51,11 +51,14 @@ class Pager(QFrame):
         cursor.query_changed.connect(self._show_count)
         self._show_count()
 
+    def can_export(self) -> bool:
+        return self._cursor.narrowed and self._cursor.count > 0
+
     def _show_count(self) -> None:
         cursor = self._cursor
         self.found.setText(f"{cursor.count:,} of {cursor.total:,}")
         self.found.setVisible(cursor.narrowed)
-        self.export.setVisible(cursor.narrowed and cursor.count > 0)
+        self.export.setVisible(self.can_export())
 
     def _follow(self) -> None:
         page, pages = self._cursor.page, self._cursor.pages

@@ -79,7 +79,9 @@ class _PageModel(QAbstractTableModel):
             row = int(self.cells.rows[section])
             return f"⊘ {row:,}" if row in self._workspace.marked_rows else f"{row:,}"
         if role == Qt.ItemDataRole.DisplayRole:
-            return self.cells.captions[section]
+            query, caption = self._workspace.cursor.query, self.cells.captions[section]
+            arrow = "↓ " if query.descending else "↑ "
+            return arrow + caption if query.sort == self.cells.headings[section] else caption
         if role == Qt.ItemDataRole.ToolTipRole and not upright:
             return tip(self.cells.headings[section])
         if role == Qt.ItemDataRole.TextAlignmentRole:
@@ -117,10 +119,25 @@ class Grid(QTableView):
         self.addAction(action(self, "Copy\tCtrl+C", self.copy, picture="copy"))
         self.addAction(action(self, "Copy with column names", partial(self.copy, True)))
         self.addAction(action(self, "Leave out or keep this row", workspace.toggle_mark))
+        self.addAction(action(self, "Sort by this column\tShift+S", self.sort_by))
+        self.horizontalHeader().sectionClicked.connect(self.sort_by)
+        self._cursor.query_changed.connect(self.horizontalHeader().viewport().update)
         self.selectionModel().currentChanged.connect(self._move_cursor)
         workspace.changed.connect(self._start_over)
         workspace.marks_changed.connect(self._repaint)
         self._cursor.moved.connect(self.follow)
+
+    @property
+    def heading(self) -> str | None:
+        """Of the current column."""
+        headings = self.page.cells.headings if self.page.cells else []
+        return headings[min(self._column, len(headings) - 1)] if headings else None
+
+    def sort_by(self, column: int | None = None) -> None:
+        """Rising, then falling, then not at all."""
+        self._column = self._column if column is None else column
+        if self.heading:
+            self._cursor.find(self._workspace.scene, self._cursor.query.sorted_next(self.heading))
 
     def copy(self, headings: bool = False) -> None:
         chosen = self.selectionModel().selectedIndexes()
@@ -175,7 +192,7 @@ class Grid(QTableView):
         for column, heading in enumerate(cells.headings):
             parts = self.page.texts(column), cells.names.get(column, [])
             letters = sum(max(map(len, texts), default=0) for texts in parts)
-            width = digit * min(max(letters, len(cells.captions[column])), _LONGEST_CELL) + 22
+            width = digit * min(max(letters, len(cells.captions[column]) + 2), _LONGEST_CELL) + 22
             self._widths[heading] = max(width, self._widths.get(heading, 0))
             self.setColumnWidth(column, self._widths[heading])
         self.updateGeometries()

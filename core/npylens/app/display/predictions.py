@@ -77,6 +77,12 @@ class Predictions:
         )
 
     @property
+    def class_key(self) -> str:
+        """A single score keeps its own name, under which it is compared as the number it is."""
+        single = self.scored and self.dataset[self.name].row_values == 1
+        return f"{self.name} class" if single else self.name
+
+    @property
     def loss_key(self) -> str:
         return f"{self.name} loss"
 
@@ -94,7 +100,7 @@ class Predictions:
     @cached_property
     def keys(self) -> dict[str, Column]:
         source, real = self.dataset[self.name], np.dtype(np.float64)
-        keys = {self.name: self.classes, self.loss_key: _Computed(source, self._loss, real)}
+        keys = {self.class_key: self.classes, self.loss_key: _Computed(source, self._loss, real)}
         if self.scored:
             keys[f"{self.name} confidence"] = _Computed(source, self._confidence, real)
         return keys

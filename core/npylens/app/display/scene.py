@@ -137,7 +137,7 @@ class Scene:
         return next((each for each in masks if each.name in self.subjects), None)
 
     def class_names(self, key: str) -> Sequence[str]:
-        if self.predictions and key == self.predictions.name:
+        if self.predictions and key == self.predictions.class_key:
             return self.predictions.class_names
         return self.dataset.entry(key).class_names if key in self.dataset.entries else ()
 

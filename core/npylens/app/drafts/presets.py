@@ -25,6 +25,21 @@ Action = Literal["merge", "normalise", "export", "convert"]
 
 
 @dataclass(frozen=True)
+class Listed:
+    """The rows that filters show, which are all of one split."""
+
+    steps: tuple[Step, ...]
+    """They keep just those rows."""
+    count: int
+    titles: tuple[str, ...]
+
+    @property
+    def sentence(self) -> str:
+        rows = counted(self.count, "row")
+        return f"Takes the {rows} shown, in the source's order: {listed(self.titles)}."
+
+
+@dataclass(frozen=True)
 class Subject:
     """What is open, as far as a conversion cares."""
 
@@ -37,11 +52,14 @@ class Subject:
     """The rows to leave out, by split."""
     faint: bool = False
     """Dividing `main` by its dtype's maximum would leave it almost black."""
+    listed: Listed | None = None
+    """Only these rows are converted."""
 
     @property
     def joins(self) -> bool:
         """All splits are converted together, under their joined names."""
-        return self.whole.can_join and bool(self.whole.entry(self.drawn).joined_name)
+        in_splits = self.whole.can_join and bool(self.whole.entry(self.drawn).joined_name)
+        return in_splits and not self.listed
 
     @property
     def main(self) -> str:
@@ -87,7 +105,8 @@ class Subject:
 
     def recipe(self, output: Output, steps: Sequence[Step] = (), pick: bool = False) -> Recipe:
         """With `pick`, columns of other families are left behind rather than refused."""
-        picked = [Select(tuple(self.shown))] if pick and self.several_families else []
+        picked: list[Step] = [Select(tuple(self.shown))] if pick and self.several_families else []
+        picked += self.listed.steps if self.listed else ()
         return Recipe(self.sources, output, (*picked, *self.leaving_out, *steps), self.options)
 
 
