@@ -7,8 +7,11 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
+from npylens.base import limits
 from npylens.base.errors import NpylensError, explained
+from npylens.storage.archive_tree import ArchiveTree
 from npylens.storage.durable import Block
+from npylens.storage.files import File
 
 FORMAT_VERSION = 2
 """The newest. An output that format 1 can describe is written as that, for older readers."""
@@ -135,15 +138,15 @@ def journal_path(output: Path) -> Path:
     return manifest_path(output).with_suffix(".unfinished")
 
 
-def read_manifest(output: Path) -> Manifest:
-    path = manifest_path(output)
-    if not os.path.isfile(path):
-        if os.path.exists(journal_path(output)):
+def read_manifest(output: Path, tree: ArchiveTree | None = None) -> Manifest:
+    path, tree = manifest_path(output), tree or ArchiveTree()
+    if not tree.is_file(str(path)):
+        if tree.exists(str(journal_path(output))):
             raise NpylensError(f"{output} is unfinished. Run the same job again to resume it.")
         raise NpylensError(
             f"{output} is not a finished npylens output: {path.name} is missing. Check the path."
         )
-    manifest = read_versioned(path, Manifest, "manifest", FORMAT_VERSION)
+    manifest = read_versioned(path, Manifest, "manifest", FORMAT_VERSION, tree.files.get(str(path)))
     require_inside([file.name for file in manifest.files], path)
     require_inside(tree_names(manifest.trees), path)
     return manifest
@@ -165,11 +168,14 @@ class _Versioned(msgspec.Struct):
     format_version: int
 
 
-def read_versioned(path: Path, model: type[Document], noun: str, newest: int) -> Document:
-    """Reads a JSON document that has a `format_version`."""
+def read_versioned(
+    path: Path, model: type[Document], noun: str, newest: int, packed: File | None = None
+) -> Document:
+    """Reads a JSON document that has a `format_version`. `packed` is it, if in an archive."""
     try:
         with explained("read", path):
-            text = path.read_text("utf-8-sig")
+            data = packed.read(0, limits.ARCHIVE_LIST_BYTES) if packed else path.read_bytes()
+        text = data.decode("utf-8-sig")
         version = msgspec.json.decode(text, type=_Versioned).format_version
         if version > newest:
             raise NpylensError(

@@ -19,33 +19,37 @@ from npylens.formats.manifest import (
     read_manifest,
 )
 from npylens.formats.writing import dtype_name
+from npylens.storage.archive_tree import ArchiveTree
 
 
-def is_output(place: Path) -> bool:
-    return os.path.isfile(manifest_path(place)) or os.path.exists(journal_path(place))
+def is_output(place: Path, tree: ArchiveTree | None = None) -> bool:
+    tree = tree or ArchiveTree()
+    return tree.is_file(str(manifest_path(place))) or tree.exists(str(journal_path(place)))
 
 
-def written_with(path: str) -> tuple[Manifest, dict[str, OutputFile]] | None:
+def written_with(
+    path: str, tree: ArchiveTree | None = None
+) -> tuple[Manifest, dict[str, OutputFile]] | None:
     """The manifest that lists a file, and its files by path. Refuses an unfinished output."""
-    file = Path(path)
+    file, tree = Path(path), tree or ArchiveTree()
     folders = file.parents[:2]
     for place in (file, *folders) if is_single_file(file) else folders:
         # Only SPLIT/NAME.npy lies two levels below a manifest.
         deep = place != file and place != file.parent
-        if (deep and not is_single_file(file)) or not is_output(place):
+        if (deep and not is_single_file(file)) or not is_output(place, tree):
             continue
-        if deep and not os.path.isfile(place / FOLDER_MANIFEST):
+        if deep and not tree.is_file(str(place / FOLDER_MANIFEST)):
             continue
-        manifest, folder = read_manifest(place), manifest_path(place).parent
+        manifest, folder = read_manifest(place, tree), manifest_path(place).parent
         files = {os.path.abspath(folder / entry.name): entry for entry in manifest.files}
         if path in files:
             return manifest, files
     return None
 
 
-def restored(found: Found, path: str) -> Found:
+def restored(found: Found, path: str, tree: ArchiveTree) -> Found:
     """An .npy with the role and class names that it was written with."""
-    if not (written := written_with(path)):
+    if not (written := written_with(path, tree)):
         return found
     manifest, files = written
     return described(found, manifest, files[path].column or "")

@@ -14,7 +14,7 @@ from npylens.formats.found import Found, Group, Opening, Probe
 from npylens.formats.readers import probe_folder
 from npylens.formats.written import written_with
 from npylens.opening import listing
-from npylens.opening.archives import enter_along, named_as_folders
+from npylens.opening.archives import enter, enter_along, named_as_folders
 from npylens.opening.folders.partners import introduce
 from npylens.opening.grouping import group_files
 from npylens.opening.outputs import output_groups
@@ -79,9 +79,9 @@ class Gathering:
                 probes = [listing.as_named(probe) for probe in probes]
             archives = any(listing.is_archive(probe, opening) for probe in probes)
             return self._grouped(probes, named, listed=archives)
+        enter_along(os.path.abspath(path), opening)
         if (groups := output_groups(path, opening)) is not None:
             return groups
-        enter_along(os.path.abspath(path), opening)
         if stored := probe_folder(os.path.abspath(path), opening.archives):
             probes = [stored]
         elif os.path.isdir(path) or os.path.abspath(path) in opening.archives.folders:
@@ -91,7 +91,10 @@ class Gathering:
         else:
             if not os.path.exists(path):
                 written_with(os.path.abspath(path))  # Says so if it is still being written.
-            probes = listing.probe_all([os.path.abspath(path)], opening)
+            (found,) = probes = listing.probe_all([os.path.abspath(path)], opening)
+            entered = listing.is_archive(found, opening) and enter(found, opening)
+            if entered and (groups := output_groups(path, opening)) is not None:
+                return groups
         return self._grouped(probes, named, listed=True)
 
     def _grouped(self, probes: list[Probe], named: bool, listed: bool) -> list[Group]:

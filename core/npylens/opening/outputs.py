@@ -16,10 +16,13 @@ from npylens.opening.reading import read_group
 
 def output_groups(path: str, opening: Opening) -> list[Group] | None:
     """For an output's folder or manifest: a group for each split, and of .npy for each column."""
-    place = Path(os.path.abspath(path))
-    if not (os.path.isdir(path) or manifest_path(place) == place) or not is_output(place):
+    tree = opening.archives
+    place = Path(tree.sole_folder(os.path.abspath(path)))
+    if not (tree.is_folder(str(place)) or manifest_path(place) == place):
         return None
-    manifest, folder = read_manifest(place), manifest_path(place).parent
+    if not is_output(place, tree):
+        return None
+    manifest, folder = read_manifest(place, tree), manifest_path(place).parent
     files = [file for file in manifest.files if file.split is not None]
     if not files:
         raise NpylensError(f"{manifest_path(place)} lists no files of rows. Convert again.")
@@ -42,4 +45,6 @@ def read_column(group: Group, opening: Opening) -> list[Found]:
     first = group.probes[0]
     column = read_group(replace(group, reader=first.reader), opening)[0]
     notes = tuple(note for note in column.notes if note.remedy != "stack")
-    return [restored(replace(column, notes=notes, shard_rows=()), first.file.path)]
+    return [
+        restored(replace(column, notes=notes, shard_rows=()), first.file.path, opening.archives)
+    ]

@@ -43,7 +43,7 @@ def _read_files(group: Group, opening: Opening) -> list[Found]:
     if len(probes) == 1 and not group.by_name:
         arrays = read(probes[0])
         lone = len(arrays) == 1 and arrays[0].medium.mappable
-        return [restored(arrays[0], probes[0].file.path)] if lone else arrays
+        return [restored(arrays[0], probes[0].file.path, opening.archives)] if lone else arrays
     contents: list[list[Found]] = []
     opening.progress.begin(f"Opening {group.name}", len(probes), "files")
     batch = _BATCH if group.reader.shape_of else 1

@@ -35,6 +35,12 @@ class ArchiveTree:
             self._folder(path.rpartition(os.sep)[0]).folders.append(path)
         return self.folders[path]
 
+    def sole_folder(self, path: str) -> str:
+        """Goes down for as long as a packed folder holds nothing but one other."""
+        while (packed := self.folders.get(path)) and not packed.files and len(packed.folders) == 1:
+            (path,) = packed.folders
+        return path
+
     def is_folder(self, path: str) -> bool:
         return path in self.folders or os.path.isdir(path)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import npylens
+from core.archive_files import pack
 from core.inputs import save_picture
 from npylens.app.loading import loading_code
 from npylens.base.errors import Cancelled
@@ -285,3 +286,17 @@ def test_npy_shards_hold_the_same_rows_of_each_column():
     assert_same(np.concatenate(shards["x"]), X)
     assert_same(np.concatenate(shards["y"]), Y)
     assert "names one" in refusal("convert", "x.npy", "--shards", 2, "-o", "one.npy")
+
+
+def test_an_output_that_was_packed_opens_as_its_folder_does(kind):
+    saved(x=X, y=Y)
+    write(recipe(kind))
+    wanted = npylens.open("out")
+    for source in pack("a.zip", "out"), pack("a.tar", contents("out")), "a.zip/out":
+        data = npylens.open(source)
+        assert data.splits == wanted.splits and list(data) == list(wanted) and not data.notes
+        assert data.entry("y").class_names == NAMES
+        assert_same(data["x"][:], wanted["x"][:])
+        assert_same(data["y"][:], wanted["y"][:])
+    stop(recipe(kind, "half"))
+    assert "unfinished" in refusal("info", pack("half.zip", "half"))

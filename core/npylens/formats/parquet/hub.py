@@ -12,6 +12,7 @@ from npylens.base.file_names import is_all_telling, split_of, training_split
 from npylens.formats.manifest import Manifest, OutputFile
 from npylens.formats.sharding import by_split
 from npylens.formats.writing import batch_variables
+from npylens.storage.archive_tree import ArchiveTree
 
 METADATA_KEY = b"huggingface"
 _SHARD = re.compile(r"(\w+)-\d{5}-of-\d{5}")
@@ -45,15 +46,15 @@ def metadata_of(features: Mapping[str, Any]) -> dict[bytes, bytes]:
     return {METADATA_KEY: json.dumps({"info": {"features": features}}).encode()}
 
 
-def split_named_by(path: str) -> str:
+def split_named_by(path: str, tree: ArchiveTree) -> str:
     """Any word can name a split there, such as `unsupervised` or `test_matched`."""
     folder, name = os.path.split(path)
     if not (shard := _SHARD.match(name)):
         return ""
     split = shard[1]
-    if os.path.isfile(os.path.join(os.path.dirname(folder), "dataset_dict.json")):
+    if tree.is_file(os.path.join(os.path.dirname(folder), "dataset_dict.json")):
         split = os.path.basename(folder)
-    elif not any(Path(folder).glob("train-00000-of-*")):
+    elif not any(other.startswith("train-00000-of-") for other, _ in tree.children(folder)):
         return ""
     return (split_of(split) or split) if split.isalpha() and is_all_telling(split) else split
 

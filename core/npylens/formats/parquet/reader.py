@@ -37,8 +37,8 @@ def read_tables(group: Group, opening: Opening) -> list[Found]:
         opening.progress.advance(1)
     paths = [table.file.path for table in tables]
     path = common_folder(paths) if len(paths) > 1 else paths[0]
-    manifest, split = _written_with(tables)
-    group.split = split or split_named_by(paths[0]) or group.split
+    manifest, split = _written_with(tables, opening)
+    group.split = split or split_named_by(paths[0], opening.archives) or group.split
     if len(paths) == 1 and (total := OF_TOTAL.search(tables[0].file.name)) and int(total[2]) > 1:
         text = f"{path} is only 1 of the {int(total[2]):,} shards that its name counts."
         opening.notes.append(Note(f"{text} To join them, put all in one folder and open that."))
@@ -102,10 +102,10 @@ def _check_batches(table: Table, opening: Opening) -> None:
         opening.notes.append(Note(f"{text} of memory. {way_out}"))
 
 
-def _written_with(tables: list[Table]) -> tuple[Manifest | None, str]:
+def _written_with(tables: list[Table], opening: Opening) -> tuple[Manifest | None, str]:
     """Their manifest and their split, if they are as npylens wrote them."""
     files = [table.file for table in tables]
-    if written := written_with(files[0].path):
+    if written := written_with(files[0].path, opening.archives):
         manifest, entries = written
         if all(file.path in entries and entries[file.path].size == file.size for file in files):
             return manifest, entries[files[0].path].split or ""

@@ -25,7 +25,7 @@ from npylens.storage.inflate import Inflated
 def read_tfrecords(group: Group, opening: Opening) -> list[Found]:
     sources = [_source(probe) for probe in group.probes]
     paths = [probe.file.path for probe in group.probes]
-    written = written_with(paths[0])
+    written = written_with(paths[0], opening.archives)
     if written and written[0].to == WRITER.name and all(path in written[1] for path in paths):
         manifest, shards = written[0], [written[1][path] for path in paths]
         records, arrays, notes = own_features(sources, manifest, shards, opening)

@@ -29,7 +29,7 @@ _SHARDS = Medium("WebDataset", streams=True)
 
 def read_shards(group: Group, opening: Opening) -> list[Found]:
     files = [probe.file for probe in group.probes]
-    written = written_with(files[0].path)
+    written = written_with(files[0].path, opening.archives)
     if written and not all(file.path in written[1] for file in files):
         written = None
     opening.progress.begin(f"Opening {group.name}", len(files), "files")

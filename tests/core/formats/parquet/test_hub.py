@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 import npylens
+from core.archive_files import pack
 from core.inputs import opened, save_picture
 from core.parquet_files import hub_dataset, picture_file, write_table
 from npylens.formats.parquet import pictures as picture_columns
@@ -49,6 +50,7 @@ def test_a_download_from_the_hub_is_one_dataset(digests):
     Path("in/README.md").write_text("A card")
     splits = {"train": slice(6), "val": slice(6, 9), "unsupervised": slice(9, 12)}
     assert_splits(opened("in"), splits)
+    assert_splits(opened(pack("in.tar.gz", "in")), splits)
     next(Path("in/data").glob("train-00001*")).unlink()
     assert_same(opened("in").split("train")["label"][:], Y[:3])
     assert "1 of the 2 shards" in opened("in").notes[0].text
@@ -61,6 +63,7 @@ def test_a_folder_from_save_to_disk():
     whole = datasets.DatasetDict({split: part(rows) for split, rows in splits.items()})
     whole.save_to_disk("in", num_shards={"train": 2})
     assert_splits(opened("in"), splits)
+    assert_splits(opened(pack("in.zip", "in")), splits)
     datasets.load_from_disk("in")["train"].map(lambda row: {"label": 0})
     assert_same(opened("in/train")["label"][:], Y[:7])
     assert_same(opened("in").split("train")["label"][:], Y[:7])
