@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -19,6 +20,23 @@ Result = TypeVar("Result")
 
 # More threads than this only queue for the disk and the interpreter lock.
 DEFAULT_THREADS = min(os.cpu_count() or 1, 4)
+
+
+_cores_in_use = ContextVar("cores_in_use", default=False)
+
+
+@contextmanager
+def cores_in_use() -> Iterator[None]:
+    """Says that the calling thread is one of several, so that starting more would gain nothing."""
+    token = _cores_in_use.set(True)
+    try:
+        yield
+    finally:
+        _cores_in_use.reset(token)
+
+
+def has_idle_cores() -> bool:
+    return not _cores_in_use.get()
 
 
 class Workers(Protocol):

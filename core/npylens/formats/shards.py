@@ -15,6 +15,7 @@ from npylens.base.wording import counted, listed, shape_text
 from npylens.data.column import Array, Column, Concatenated, Rows, row_count
 from npylens.data.dtypes import common_dtype
 from npylens.data.note import Note
+from npylens.data.scattered import joined_shards
 from npylens.data.varying import WholeArrays, as_varying
 from npylens.formats.found import Found, are_different_splits
 
@@ -77,7 +78,7 @@ def join(shards: Sequence[Found], stack: bool) -> Found:
         notes.append(Note(text, remedy="stack"))
     column: Column
     if not odd:
-        column = Concatenated(parts, dtype)
+        column = joined_shards(parts, dtype)
     elif stack:
         column = WholeArrays([holder.column for holder in holders], dtype)
         usual, details = _odd_shapes(parts, holders)

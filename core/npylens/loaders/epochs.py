@@ -1,11 +1,15 @@
 """The order of the rows in each epoch, cut into runs. A run is whole batches, read at once."""
 
 import itertools
+import threading
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from npylens.base.errors import NpylensError
+from npylens.base.threads import cores_in_use
 from npylens.data.column import Array, Column, Counting, Rows
 from npylens.data.permutation import Permutation
 from npylens.loaders.feed import Feed
@@ -33,12 +37,36 @@ class Order:
         return Counting(range(self.rows))
 
 
+class _Turns:
+    """Lets threads read one at a time, unless the reading mostly waits for the disk.
+
+    Every system call hands over the interpreter lock, which between threads costs more than to
+    open and read a small file that is cached. An epoch's first run tells which case it is.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._epoch_that_waits: int | None = None
+        self._epoch_timed: int | None = None
+
+    @contextmanager
+    def taken(self, epoch: int) -> Iterator[None]:
+        with nullcontext() if self._epoch_that_waits == epoch else self._lock:
+            began, worked = time.perf_counter(), time.thread_time()
+            yield
+            if self._epoch_timed != epoch:
+                self._epoch_timed = epoch
+                if time.thread_time() - worked < (time.perf_counter() - began) / 2:
+                    self._epoch_that_waits = epoch
+
+
 @dataclass(frozen=True)
 class Epochs:
     feed: Feed
     order: Order
     batch_size: int
     drop_remainder: bool
+    _turns: _Turns = field(default_factory=_Turns, init=False)
 
     def __post_init__(self) -> None:
         if self.batch_size < 1:
@@ -70,4 +98,6 @@ class Epochs:
         rows: Rows = slice(start, min(start + self.run_rows, self.rows))
         if self.order.shuffle:
             rows = self.order.of(epoch).read(rows)
-        return self.feed.padded(self.feed.read(rows))
+        turn = self._turns.taken(epoch) if self.feed.mostly_opens_files else nullcontext()
+        with turn, cores_in_use():
+            return self.feed.padded(self.feed.read(rows))

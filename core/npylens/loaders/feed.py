@@ -11,13 +11,16 @@ from npylens.base.file_names import training_split
 from npylens.base.wording import listed, shape_text
 from npylens.data.column import Array, Column, Rows
 from npylens.data.dataset import Dataset
+from npylens.data.entry import Storage
 from npylens.data.tensors import require_arrays, require_tensorflow_dtype, with_fields_as_columns
 from npylens.data.varying import padded_to_longest
-from npylens.storage.files import mapped
+from npylens.storage.files import MOST_OPEN_FILES, mapped
 
 Names = str | Sequence[str] | Mapping[str, str]
 """One column, a tuple of columns, or a dict of a model's names and their columns."""
 Transform = Callable[..., Any]
+
+_SMALL_ROW_BYTES, _SMALL_FILE_BYTES = 32 << 10, 4 << 10
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Feed:
     form: Any
     """What is given out, with a column's name in the place of its values."""
     transform: Transform | None
+    mostly_opens_files: bool
+    """Its rows lie in more files than stay open, and take little work once those are."""
 
     @staticmethod
     def of(
@@ -54,7 +59,10 @@ class Feed:
         form = parts[0] if len(parts) == 1 else parts or {name: name for name in columns}
         if transform and isinstance(form, tuple) and _takes_several(transform):
             transform = partial(_spread, transform)
-        return Feed(columns, form, transform)
+        storages = [data.entry(name).storage for name in columns]
+        many = [each for each in storages if each.shards > MOST_OPEN_FILES]
+        small = sum(column.row_bytes for column in columns.values()) < _SMALL_ROW_BYTES
+        return Feed(columns, form, transform, small and bool(many) and all(map(_is_light, many)))
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -80,6 +88,11 @@ class Feed:
         """Arranged, and then transformed."""
         arranged = self.arranged(values)
         return self.transform(arranged) if self.transform else arranged
+
+
+def _is_light(storage: Storage) -> bool:
+    tiny = storage.medium.file_a_row and storage.size < _SMALL_FILE_BYTES * storage.shards
+    return storage.medium.mappable or tiny
 
 
 def _form_of(names: Names) -> Any:

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import npylens
+from manual import follow
 from npylens.loaders import epochs
 from support import all_batches, assert_same, pictures, saved
 
@@ -133,3 +134,10 @@ def test_a_two_input_keras_model_learns_from_the_rows_that_have_weight():
     model.fit(batches, epochs=3, verbose=0, shuffle=False)
     np.testing.assert_allclose(model.get_weights()[0].ravel(), [1, -2, 3], atol=0.01)
     assert len(all_batches(batches)[1]) == 600
+
+
+def test_the_examples_in_the_manual_run():
+    saved(images=A, labels=np.arange(ROWS))
+    made = follow("docs/loaders.md")[0]
+    assert_same(next(iter(made["mirrored"]))[0], made["ready"]["x"][:32][:, :, ::-1])
+    assert_same(next(iter(made["same_order"]))[1].numpy(), next(iter(made["resumed"]))[1].numpy())

@@ -1,12 +1,21 @@
-"""Finds the form of an ordinary JPEG in a tenth of the time that Pillow takes."""
+"""Ordinary JPEGs, without the time that Pillow spends in Python on each one's header."""
 
 import struct
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any
 
-from npylens.formats.picture.decoding import JPEG_START, turn_in
+import numpy as np
+
+from npylens.data.column import Array
+from npylens.formats.picture.decoding import JPEG_START, decode, turn_in
+from npylens.formats.picture.fitting import fitted
 from npylens.formats.picture.form import Form
 from npylens.storage.files import File
 
 _WINDOW_BYTES = 4096
+_JPEG_END = b"\xff\xd9"
 _FRAMES = (0xFFC0, 0xFFC1, 0xFFC2)
 _METADATA = 0xFFE1
 # Tables, the restart interval, comments, and applications' segments.
@@ -18,13 +27,40 @@ _ENOUGH = _SEGMENT.size + _FRAME.size
 
 def jpeg_form(file: File) -> Form | None:
     """None for any file that is not a plain grey or colour JPEG. Pillow judges those."""
-    window, first = file.read(0, _WINDOW_BYTES), 0
+    return _form(file.read, file.size, _WINDOW_BYTES)
+
+
+def decode_row(data: bytes, target: Form, smooth: bool) -> Array:
+    """As `decode`, to the same values. Threads decode side by side, and Pillow names any fault."""
+    plain = smooth and target.depth == ("uint8", 1, 0) and not target.palette
+    if plain and data.endswith(_JPEG_END):
+        form = _form(lambda at, count: data[at : at + count], len(data), len(data), target.upright)
+        if form and form.channels == target.channels:
+            with suppress(RuntimeError, ValueError):
+                values: Array = _decoder()(data)
+                if form.size == target.size and form.turn == 1:
+                    return values
+                return fitted(np.atleast_3d(values), form, target, smooth)
+    return decode(data, target, smooth)
+
+
+@cache
+def _decoder() -> Any:
+    from imagecodecs import jpeg8_decode
+
+    return jpeg8_decode
+
+
+def _form(
+    read: Callable[[int, int], bytes], size: int, step: int, turns: bool = True
+) -> Form | None:
+    window, first = read(0, step), 0
     if not window.startswith(JPEG_START):
         return None
-    offset, turn = len(JPEG_START), 0
-    while offset + _ENOUGH <= file.size:
+    offset, turn = len(JPEG_START), 0 if turns else 1
+    while offset + _ENOUGH <= size:
         if offset + _ENOUGH > first + len(window):
-            window, first = file.read(offset, _WINDOW_BYTES), offset
+            window, first = read(offset, step), offset
         marker, length = _SEGMENT.unpack_from(window, offset - first)
         body = offset - first + _SEGMENT.size
         if marker in _FRAMES:
@@ -35,6 +71,6 @@ def jpeg_form(file: File) -> Form | None:
         if marker not in _SKIPPED:
             return None
         if marker == _METADATA and not turn and window.startswith(b"Exif\0\0", body):
-            turn = turn_in(file.read(first + body, length - 2))
+            turn = turn_in(read(first + body, length - 2))
         offset += 2 + length
     return None

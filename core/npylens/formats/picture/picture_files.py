@@ -18,7 +18,8 @@ from npylens.data.column import (
     row_count,
     row_numbers,
 )
-from npylens.formats.picture.decoding import Form, Unreadable, decode, require_whole
+from npylens.formats.picture.decoding import Form, Unreadable, require_whole
+from npylens.formats.picture.jpeg import decode_row
 from npylens.formats.picture.sets import for_each_picture, size_in
 from npylens.formats.picture.templates import Template
 from npylens.storage.files import File
@@ -54,7 +55,7 @@ class PictureFiles(Column):
             with _naming(file):
                 if shapes:
                     form = form.with_size(size_in(shapes[place], form))
-                picture = decode(file.read(0, file.size), form, self.smooth)
+                picture = decode_row(file.read(0, file.size), form, self.smooth)
                 # Pillow's arrays are read-only.
                 out[place] = picture.copy() if shapes else picture
 

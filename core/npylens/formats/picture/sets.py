@@ -10,7 +10,7 @@ from npylens.base.errors import NpylensError
 from npylens.base.file_names import speaks_of_labels
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
-from npylens.base.threads import Threads
+from npylens.base.threads import Threads, has_idle_cores
 from npylens.data.column import Array, Varying
 from npylens.formats.open_options import OpenOptions
 from npylens.formats.picture.form import Form
@@ -92,7 +92,7 @@ def for_each_picture(count: int, form: Form, action: Callable[[int], None]) -> N
             action(number)
 
     tasks = range(0, count, _PICTURES_A_TASK)
-    if len(tasks) > 1 and form.height * form.width > _PARALLEL_PIXELS:
+    if len(tasks) > 1 and form.height * form.width > _PARALLEL_PIXELS and has_idle_cores():
         for _ in Threads().run(some, tasks, Progress()):
             pass
     else:

@@ -12,11 +12,11 @@ from npylens.formats.open_options import OpenOptions
 from npylens.formats.picture.decoding import (
     Form,
     Unreadable,
-    decode,
     form_of,
     opened,
     require_whole,
 )
+from npylens.formats.picture.jpeg import decode_row
 from npylens.formats.picture.sets import common_form, for_each_picture, varying_sizes
 from npylens.formats.tfrecord.example import BYTES, Feature, Key
 from npylens.formats.tfrecord.feature_columns import RECORDS, FeatureColumn, require_count
@@ -54,9 +54,11 @@ class _Pictures:
             place = number if self.frames == 1 else divmod(number, self.frames)
             file = files[number]
             if self.own_sizes:
-                out[place] = np.array(decode(file, self.form.with_size(form_in(file).size)))
+                out[place] = np.array(
+                    decode_row(file, self.form.with_size(form_in(file).size), True)
+                )
             else:
-                out[place] = decode(file, self.form, self.smooth)
+                out[place] = decode_row(file, self.form, self.smooth)
 
         for_each_picture(len(files), self.form, fill)
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -22,11 +22,13 @@ from npylens.formats.tfrecord.framing import (
     whole_frames,
 )
 from npylens.formats.tfrecord.templates import Parser
-from npylens.storage.files import File
+from npylens.storage.files import MOST_OPEN_FILES, File
 from npylens.storage.inflate import Inflated
 from npylens.storage.unpacking import Unpacking
 
 BATCH_BYTES = 4 << 20
+# Mapping a shard that cannot stay open pays only for this many of its records.
+_MAPPED_ROWS = 16
 
 
 def source_of(file: File) -> File | Inflated:
@@ -168,14 +170,8 @@ class Records:
         bounds = np.concatenate([[0], np.cumsum(self._starts(rows + 1) - starts)])
         buffer = np.empty(bounds[-1], np.uint8)
         offsets = starts - self._starts(self.first_rows[shards])
-        runs = np.flatnonzero((np.diff(rows, prepend=-2) != 1) | (offsets == 0))
-        places = [*bounds[runs].tolist(), len(buffer)]
-        pieces: dict[int, list[tuple[int, memoryview]]] = {}
-        for run, (shard, offset) in enumerate(np.stack([shards, offsets], 1)[runs].tolist()):
-            piece = offset, buffer.data[places[run] : places[run + 1]]
-            pieces.setdefault(shard, []).append(piece)
-        for shard, wanted in pieces.items():
-            self._readers[shard].read_pieces(wanted)
+        if not self._copy_mapped(shards, offsets, bounds, buffer):
+            self._read_runs(rows, shards, offsets, bounds, buffer)
         try:
             if not self.checked:
                 check_frames(buffer, bounds)
@@ -189,3 +185,38 @@ class Records:
                 "salvage",
             ) from error
         return Batch(buffer, bounds, self.parser)
+
+    def _read_runs(
+        self, rows: Indices, shards: Indices, offsets: Indices, bounds: Indices, buffer: Array
+    ) -> None:
+        runs = np.flatnonzero((np.diff(rows, prepend=-2) != 1) | (offsets == 0))
+        places = [*bounds[runs].tolist(), len(buffer)]
+        pieces: dict[int, list[tuple[int, memoryview]]] = {}
+        for run, (shard, offset) in enumerate(np.stack([shards, offsets], 1)[runs].tolist()):
+            piece = offset, buffer.data[places[run] : places[run + 1]]
+            pieces.setdefault(shard, []).append(piece)
+        for shard, wanted in pieces.items():
+            self._readers[shard].read_pieces(wanted)
+
+    def _copy_mapped(
+        self, shards: Indices, offsets: Indices, bounds: Indices, buffer: Array
+    ) -> bool:
+        """For a loader, which would otherwise make a system call for each small record."""
+        edges = np.flatnonzero(np.diff(shards, prepend=-1, append=-1)).tolist()
+        if len(self.sources) > MOST_OPEN_FILES // 2 and len(shards) < _MAPPED_ROWS * len(edges):
+            return False
+        for begin, end in pairwise(edges):
+            reader = self._readers[shards[begin]]
+            if (mapping := reader.mapping()) is None:
+                return False
+            whole, out = np.frombuffer(mapping, np.uint8), buffer[bounds[begin] : bounds[end]]
+            starts = offsets[begin:end]
+            if self._bounds is None:
+                size = self.largest
+                frames = whole[: len(whole) - len(whole) % size].reshape(-1, size)
+                np.take(frames, starts // size, axis=0, out=out.reshape(-1, size), mode="clip")
+            else:
+                ends = starts + np.diff(bounds[begin : end + 1])
+                spans = map(slice, starts.tolist(), ends.tolist())
+                np.concatenate([whole[span] for span in spans], out=out)
+        return True

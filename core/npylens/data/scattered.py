@@ -1,0 +1,54 @@
+"""Rows from more shards than can be kept open."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from npylens.data.column import Array, Column, Concatenated, Rows, bytes_of
+from npylens.data.stored import Stored
+from npylens.storage.files import MOST_OPEN_FILES, File, is_browsing
+
+# With this many rows from each, a shard's own ways to gather are quicker than a call for each row.
+_DENSE_ROWS = 32
+
+
+class ManyShards(Concatenated):
+    """Plans a scattered read for all shards at once, so each costs little beyond its system calls.
+
+    The parts are C-ordered arrays in files, stored in the dtype that they are read as.
+    """
+
+    def __init__(self, parts: Sequence[Stored], files: Sequence[File]) -> None:
+        super().__init__(parts)
+        self._files = files
+        self._offsets = np.array([part.offset for part in parts], np.int64)
+
+    def read_into(self, rows: Rows, out: Array) -> None:
+        direct = out.dtype == self.dtype and out.flags.c_contiguous and out.nbytes
+        if isinstance(rows, slice) or not direct or is_browsing():
+            super().read_into(rows, out)
+            return
+        order = np.argsort(rows, kind="stable")
+        ascending, size = rows[order], self.row_bytes
+        owners = np.searchsorted(self._start_array, ascending, side="right") - 1
+        bounds = np.flatnonzero(np.diff(owners, prepend=-1, append=-1))
+        if len(bounds) * _DENSE_ROWS < len(rows):
+            super().read_into(rows, out)
+            return
+        offsets = self._offsets[owners] + (ascending - self._start_array[owners]) * size
+        memory = bytes_of(out)
+        buffers = [memory[start : start + size] for start in (order * size).tolist()]
+        pieces = list(zip(offsets.tolist(), buffers, strict=True))
+        shards = zip(owners[bounds[:-1]].tolist(), pairwise(bounds.tolist()), strict=True)
+        for owner, (begin, end) in shards:
+            self._files[owner].read_pieces(pieces[begin:end])
+
+
+def joined_shards(parts: Sequence[Column], dtype: np.dtype[Any]) -> Column:
+    plain = [p for p in parts if type(p) is Stored and p.stored_dtype == dtype and not p.fortran]
+    files = [part.source for part in plain if isinstance(part.source, File)]
+    if len(files) == len(parts) > MOST_OPEN_FILES // 2:
+        return ManyShards(plain, files)
+    return Concatenated(parts, dtype)
