@@ -64,7 +64,10 @@ def test_the_examples_in_the_reference_run():
     images, labels = pictures(40, 8, 8), np.arange(40) % 4
     saved(images=images, labels=labels, train_x=images, train_y=labels)
     saved(test_x=images[:5], test_y=labels[:5])
-    assert len(follow("docs/python.md")[0]["val"]) == 4
+    made = follow("docs/python.md")[0]
+    assert len(made["val"]) == 4 and made["boxes"].row_shape == (None, 4)
+    assert made["both"].splits == {"train": range(40), "test": range(40, 45)}
+    assert list(made["both"]) == ["train_x", "train_y", "test_x", "test_y"]
     visits = (f"{row // 4},{10 + row},{60 + row % 7},{row % 2}" for row in range(48))
     Path("visits.csv").write_text("\n".join(["patient,age,weight,outcome", *visits]))
     assert len(follow("docs/steps.md")[0]["val"]) == len(np.load("fold1/val/y.npy")) == 8

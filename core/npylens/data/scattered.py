@@ -1,7 +1,7 @@
 """Rows from more shards than can be kept open."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -38,17 +38,18 @@ class ManyShards(Concatenated):
             super().read_into(rows, out)
             return
         offsets = self._offsets[owners] + (ascending - self._start_array[owners]) * size
-        memory = bytes_of(out)
-        buffers = [memory[start : start + size] for start in (order * size).tolist()]
-        pieces = list(zip(offsets.tolist(), buffers, strict=True))
-        shards = zip(owners[bounds[:-1]].tolist(), pairwise(bounds.tolist()), strict=True)
-        for owner, (begin, end) in shards:
-            self._files[owner].read_pieces(pieces[begin:end])
+        starts = order * size
+        # Made as they are used, since a list of them all would keep the garbage collector busy.
+        spans = map(slice, starts.tolist(), (starts + size).tolist())
+        pieces = zip(offsets.tolist(), map(bytes_of(out).__getitem__, spans), strict=True)
+        shards = zip(owners[bounds[:-1]].tolist(), np.diff(bounds).tolist(), strict=True)
+        for owner, count in shards:
+            self._files[owner].read_pieces_once(islice(pieces, count))
 
 
 def joined_shards(parts: Sequence[Column], dtype: np.dtype[Any]) -> Column:
     plain = [p for p in parts if type(p) is Stored and p.stored_dtype == dtype and not p.fortran]
-    files = [part.source for part in plain if isinstance(part.source, File)]
+    files = [part.source for part in plain if type(part.source) is File]
     if len(files) == len(parts) > MOST_OPEN_FILES // 2:
         return ManyShards(plain, files)
     return Concatenated(parts, dtype)

@@ -86,7 +86,9 @@ class Epochs:
         columns = self.feed.columns.values()
         if any(column.varying for column in columns):
             return self.batch_size  # Each batch is padded to its own longest row.
-        fitting = _RUN_WORKING_BYTES // max(1, sum(column.working_bytes for column in columns))
+        # Longer runs open each shard less often, and only one of them is read at a time.
+        most_bytes = _RUN_WORKING_BYTES * (2 if self.feed.mostly_opens_files else 1)
+        fitting = most_bytes // max(1, sum(column.working_bytes for column in columns))
         quick = _MOST_CHUNKS_A_RUN * min(column.chunk_rows for column in columns)
         return max(1, min(fitting, quick) // self.batch_size) * self.batch_size
 

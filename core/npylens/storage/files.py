@@ -149,6 +149,17 @@ class File:
     def read_pieces(self, pieces: Iterable[Piece]) -> None:
         self._read_with(self._fill_mapped if _browsing.get() else self._fill_positionally, pieces)
 
+    def read_pieces_once(self, pieces: Iterable[Piece]) -> None:
+        """As `read_pieces`, for one of too many files to keep open. Not for an archive's member."""
+        self._read_with(self._fill_once, pieces)
+
+    def _fill_once(self, pieces: Iterable[Piece]) -> bool:
+        handle = _Handle(self.path)
+        try:
+            return handle.fill(pieces)
+        finally:
+            handle.close()
+
     def _fill_positionally(self, pieces: Iterable[Piece]) -> bool:
         return _pool.handle(self).fill(pieces)
 

@@ -63,7 +63,7 @@ def test_a_damaged_record_stops_a_loader():
     content = bytearray(shard.read_bytes())
     content[content.index(X[333].tobytes())] ^= 1
     shard.write_bytes(content)
-    with pytest.raises(npylens.NpylensError, match="Record 333 .* checksum"):
+    with pytest.raises(npylens.NpylensError, match=r"Record 333 .* checksum"):
         shuffled(npylens.open("out"), "x", "y")
 
 

@@ -55,7 +55,7 @@ class PictureFiles(Column):
             with _naming(file):
                 if shapes:
                     form = form.with_size(size_in(shapes[place], form))
-                picture = decode_row(file.read(0, file.size), form, self.smooth)
+                picture = decode_row(file.read_once(file.size), form, self.smooth)
                 # Pillow's arrays are read-only.
                 out[place] = picture.copy() if shapes else picture
 
