@@ -16,6 +16,7 @@ from npylens.base.progress import Progress
 from npylens.data.column import Array
 from npylens.formats.manifest import Tree
 from npylens.formats.writing import Piece
+from npylens.storage.files import File
 
 RECORD = np.dtype(
     [
@@ -72,10 +73,15 @@ def disk_bytes(sizes: Array) -> int:
     return int(((sizes + (_DISK_BLOCK - 1)) // _DISK_BLOCK).sum()) * _DISK_BLOCK
 
 
-def read_records(index: Path, tree: Tree, rows: range) -> Array:
-    with explained("read", index), open(index, "rb") as file:
-        file.seek(offset_of(rows.start))
-        records = np.fromfile(file, RECORD, len(rows))
+def read_records(index: Path, tree: Tree, rows: range, packed: File | None = None) -> Array:
+    """`packed` is the index, if it lies in an archive."""
+    if packed:
+        data = packed.read(offset_of(rows.start), len(rows) * RECORD.itemsize)
+        records = np.frombuffer(data, RECORD, len(data) // RECORD.itemsize)
+    else:
+        with explained("read", index), open(index, "rb") as file:
+            file.seek(offset_of(rows.start))
+            records = np.fromfile(file, RECORD, len(rows))
     if len(records) < len(rows) or (records["subfolder"] >= len(tree.subfolders)).any():
         raise NpylensError(f"{index} is cut off or damaged. Copy it again, or convert again.")
     return records

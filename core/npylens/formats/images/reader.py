@@ -35,10 +35,10 @@ _FILES_AT_ONCE = 1024
 def read_column(group: Group, opening: Opening) -> list[Found]:
     probe = group.probes[0]
     path = Path(probe.file.path)
-    manifest = read_manifest(path.parent)
+    manifest = read_manifest(path.parent, opening.archives)
     written = next(file for file in manifest.files if file.name == path.name)
     name = written.column or ""
-    if written is manifest.files[0] and _listing_has_changed(path.parent, manifest):
+    if written is manifest.files[0] and _listing_has_changed(path.parent, manifest, opening):
         text = (
             f"{path.with_name(LISTING)} has changed since it was written, but is not read here: "
             "the values come from the .npy files beside it."
@@ -47,8 +47,8 @@ def read_column(group: Group, opening: Opening) -> list[Found]:
     tree = next((tree for tree in manifest.trees if tree.index == path.name), None)
     if tree is None:
         return [described(found, manifest, name) for found in read_npy(probe, opening)]
-    records = read_records(path, tree, range(tree.rows))
-    files = _files(path.parent, tree, records, opening.progress)
+    records = read_records(path, tree, range(tree.rows), opening.archives.files.get(str(path)))
+    files = _files(path.parent, tree, records, opening)
     facts, options = manifest.columns.get(name), opening.options
     if not facts or len(facts.shape) not in (2, 3) or facts.dtype not in ("uint8", "uint16"):
         raise NpylensError(f"The manifest beside {path} describes {name} wrongly. Restore it.")
@@ -60,8 +60,10 @@ def read_column(group: Group, opening: Opening) -> list[Found]:
     return [described(replace(found, shard_count=len(files)), manifest, name)]
 
 
-def _listing_has_changed(folder: Path, manifest: Manifest) -> bool:
+def _listing_has_changed(folder: Path, manifest: Manifest, opening: Opening) -> bool:
     path = folder / LISTING
+    if packed := opening.archives.files.get(str(path)):
+        return any(packed.size != file.size for file in manifest.files if file.name == LISTING)
     return any(
         path.stat().st_size != file.size or checksum(path, block, Progress()) != block.xxh3_64
         for file in manifest.files
@@ -70,7 +72,8 @@ def _listing_has_changed(folder: Path, manifest: Manifest) -> bool:
     )
 
 
-def _files(folder: Path, tree: Tree, records: Array, progress: Progress) -> list[File]:
+def _files(folder: Path, tree: Tree, records: Array, opening: Opening) -> list[File]:
+    progress, packed = opening.progress, opening.archives.files
     top, files, problems = folder / tree.folder, [], []
     progress.begin("Looking at files", tree.rows, "files")
     for part in chunks(range(tree.rows), _FILES_AT_ONCE):
@@ -78,9 +81,9 @@ def _files(folder: Path, tree: Tree, records: Array, progress: Progress) -> list
         for name, size in zip(names, records["size"][part].tolist(), strict=True):
             path = os.path.join(top, *name.split("/"))
             try:
-                files.append(File.of(path, os.stat(path)))
+                files.append(packed.get(path) or File.of(path, os.stat(path)))
             except OSError as error:
-                missing = isinstance(error, FileNotFoundError)
+                missing = isinstance(error, FileNotFoundError | NotADirectoryError)
                 problems.append(f"{name} {'is missing' if missing else 'cannot be read'}")
                 continue
             if files[-1].size != size:
