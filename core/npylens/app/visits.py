@@ -12,7 +12,7 @@ from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
-from npylens.data.roles import Role, parse_role
+from npylens.data.roles import parse_role
 from npylens.formats.open_options import OpenOptions
 from npylens.opening import open_as_stored
 from npylens.opening.labels_beside import companion_labels
@@ -110,7 +110,7 @@ def present(visit: Visit, stored: Dataset, companion: Source | None, progress: P
                 text = _for_stored(text, flat, whole.entry(flat), visit.options)
                 whole = whole.with_entry(flat, role=parse_role(text, flat, whole[flat]))
             roles[name] = text
-    if any(_decodes_otherwise(stored.entry(name), e.role) for name, e in whole.entries.items()):
+    if any(_decodes_otherwise(stored.entry(n), e.role.kind) for n, e in whole.entries.items()):
         sources = [*visit.sources, *filter(None, [companion])]
         whole = open_as_stored(sources, replace(visit.options, role=roles, classes={}), progress)
     classes = {name: names for name, names in visit.options.classes.items() if name in whole}
@@ -129,6 +129,9 @@ def present(visit: Visit, stored: Dataset, companion: Source | None, progress: P
 def _for_stored(text: str, name: str, entry: Entry, options: OpenOptions) -> str:
     """A role that was picked for pictures as they are shown may only fit them that way."""
     kind = text.partition(":")[0]
+    if kind in ("image", "mask") and _decodes_otherwise(entry, kind):
+        # With a palette it gains or loses its channels, so its layout is not yet known.
+        return kind + (":bgr" if ":bgr" in text else "")
     if (options.grey or options.resize) and entry.role.pictorial and kind in ("image", "mask"):
         try:
             parse_role(text, name, entry.column)
@@ -137,6 +140,6 @@ def _for_stored(text: str, name: str, entry: Entry, options: OpenOptions) -> str
     return text
 
 
-def _decodes_otherwise(entry: Entry, role: Role) -> bool:
+def _decodes_otherwise(entry: Entry, kind: str) -> bool:
     """The files of masks keep their palette's numbers, and are not blended."""
-    return entry.storage.medium.resizes and (entry.role.kind == "mask") != (role.kind == "mask")
+    return entry.storage.medium.resizes and (entry.role.kind == "mask") != (kind == "mask")

@@ -20,15 +20,20 @@ from npylens_gui.dialogs.preview_dialog import PreviewDialog
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
 
-_PURPOSE = (
-    "Each row of the table names its image file. Without a table, subfolders are the classes."
-)
+_PURPOSE = "Labels come from subfolders, or from a table that names the image files."
+_READINGS = {
+    None: "Judge by their files",
+    "classes": "Classes",
+    "sets": "Sets, paired by file name",
+}
 _TABLES = "Tables (*.csv *.tsv *.txt);;All files (*)"
 
 
 class ImagesDialog(PreviewDialog):
     controls: ClassVar[dict[str, str]] = {
         "id": "Id column",
+        "folders": "Subfolders",
+        "upright": "Turn upright",
         "grey": "Make grey",
         "resize": "Resize to",
         "skip_bad": "Leave out",
@@ -40,6 +45,12 @@ class ImagesDialog(PreviewDialog):
         options, self._columns = self._visit.options, Newest(workspace.workers)
         self.folder, self.table = QLineEdit(), QLineEdit(placeholderText="optional")
         self.id = Choice("The table's column that holds each image's file name")
+        self.folders = Choice("What the folders inside the folder of images stand for")
+        for reading, title in _READINGS.items():
+            self.folders.addItem(title, reading)
+        self.folders.setCurrentIndex(list(_READINGS).index(options.folders))
+        self.upright = QCheckBox("Turn upright, as the camera recorded (EXIF)")
+        self.upright.setChecked(options.upright)
         self.sizing = SizeControls(options, self.changed)
         self.skip_bad = QCheckBox("Leave out unmatched ids, unreadable files and odd sizes")
         self.skip_bad.setChecked(options.skip_bad)
@@ -47,10 +58,14 @@ class ImagesDialog(PreviewDialog):
         self._add_path("Images", self.folder, pick_folder)
         self._add_path("Table", self.table, self._pick_table)
         self.form.addRow("Id column", self.id)
+        self.form.addRow("Subfolders", self.folders)
         self.form.addRow("", self.sizing.line)
+        self.form.addRow("", self.upright)
         self.form.addRow("", self.skip_bad)
         self._fill_paths()
-        self.skip_bad.toggled.connect(self.changed)
+        for box in self.upright, self.skip_bad:
+            box.toggled.connect(self.changed)
+        self.folders.activated.connect(self.changed)
         self.folder.textChanged.connect(self.changed)
         self.id.currentTextChanged.connect(self.changed)
         self.table.textChanged.connect(self._read_columns)
@@ -67,6 +82,8 @@ class ImagesDialog(PreviewDialog):
         options = replace(
             self.sizing.applied_to(self._visit.options),
             id=self.id.currentText() or None if self.table.text() else None,
+            folders=self.folders.currentData(),
+            upright=self.upright.isChecked(),
             skip_bad=self.skip_bad.isChecked(),
         )
         return replace(self._visit, sources=(*sources, *self._others), options=options)

@@ -21,12 +21,14 @@ _SWITCHES = {
     "stack": "Make each file a row",
     "skip_bad": "Skip them",
     "grey": "Make them grey",
+    "upright": "Turn them upright",
 }
 _IMAGE_OPTIONS = {
     "id": "Join by id…",
     "resize": "Resize…",
     "grey": "Image options…",
     "skip_bad": "Image options…",
+    "folders": "Image options…",
 }
 _TABLE_OPTIONS = dict.fromkeys(TableDialog.controls, "Table options…")
 _DIALOGS = _IMAGE_OPTIONS | {
@@ -46,7 +48,8 @@ def button_names(remedy: str) -> dict[str, str]:
     names = {remedy: name} if (name := (_DIALOGS | _SWITCHES).get(remedy)) else {}
     if remedy in _IMAGE_OPTIONS:
         way = _IMAGE_OPTIONS[remedy].rstrip("…")
-        names = {key: f"{way} ▸ {name}" for key, name in ImagesDialog.controls.items()} | names
+        inside = {key: f"{way} ▸ {name}" for key, name in ImagesDialog.controls.items()}
+        names = inside if remedy == "folders" else inside | names
     return names
 
 

@@ -14,6 +14,7 @@ _LONGEST_NAME = 10
 _MOST_GUESSES = 5
 _CORRECTIONS = {
     "folders": "Read the folders as {value}",
+    "role": "Read {column} as {value}s",
     "row_axis": "Count rows along axis {value}",
     "cells": "Read {column} as {value}",
     "encoding": "Read it as {value}",
