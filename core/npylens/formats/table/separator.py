@@ -12,6 +12,7 @@ SAMPLE_ROWS = 500
 _FEWEST_ROWS = 10
 _SAMPLE_CELLS = 20_000
 _FILE = re.compile(rf".*{EXTENSION}")
+_DECIMAL_COMMA = re.compile(r"-?\d+([\s.]\d{3})*(,\d+)?")
 # It has a digit, but is no date and no rank.
 _ID = re.compile(r"(?!\d+([-./])\d\d?\1\d+$|\d+(st|nd|rd|th)$)[\w/\\.-]*\d[\w/\\.-]*")
 
@@ -49,11 +50,21 @@ def dialect_of(text: str, spreadsheet: bool, named: str | None) -> Dialect:
     if not scores:
         # Below the one heading of a CSV, spaces lie within the cells.
         one_heading = spreadsheet and re.match(r"[^\W\d]\w*\n", text)
-        return Dialect(ONE_A_LINE) if one_heading else _spaces(text)
+        return Dialect(ONE_A_LINE) if one_heading else _spaces_or_uneven_tabs(text)
     *_, best, rows = max(scores)
     heading = len(rows[0]) == 1 and best == ","
-    decimals = heading and all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(row)) for row in rows[1:])
+    decimals = heading and all(_DECIMAL_COMMA.fullmatch(",".join(row)) for row in rows[1:])
     return Dialect(ONE_A_LINE if decimals else best)
+
+
+def _spaces_or_uneven_tabs(text: str) -> Dialect:
+    """A few short rows do not make the cells between tabs into the words of a sentence."""
+    dialect = _spaces(text)
+    if dialect.two_cells and "\t" in text:
+        width, share = usual_width(list(sample_of(text, Dialect("\t", quotes=False)).values()))
+        if width > 2 and share > 0.5:
+            return Dialect("\t")
+    return dialect
 
 
 def _spaces(text: str) -> Dialect:
@@ -79,8 +90,9 @@ def _spaces(text: str) -> Dialect:
     if not (dialect.file_first or keyed or all(_FILE.fullmatch(row[-1]) for row in body)):
         return Dialect(ONE_A_LINE)
     # A short last row may be cut off.
-    widths = Counter(map(len, body[:-1] if len(body[-1]) < width else body))
-    ragged = widths[width] < 0.9 * widths.total()
+    cut_off = len(body[-1]) < min(map(len, body[:-1]), default=0)
+    widths = Counter(map(len, body[:-1] if cut_off else body))
+    ragged = max(widths.values()) < 0.9 * widths.total()
     return dialect._replace(two_cells=ragged or (width == 2 and not values))
 
 

@@ -63,11 +63,16 @@ class Tally:
     def decide(self, likely: str, separator: str, named: bool) -> Reading:
         """`likely` is the decimal mark to take for 1,234 or 1.234, if there is one."""
         styles, first, told, offer = self.styles, self.first, [], ""
-        if not named and ("leading zero" in first or self.missing == self.cells):
+        if not named and self.missing == self.cells:
             return self.text()
+        if not named and (zero := first.get("leading zero")):
+            # Whole numbers with leading zeros are ids, which surprises nobody.
+            if not styles or styles[0].whole:
+                return self.text()
+            return self.text(_because_of(zero), "number")
         if not styles:
-            remark = f"is read as text, because line {self.odd.line:,} has {self.odd.text[:40]!r}."
-            return self.text(remark if 2 * self.words < self.cells - self.missing else "")
+            mostly_numbers = 2 * self.words < self.cells - self.missing
+            return self.text(_because_of(self.odd) if mostly_numbers else "")
         if "marked" in first and not self.decimal_mark(named):
             if not likely:
                 reason = "could be a decimal or a number with its thousands marked."
@@ -96,6 +101,10 @@ class Tally:
             told.append(f"has no value in {self.missing:,} of its rows; those are read as NaN")
         dtype, remark = "<i8" if exact and not self.missing else "<f8", ", and ".join(told)
         return Reading(dtype, style, bool(self.missing), remark and remark + ".", offer)
+
+
+def _because_of(cell: Example) -> str:
+    return f"is read as text, because line {cell.line:,} has {cell.text[:40]!r}."
 
 
 def likely_marks(tallies: Sequence[Tally], kinds: Sequence[str], separator: str) -> list[str]:

@@ -189,3 +189,25 @@ def test_python_the_command_line_and_a_recipe_agree():
 def test_lists_separated_by_spaces(text, expected):
     write(text, "a.txt")
     assert columns("a.txt") == expected
+
+
+def test_a_short_row_between_tabs_does_not_make_spaces_the_separator():
+    write("a.png\tbig dog\t1\nb.png\tcat\n" + "c.png\tsmall grey cat\t2\n" * 2, "a.txt")
+    assert columns("a.txt")["a_1"] == ["big dog", "cat", "small grey cat", "small grey cat"]
+
+
+def test_a_short_last_line_of_a_list_is_cut_off_and_no_sentence():
+    write("file p q\na.png 1 2\nb.png 3", "a.txt")
+    refusal("Line 3 .* cut off", "a.txt")
+
+
+def test_one_column_of_decimal_commas_may_mark_its_thousands():
+    write("price\n1.234,5\n7,25\n")
+    assert columns("a.csv") == {"price": [1234.5, 7.25]}
+
+
+def test_a_leading_zero_among_decimals_is_named():
+    write("id,x\n01,1.5\n02,07.25\n")
+    said = notes(opened("a.csv"))
+    assert "line 3 has '07.25'" in said and "--cells x=number" in said and "id" not in said.split()
+    assert columns("a.csv", cells={"x": "number"}) == {"id": ["01", "02"], "x": [1.5, 7.25]}
