@@ -39,8 +39,8 @@ def _plain(asked: Asked, file: File, stream: IO[bytes], progress: Progress) -> C
     if asked.cells or not ends_in_numbers(file):
         return None
     try:
-        # Only the lines above plain numbers hold letters.
-        layout = layout_of(file, asked.encoding or encoding_of(file, 1 << 18), asked, quotes=True)
+        # Plain numbers are ASCII, which leaves no encoding to detect.
+        layout = layout_of(file, asked.encoding or "utf-8", asked, quotes=True)
     except (NotText, BadQuotes):
         return None
     slots = write_plain(file, layout, stream, progress)

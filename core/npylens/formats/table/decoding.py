@@ -3,8 +3,6 @@
 import io
 from collections.abc import Iterator
 
-import chardet
-
 from npylens.base import limits
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import is_table_name
@@ -28,8 +26,10 @@ class NotText(NpylensError):
         super().__init__(message, "encoding" if is_table_name(file.name) else "raw", [file.path])
 
 
-def encoding_of(file: File, sample_bytes: int = 0) -> str:
-    start = file.read(0, sample_bytes or _SAMPLE_BYTES)
+def encoding_of(file: File) -> str:
+    import chardet
+
+    start = file.read(0, _SAMPLE_BYTES)
     found = chardet.detect(start, max_bytes=_SAMPLE_BYTES, include_encodings=_UNICODE + _WINDOWS)
     return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
 

@@ -19,6 +19,7 @@ from npylens.storage.files import File
 
 _SAMPLE_CHARACTERS = 1 << 19
 _MOST_TITLES = 50
+_FIRST_COLUMNS = 8
 _HEADINGS = re.compile(
     r"(?i)(\w+_)?(label|target|class(es)?|category|id|name|file(name)?|path|image)s?"
 )
@@ -140,9 +141,12 @@ def _is_header(row: Row, body: list[Row], spreadsheet: bool) -> tuple[bool, bool
     if any(cell.lower().endswith(SAMPLE_SUFFIXES) for cell in row):
         return False, True
     row = _aligned(row, body)
-    columns = _columns([other for other in body if other != row], len(row))
-    if _words_over_numbers(row, columns):
-        return True, True
+    others = [other for other in body if other != row]
+    # In a wide table, the first columns nearly always settle it.
+    for width in _FIRST_COLUMNS, len(row):
+        columns = _columns(others, len(row[:width]))
+        if _words_over_numbers(row[:width], columns):
+            return True, True
     # What pandas writes for columns without names.
     if [cell for cell in row if cell] == [str(n) for n in range(len(row) - (not row[0]))]:
         unlike = any(cells and not any(map(str.isdigit, cells)) for cells in columns)

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from npylens.base.chunking import chunks
 from npylens.base.progress import Progress
 from npylens.data.column import Array
 from npylens.formats.table.body import ahead
 from npylens.formats.table.layout import Layout
-from npylens.formats.table.strings import matching, owned, strings_of, values_of
+from npylens.formats.table.strings import matching, owned, strings_of
 from npylens.storage.cache import Slot
 from npylens.storage.files import File
 from npylens.storage.stream import stream_of
@@ -22,6 +23,15 @@ from npylens.storage.stream import stream_of
 _NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _LAST_LINE = re.compile(rb"(?:\A|\n)[-+.\deE,\t| ]+[\r\n]*\Z")
 _BLOCK = 3 << 20
+# A table of pixels would otherwise take eight times the room, and the time to write that.
+_FORMS = np.dtype("u1"), np.dtype("<i8"), np.dtype("<f8")
+
+
+class _Block(NamedTuple):
+    values: Array
+    """A line for each column."""
+    forms: Array
+    """For each column, the first of `_FORMS` that holds it."""
 
 
 def ends_in_numbers(file: File) -> bool:
@@ -34,25 +44,53 @@ def write_plain(file: File, layout: Layout, stream: IO[bytes], progress: Progres
     # Between semicolons, 1.234 may be a whole number.
     if not above or not layout.sample or layout.dialect.separator == ";":
         return []
+    columns = _Columns(stream, layout.names, _line_count(file))
     progress.begin(f"Reading {file.name}", file.size)
-    room, rows = _line_count(file), 0
-    first_decimal: dict[int, int] = {}
-    parse = partial(_columns, layout, _known_decimals(layout))
-    for columns in ahead(parse, _blocks(file, above.end(), progress)):
-        if not columns or rows + len(columns[0]) > room:
+    parse = partial(_parsed, layout, _known_decimals(layout))
+    for block in ahead(parse, _blocks(file, above.end(), progress)):
+        if block is None or not columns.add(block):
             return []
-        for place, values in enumerate(columns):
-            if values.dtype.kind == "f":
-                first_decimal.setdefault(place, rows)
-            stream.seek(8 * (place * room + rows))
-            stream.write(values.astype("<f8" if place in first_decimal else "<i8", copy=False).data)
-        rows += len(columns[0])
-    for place, count in first_decimal.items():
-        _make_decimal(stream, 8 * place * room, 8 * count)
-    return [
-        Slot(name, 8 * place * room, 8 * rows, (rows,), "<f8" if place in first_decimal else "<i8")
-        for place, name in enumerate(layout.names)
-    ]
+    return columns.slots()
+
+
+class _Columns:
+    """Gives each column room for all rows, in the narrowest form that its values have fitted."""
+
+    def __init__(self, stream: IO[bytes], names: list[str], room: int) -> None:
+        self._stream, self._names, self._room = stream, names, room
+        self._rows = self._end = 0
+        self._forms, self._offsets = np.full(len(names), -1), [0] * len(names)
+
+    def add(self, block: _Block) -> bool:
+        rows = block.values.shape[1]
+        if self._rows + rows > self._room:
+            return False
+        for place in np.flatnonzero(block.forms > self._forms).tolist():
+            self._widen(place, block.forms[place])
+        for values, form, offset in zip(block.values, self._forms, self._offsets, strict=True):
+            self._stream.seek(offset + self._rows * _FORMS[form].itemsize)
+            self._stream.write(values.astype(_FORMS[form], copy=False).data)
+        self._rows += rows
+        return True
+
+    def _widen(self, place: int, form: int) -> None:
+        old, new, start = _FORMS[self._forms[place]], _FORMS[form], self._offsets[place]
+        if not self._rows or new.itemsize > old.itemsize:
+            self._offsets[place] = self._end
+            self._end += -(-self._room * new.itemsize // 8) * 8
+        for rows in chunks(range(self._rows), _BLOCK):
+            self._stream.seek(start + rows.start * old.itemsize)
+            values = np.frombuffer(self._stream.read((rows.stop - rows.start) * old.itemsize), old)
+            self._stream.seek(self._offsets[place] + rows.start * new.itemsize)
+            self._stream.write(values.astype(new).data)
+        self._forms[place] = form
+
+    def slots(self) -> list[Slot]:
+        dtypes = [_FORMS[form] for form in self._forms]
+        return [
+            Slot(name, offset, self._rows * dtype.itemsize, (self._rows,), dtype.str)
+            for name, offset, dtype in zip(self._names, self._offsets, dtypes, strict=True)
+        ]
 
 
 def _line_count(file: File) -> int:
@@ -76,13 +114,13 @@ def _known_decimals(layout: Layout) -> csv.ConvertOptions:
     return csv.ConvertOptions(null_values=[], column_types=decimals)
 
 
-def _columns(layout: Layout, types: csv.ConvertOptions, block: bytes) -> list[Array]:
+def _parsed(layout: Layout, types: csv.ConvertOptions, block: bytes) -> _Block | None:
     data, separator = owned(block), layout.dialect.separator
     # In a single column, an empty line is an empty row, which gets a note.
     line_end = r"(?:\r?\n)+" if len(layout.names) > 1 else r"\r?\n"
     plain = rf"(?:(?:{_NUMBER}{re.escape(separator)})*{_NUMBER}{line_end})*"
     if not matching(strings_of(np.array([0, len(data)]), data), plain)[0]:
-        return []
+        return None
     try:
         table = csv.read_csv(
             pa.BufferReader(data),
@@ -91,15 +129,9 @@ def _columns(layout: Layout, types: csv.ConvertOptions, block: bytes) -> list[Ar
             types,
         )
     except pa.ArrowInvalid:
-        return []
-    dtypes = {pa.int64().id: "i8", pa.float64().id: "f8"}
-    return [values_of(column, dtypes[column.type.id]) for column in table.to_batches()[0].columns]
-
-
-def _make_decimal(stream: IO[bytes], offset: int, size: int) -> None:
-    """For the whole numbers that were written before their column's first decimal."""
-    for start in range(offset, offset + size, _BLOCK):
-        stream.seek(start)
-        whole = np.frombuffer(stream.read(min(_BLOCK, offset + size - start)), "<i8")
-        stream.seek(start)
-        stream.write(whole.astype("<f8").data)
+        return None
+    # Beside decimals, whole numbers become decimals here, and stay exact.
+    values = table.to_batches()[0].to_tensor(row_major=False).to_numpy().T
+    decimal = np.array([pa.types.is_floating(kind) for kind in table.schema.types])
+    past_a_byte = (values.min(axis=1) < 0) | (values.max(axis=1) > 255)
+    return _Block(values, np.where(decimal, 2, past_a_byte))

@@ -10,7 +10,7 @@ from npylens.base.errors import NpylensError
 from npylens.base.file_names import is_table_name, speaks_of_labels
 from npylens.base.remedies import Message, Remedy
 from npylens.base.wording import listed
-from npylens.data.column import Array, Column, Rows, row_numbers
+from npylens.data.column import Array, Column, Mapped, Rows, row_numbers
 from npylens.data.entry import Medium
 from npylens.data.note import Guess, Note
 from npylens.data.stored import Stored
@@ -119,6 +119,9 @@ def _column(source: ByteSource, slot: Slot, path: str, kind: str) -> Column:
     dtype, (rows,) = np.dtype(slot.dtype), slot.shape
     if dtype.kind == "U":
         return Texts(source, slot, path)
+    if dtype == np.uint8:
+        narrow = Stored(source, slot.offset, slot.shape, dtype, path)
+        return Mapped(narrow, partial(np.asarray, dtype=np.int64), (), np.dtype(np.int64))
     if kind != "numbers":
         return Stored(source, slot.offset, slot.shape, dtype, path)
     lengths = np.diff(Stored(source, slot.offset, (rows + 1,), _BOUND, path)[:]) // 8

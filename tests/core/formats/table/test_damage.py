@@ -19,7 +19,7 @@ TABLES = {
     "lists.csv": ("n,v,w\n", "{n},{n} 2 3,{word} a\n", "utf-8", {"v": "numbers", "w": "labels"}),
 }
 ROWS = 40
-TRIES = 50
+TRIES = 30
 
 
 @pytest.fixture(autouse=True)

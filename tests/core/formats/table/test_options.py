@@ -211,3 +211,12 @@ def test_a_leading_zero_among_decimals_is_named():
     said = notes(opened("a.csv"))
     assert "line 3 has '07.25'" in said and "--cells x=number" in said and "id" not in said.split()
     assert columns("a.csv", cells={"x": "number"}) == {"id": ["01", "02"], "x": [1.5, 7.25]}
+
+
+def test_a_list_is_joined_to_its_pictures_though_one_name_has_a_space():
+    names = [*(f"q{number}.png" for number in range(12)), "q1 - Copy.png"]
+    for number, name in enumerate(names):
+        save_picture(f"d/{name}", np.full((8, 8), number, np.uint8))
+    write("".join(f"{name} {number % 4}\n" for number, name in enumerate(names)), "a.txt")
+    data = opened("x=d", "a.txt")
+    assert data["a_1"][:].tolist() == (data["x"][:][:, 0, 0] % 4).tolist()

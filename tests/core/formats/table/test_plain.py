@@ -29,6 +29,9 @@ def test_what_savetxt_writes_is_read_in_one_pass(monkeypatch, form, separator, n
 @pytest.mark.parametrize(
     ("cell", "first", "last"),
     [
+        ("255", 1, 255),
+        ("256", 1, 256),
+        ("-1", 1, -1),
         ("0.5", 1.0, 0.5),
         ("1e3", 1.0, 1000.0),
         ("007", "1", "007"),
@@ -42,6 +45,19 @@ def test_a_cell_far_down_decides_its_column(cell, first, last):
     Path("a.csv").write_text("p,q\n" + "1,2\n" * 3000 + f"{cell},2\n1,2")
     values = only("a.csv::p").tolist()
     assert repr((values[0], values[-2], len(values))) == repr((first, last, 3002))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_columns_may_outgrow_bytes_and_whole_numbers_at_any_row(monkeypatch, seed):
+    monkeypatch.delattr(building, "_any")
+    random = np.random.default_rng(seed)
+    cells = random.integers(0, 256, (300, 6)).astype(object)
+    for value in 10**15 - 1, -3, 256, 0.25, 1e-3:
+        cells[random.integers(300), random.integers(6)] = value
+    np.savetxt("a.csv", cells, "%s", ",", header="p,q,r,s,t,u", comments="")
+    data = opened("a.csv")
+    for name, column in zip(data, cells.T, strict=True):
+        assert_same(data[name][:], np.array(column.tolist()))
 
 
 def test_faults_far_down_are_still_named():
