@@ -125,7 +125,7 @@ def jpegs():
 
 
 def records_of(what, source, folder, names=("x", "y"), batch_size=BATCH, **options):
-    npylens.convert(source, folder, to="tfrecord", **options)
+    npylens.convert(source, folder, to="tfrecord", quiet=True, **options)
     load, data = runpy.run_path(str(folder / "load.py"))["load"], npylens.open(folder)
     theirs = load("train", batch_size, True, *names)
     ours = epoch_of(data, *names, batch_size)

@@ -136,6 +136,21 @@ def test_a_two_input_keras_model_learns_from_the_rows_that_have_weight():
     assert len(all_batches(batches)[1]) == 600
 
 
+def test_a_fit_that_is_resumed_ends_with_the_same_weights(data):
+    import keras
+
+    def fitted(*stretches):
+        model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(1, None, False, "ones")])
+        model.compile(keras.optimizers.SGD(0.01), "mse")
+        for first, last in stretches:
+            batches = npylens.to_tf(data, "b", "y", shuffle=True, initial_epoch=first)
+            model.fit(batches, initial_epoch=first, epochs=last, verbose=0, shuffle=False)
+        return model.get_weights()[0]
+
+    assert_same(fitted((0, 2), (2, 3)), whole := fitted((0, 3)))
+    assert (fitted((0, 2), (0, 1)) != whole).all()
+
+
 def test_the_examples_in_the_manual_run():
     saved(images=A, labels=np.arange(ROWS))
     made = follow("docs/loaders.md")[0]

@@ -57,6 +57,16 @@ def test_shuffled_records_keep_their_labels(options, dtype):
     assert_same(x, X[y.astype(int)])
 
 
+@pytest.mark.parametrize("shards", [1, 3, 20])
+def test_large_records_are_read_in_the_order_asked_for(shards):
+    large = pictures(200, 100, 100)
+    npylens.convert({"x": large, "y": np.arange(200)}, "out", to="tfrecord", shards=shards)
+    data, rows = npylens.open("out"), [199, 0, 1, 1, 66, 67, 68, 2]
+    assert_same(data["x"][rows], large[rows])
+    x, y = shuffled(data, "x", "y")
+    assert_same(x, large[y])
+
+
 def test_a_damaged_record_stops_a_loader():
     npylens.convert({"x": X, "y": np.ones(400, "f4")}, "out", to="tfrecord")
     (shard,) = Path("out").glob("*.tfrecord-*")

@@ -11,8 +11,8 @@ import pytest
 
 import npylens
 from core.inputs import only, opened, save, save_picture, save_shards
+from npylens.app import bars
 from npylens.base.progress import Progress
-from npylens.cli import terminal
 from npylens.opening.walking import Walk, split_pattern
 from support import assert_same, cli, pictures, refusal
 
@@ -82,7 +82,7 @@ def test_names_that_are_not_utf_8_convert():
 
 
 def test_escape_codes_never_reach_the_terminal(monkeypatch):
-    monkeypatch.setattr(terminal, "_QUIET_SECONDS", -1)
+    monkeypatch.setattr(bars, "_QUIET_SECONDS", -1)
     np.savez("a.npz", **{f"x{ESCAPE}": X, f"y{ESCAPE}": np.array([ESCAPE, "b"] * 5)})
     save_shards([X, X], f"d/{ESCAPE}x_{{}}.npy")
     Path(f"d/{ESCAPE}.doc").write_bytes(b"\0\1")

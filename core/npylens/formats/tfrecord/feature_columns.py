@@ -59,8 +59,8 @@ class FeatureColumn(Column):
 
     def read(self, rows: Rows) -> Array:
         out = np.empty((row_count(rows), *self.sample_shape), self.dtype)
-        if isinstance(rows, slice):
-            self.read_into(rows, out)
+        if isinstance(rows, slice) or self.records.reads_in_any_order:
+            self._fill(row_numbers(rows), out)
         else:
             # In the order of the files, which a compressed one needs.
             order = np.argsort(rows, kind="stable")

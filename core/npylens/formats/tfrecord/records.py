@@ -29,6 +29,7 @@ from npylens.storage.unpacking import Unpacking
 BATCH_BYTES = 4 << 20
 # Mapping a shard that cannot stay open pays only for this many of its records.
 _MAPPED_ROWS = 16
+_LARGE_BYTES = 8 << 10
 
 
 def source_of(file: File) -> File | Inflated:
@@ -134,12 +135,17 @@ class Records:
     def usual_bytes(self) -> int:
         return max(1, int(self._starts(self.first_rows)[-1]) // max(self.count, 1))
 
+    @cached_property
+    def reads_in_any_order(self) -> bool:
+        """Sorting large records gains nothing, unless they are compressed, and costs a copy."""
+        return self.usual_bytes >= _LARGE_BYTES and all(type(s) is File for s in self.sources)
+
     def locate(self, row: int) -> tuple[str, int]:
         shard = int(np.searchsorted(self.first_rows, row, side="right")) - 1
         return file_of(self.sources[shard]).path, row - int(self.first_rows[shard])
 
     def batches(self, rows: Indices) -> Iterator[tuple[slice, Batch]]:
-        """The records at ascending `rows`, a bounded amount at a time."""
+        """The records at `rows`, a bounded amount at a time. See `reads_in_any_order`."""
         ends = np.cumsum(self._starts(rows + 1) - self._starts(rows))
         start = 0
         while start < len(rows):
