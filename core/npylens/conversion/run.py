@@ -289,6 +289,8 @@ class _Run:
 
     def _commit(self, manifest: Manifest) -> None:
         job, place = self.job, self.place
+        if job.replaced_trees:
+            self.work.progress.begin("Removing the older pictures")
         if job.replaces:
             release_files()
             place.remove([place.manifest.name])

@@ -24,6 +24,7 @@ JOBS = {
     "npy splits": "x.npy y.npy --split train=0.8,val=0.2 --normalise x=standard -o place/out",
     "tfrecord": "x.npy y.npy --to tfrecord --shards 5 -o place/out",
     "gzip": "x.npy y.npy --to tfrecord --shards 3 --gzip --shuffle -o place/out",
+    "images": "x.npy y.npy --to images --rows :40 --split a=0.5,b=0.5 --overwrite -o place/out",
     "overwrite": "x.npy y.npy --to tfrecord --shards 4 --shuffle --overwrite -o place/out",
 }
 

@@ -46,7 +46,9 @@ class ClassFolders:
 
 
 def _whole_numbers(classes: Sequence[Label]) -> tuple[int, ...]:
-    whole = all(not isinstance(label, str) and float(label).is_integer() for label in classes)
+    whole = all(
+        not isinstance(c, str) and float(c).is_integer() and abs(c) < 2**63 for c in classes
+    )
     return tuple(map(int, classes)) if whole else ()
 
 
