@@ -22,7 +22,7 @@ def follow(page):
             if language == "python":
                 exec(compile(code, page, "exec"), variables)
                 continue
-            for line in code.splitlines():
+            for line in code.replace("\\\n", " ").splitlines():
                 program, *arguments = shlex.split(line, comments=True)
                 if program == "npylens":
                     printed += cli(*arguments)[0]

@@ -1,5 +1,8 @@
-"""The five jobs, from their files to a Keras model that learns, as the manual gives them."""
+"""The jobs, from their files to a Keras model that learns, as the manual gives them."""
 
+import gzip
+import os
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -95,6 +98,29 @@ def test_masks(random):
     assert_same(variables["data"]["y"][:], (truth > 0).astype(np.float32))
     assert_same(np.load("sprites/x.npy"), sprites)
     assert sorted(all_batches(variables["batches"])[1]) == sorted(latents[:, 1])
+
+
+def test_download(random):
+    Path("fashion-mnist").mkdir()
+    truth = {}
+    for split, rows in ("train", 1000), ("t10k", 200):
+        labels = random.integers(0, 10, rows, np.uint8)
+        images = pictures(rows, 28, 28, seed=rows) // 2
+        images[np.arange(rows), 2 * labels] = 255
+        truth[split] = images, labels
+        for name, array in ("images-idx3", images), ("labels-idx1", labels):
+            header = struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape)
+            content = gzip.compress(header + array.tobytes())
+            Path(f"fashion-mnist/{split}-{name}-ubyte.gz").write_bytes(content)
+
+    variables, _ = trained("download")
+
+    assert variables["accuracy"] > 0.9
+    for got, wanted in zip(all_batches(variables["test"]), truth["t10k"], strict=True):
+        assert_same(got, wanted)
+    assert len(all_batches(variables["val"])[1]) == 100
+    assert len(os.listdir("fashion-pictures/test/Sandal")) == np.sum(truth["t10k"][1] == 5)
+    assert variables["folders"].class_names[0] == "Bag"
 
 
 def test_shards(random):
