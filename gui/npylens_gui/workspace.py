@@ -31,6 +31,7 @@ from npylens.storage.files import release_files
 from npylens_gui.cursor import Cursor
 from npylens_gui.recent import recent_visits, remember
 from npylens_gui.settings import Settings
+from npylens_gui.survey import Survey
 from npylens_gui.workers import Newest, Task, Workers
 
 # Counting classes and saving the visit wait this long, so that the first page comes first.
@@ -74,6 +75,9 @@ class Workspace(QObject):
         self._count_timer = QTimer(self, singleShot=True, interval=_COUNT_DELAY_MS)
         self._count_timer.timeout.connect(self._count_classes)
         self._count_timer.timeout.connect(self.save_visit)
+        self.survey = Survey(self.workers, lambda: self.scene, self._show_refined)
+        self.changed.connect(self.survey.forget)
+        self._count_timer.timeout.connect(self.survey.start)
 
     @property
     def sources(self) -> tuple[Source, ...]:
@@ -188,6 +192,12 @@ class Workspace(QObject):
     def set_class_names(self, name: str, names: Sequence[str]) -> None:
         self._present(options=self._with_choice("classes", name, tuple(names)))
 
+    def compare(self, names: tuple[str, ...]) -> None:
+        """The columns of predictions and of labels, or neither."""
+        if opened := self.opened:
+            work = partial(opened.scene.comparing, names)
+            self._presenting.request(work, lambda s: self._show_presented(replace(opened, scene=s)))
+
     def _with_choice(self, option: str, name: str, choice: object) -> OpenOptions:
         """The choice holds for the column in every split."""
         assert self.whole
@@ -266,6 +276,12 @@ class Workspace(QObject):
     def _restyle(self, **changes: Any) -> None:
         if self.opened:
             self.opened = replace(self.opened, visit=replace(self.opened.visit, **changes))
+            self.look_changed.emit()
+
+    def _show_refined(self, scene: Scene) -> None:
+        """The same scene, with better levels."""
+        if self.opened:
+            self.opened = replace(self.opened, scene=scene)
             self.look_changed.emit()
 
     def _present(self, **changes: Any) -> None:

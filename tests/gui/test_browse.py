@@ -120,7 +120,7 @@ def test_filter_and_sort_keep_source_rows(window, open_arrays, settle, qtbot):
     expected = sorted(np.flatnonzero(LABELS == 3), key=lambda row: -score[row])
     assert window.tabs.gallery.page.rows[:10].tolist() == expected[:10]
     assert tile_colour(window, 1) == COLOURS[expected[1]].tolist()
-    press("Ctrl+F")
+    choose(bar.filter, "Any column…")
     choose(dialog().key, "score")
     choose(dialog().sign, "≥")
     dialog().value.setEditText("1")

@@ -99,7 +99,7 @@ def test_rounded_cells_are_still_copied_exactly(window, open_arrays, settle):
     open_arrays(x=x)
     table = window.tabs.show_tab(TABLE)
     click(table.rounded, QPoint(8, 8))
-    assert table.grid.page.index(0, 0).data() == f"{x[0, 0]:.5g}"
+    assert table.grid.page.index(0, 0).data() == f"{x[0, 0]:.5f}"
     click(table.grid.viewport(), table.grid.visualRect(table.grid.page.index(2, 1)).center())
     press("Shift+Down")
     press("Ctrl+C")

@@ -70,6 +70,12 @@ def add_labels(parent: QWidget, workspace: Workspace) -> None:
         workspace.add_sources([Source(path) for path in paths])
 
 
+def ask_predictions_path(parent: QWidget, workspace: Workspace) -> str:
+    return QFileDialog.getOpenFileName(parent, "Add predictions", _last_folder(workspace), _KINDS)[
+        0
+    ]
+
+
 def ask_save_path(parent: QWidget, suggestion: str) -> str:
     return QFileDialog.getSaveFileName(parent, "Save as PNG", suggestion, "PNG (*.png)")[0]
 

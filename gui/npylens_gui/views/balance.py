@@ -5,7 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame
 
-from npylens.app.display.filters import OfClass
+from npylens.app.display.colour import mask_colour
+from npylens.app.display.filters import OfClass, holding_class
 from npylens.app.display.summary import class_counts_by_split
 from npylens.app.display.value_text import brief
 from npylens.base.wording import counted
@@ -35,7 +36,8 @@ class ClassBalance(QFrame):
     def refresh(self) -> None:
         dataset, counts = self._workspace.dataset, self._workspace.class_counts
         entries = dataset.entries.values() if dataset else ()
-        self.setVisible(any(entry.role.kind == "class" for entry in entries) and counts != {})
+        labelled = any(entry.role.kind == "class" for entry in entries) and counts != {}
+        self.setVisible(labelled or bool(self._workspace.survey.mask_shares))
         self.column.clear()
         self.column.addItems([name for name, own in (counts or {}).items() if own])
         self.column.setVisible(self.column.count() > _MOST_CHARTS)
@@ -46,6 +48,7 @@ class ClassBalance(QFrame):
         empty(self._charts)
         self.charts = {}
         whole, count = self._workspace.whole, self.column.count()
+        self._add_mask()
         if self._workspace.class_counts is None:
             self._charts.addWidget(label("Counting classes…", "muted"))
         places = range(count) if count <= _MOST_CHARTS else [self.column.currentIndex()]
@@ -58,6 +61,34 @@ class ClassBalance(QFrame):
             )
         else:
             self._add_all({name: {} for name in names})
+
+    def _add_mask(self) -> None:
+        scene, shares = self._workspace.scene, self._workspace.survey.mask_shares
+        if not (scene and scene.mask and shares and shares.pixels):
+            return
+        name, pixels = scene.mask.name, shares.pixels
+        values = sorted(heapq.nlargest(_MOST_CLASSES, pixels, key=pixels.__getitem__))
+        bars, most = [], max(pixels.values())
+        for value in values:
+            text = brief(label_text(value, scene.class_names(name)))
+            hint = f"{text}: {counted(pixels[value], 'pixel')}" if shares.exact else ""
+            shade = mask_colour(value) if value else "muted"
+            bars.append(Bar(text, shares.share_text(value), pixels[value] / most, shade, hint))
+        note = counted(len(pixels), "class", "classes")
+        note = f"The {_MOST_CLASSES} largest of {note}" if len(pixels) > _MOST_CLASSES else note
+        chart = self._add_chart(name, "SHARE OF PIXELS", note, bars)
+        chart.chosen.connect(
+            lambda at: show_only(self._workspace, holding_class(scene, values[at]))
+        )
+
+    def _add_chart(self, name: str, heading: str, note: str, bars: list[Bar]) -> Bars:
+        self.charts[name] = chart = Bars(self.fontMetrics().height() + 13, clickable=True)
+        chart.setAccessibleName(f"Classes of {name}")
+        chart.show_bars(bars)
+        title = Elided(f"{heading} · {name}", "heading")
+        remark = label(f"{note}. Click one to see its rows.", "small", wrap=True)
+        self._charts.addLayout(down(down(title, remark, margins=(5, 2, 0, 2), spacing=3), chart, 8))
+        return chart
 
     def _add_all(self, by_split: dict[str, dict[str, dict[str, int]]]) -> None:
         for name, splits in by_split.items():
@@ -81,14 +112,9 @@ class ClassBalance(QFrame):
             note = f"The {_MOST_CLASSES} largest of {note}"
         if len(tallies) > 1:
             note += f", as shares of {' · '.join(tallies)}"
-        self.charts[name] = chart = Bars(self.fontMetrics().height() + 13, clickable=True)
-        chart.setAccessibleName(f"Classes of {name}")
         shades = {label_text(v, class_names): c for v, c in workspace.class_colours(name).items()}
-        chart.show_bars(_bars(texts, tallies, shades))
+        chart = self._add_chart(name, "CLASS BALANCE", note, _bars(texts, tallies, shades))
         chart.chosen.connect(partial(self._filter, name, [values.get(text) for text in texts]))
-        title = Elided(f"CLASS BALANCE · {name}", "heading")
-        remark = label(f"{note}. Click one to see its rows.", "small", wrap=True)
-        self._charts.addLayout(down(down(title, remark, margins=(5, 2, 0, 2), spacing=3), chart, 8))
 
     def _filter(self, name: str, values: list[Label | None], place: int) -> None:
         if (value := values[place]) is not None and (scene := self._workspace.scene):

@@ -13,6 +13,7 @@ from npylens.app.display.colour import CLASS_COLOURS
 from npylens.data.column import Array
 from npylens_gui.controls import tip
 from npylens_gui.theme import colours, theme
+from npylens_gui.views.lettering import fitted
 
 _MOST_BARS = 64
 # Beyond this, the axes' own arithmetic overflows.
@@ -98,10 +99,11 @@ class Bars(QWidget):
 
     chosen = Signal(int)
 
-    def __init__(self, line: int, clickable: bool = False) -> None:
+    def __init__(self, line: int, clickable: bool = False, label_share: float = 0.4) -> None:
+        """`label_share` is the most of the width that labels take."""
         super().__init__(mouseTracking=clickable)
         self.bars: Sequence[Bar] = ()
-        self._line, self._clickable = line, clickable
+        self._line, self._clickable, self._label_share = line, clickable, label_share
         self._limit: tuple[float, str] | None = None
         self._current = -1
         if clickable:
@@ -117,7 +119,7 @@ class Bars(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         shades, metrics, line = colours(), self.fontMetrics(), self._line
         widest = max((metrics.horizontalAdvance(bar.label) for bar in self.bars), default=0)
-        left = min(widest, self.width() * 2 // 5) + 18
+        left = min(widest, int(self.width() * self._label_share)) + 18
         right = max((metrics.horizontalAdvance(bar.figure) for bar in self.bars), default=0) + 18
         span, middle = self.width() - left - right, Qt.AlignmentFlag.AlignVCenter
         with QPainter(self) as painter:
@@ -132,7 +134,7 @@ class Bars(QWidget):
                     painter.setBrush(colour)
                     painter.drawRoundedRect(shape, 3, 3)
                 painter.setPen(shades.text)
-                text = metrics.elidedText(bar.label, Qt.TextElideMode.ElideRight, left - 16)
+                text = fitted(bar.label, metrics, left - 16)
                 words = row.adjusted(5, 0, -5, 0)
                 painter.drawText(words, middle, text)
                 painter.drawText(words, middle | Qt.AlignmentFlag.AlignRight, bar.figure)

@@ -51,9 +51,10 @@ class FindBar(QWidget):
         self.sort.activated.connect(self._choose_sort)
         self.tile_size.valueChanged.connect(lambda at: workspace.set_tile_side(TILE_SIDES[at]))
         workspace.changed.connect(self._list_sorts)
-        workspace.changed.connect(self.list_filters)
+        workspace.changed.connect(self._list_filters)
         workspace.look_changed.connect(self._show_tile_size)
-        workspace.classes_counted.connect(self.list_filters)
+        workspace.classes_counted.connect(self._list_filters)
+        workspace.survey.counted.connect(self._list_filters)
         self._cursor.query_changed.connect(self._show_query)
 
     def ask_filter(self, first: str | None = None) -> None:
@@ -66,9 +67,11 @@ class FindBar(QWidget):
         if (scene := self._workspace.scene) and scene.pictures:
             DisplayOptions(self, self._workspace).show_under(self.display)
 
-    def list_filters(self) -> None:
+    def _list_filters(self) -> None:
         scene, counts = self._workspace.scene, self._workspace.class_counts
-        self._filters = usual_filters(scene, counts or {}) if scene else []
+        shares = self._workspace.survey.mask_shares
+        in_mask = shares.pixels if shares else ()
+        self._filters = usual_filters(scene, counts or {}, in_mask) if scene else []
         self.filter.clear()
         self.filter.addItems(["", "Any column…", *(each.title for each in self._filters)])
         self.filter.setItemIcon(0, icon("filter"))

@@ -97,6 +97,7 @@ class Overview(QWidget):
             signal.connect(lambda line, at: self._follow_figure(_FIGURES[at].lower(), line))
         workspace.changed.connect(self._start_over)
         workspace.classes_counted.connect(self._show_classes)
+        workspace.survey.counted.connect(self._show_classes)
 
     @property
     def summary(self) -> Summary | None:
@@ -127,11 +128,14 @@ class Overview(QWidget):
         self.pointed.setText(bar_text(self.summary, place) if self.summary and place >= 0 else "")
 
     def hideEvent(self, event: QHideEvent) -> None:
+        self._workspace.survey.stop_counting()
         self._awaited = ""
 
     def showEvent(self, event: QShowEvent) -> None:
         if self._scene is not self._workspace.scene:
             self._start_over()
+        elif not self._next_to_measure():
+            self._workspace.survey.count(whole=True)
 
     def _start_over(self) -> None:
         self._pass.cancel()
@@ -162,6 +166,8 @@ class Overview(QWidget):
             work = partial(summarise, subject, name in self._summaries)
             self._pass.request(work, partial(self._keep, name), self._fail)
             self._timer.start()
+        else:
+            self._workspace.survey.count(whole=True)
         self._show_summary()
 
     def _next_to_measure(self) -> tuple[str, Subject] | None:

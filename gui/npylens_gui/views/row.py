@@ -26,6 +26,7 @@ from npylens_gui.controls import (
     tip,
 )
 from npylens_gui.dialogs.choosers import ask_save_path
+from npylens_gui.finding.mask_legend import MaskLegend
 from npylens_gui.problems import explanation_text
 from npylens_gui.views.charts import Plot
 from npylens_gui.views.display import PictureControls
@@ -63,6 +64,7 @@ class RowPanel(QWidget):
         self.picture, self.pointed = PictureView(), Elided(_HINT, "small")
         self.controls, self.message = PictureControls(workspace), label(kind="muted", wrap=True)
         self.legend, self.figures = Legend(workspace), Elided(kind="small")
+        self.mask_legend = MaskLegend(workspace)
         self.labels: list[tuple[Elided, QLabel]] = []
         self._labels, self._charts = down(spacing=1), down(spacing=2)
         self.charts: list[tuple[Elided, Plot]] = []
@@ -76,7 +78,14 @@ class RowPanel(QWidget):
         head = across(self.title, None, self.mark, self.save, self.enlarge, spacing=0)
         self._body = down(
             down(self.picture, self.legend, self.figures, self.pointed, spacing=4),
-            *(self.controls, self.message, self._labels, self._charts, self.values),
+            *(
+                self.controls,
+                self.mask_legend,
+                self.message,
+                self._labels,
+                self._charts,
+                self.values,
+            ),
             margins=(_MARGIN, 0, _MARGIN, 10),
         )
         self._body.setStretchFactor(self.values, 1000)
@@ -85,6 +94,7 @@ class RowPanel(QWidget):
         self.setLayout(down(top, scrolling(self._body)))
         self.enlarge.setVisible(not alone)
         self.legend.refresh()
+        self.mask_legend.refresh()
         self.controls.rebuild()
 
         self.enlarge.toggled.connect(self._fit_picture)
@@ -92,6 +102,7 @@ class RowPanel(QWidget):
         self.picture.detail_wanted.connect(self._read_detail)
         workspace.look_changed.connect(self._follow)
         workspace.marks_changed.connect(self._show_mark)
+        workspace.survey.counted.connect(self._fit_picture)
         self._cursor.moved.connect(self._follow)
 
     def save_png(self) -> None:
@@ -226,7 +237,7 @@ class RowPanel(QWidget):
         if layers := self.row.layers:
             aspect = max(layer.size[0] for layer in layers) / sum(layer.size[1] for layer in layers)
             lines = 4 + bool(self.row.figures) + self.legend.isVisible() + 2 * self.controls.lines
-            lines += 3 * min(len(self.row.labels), 2)
+            lines += 3 * min(len(self.row.labels), 2) + self.mask_legend.lines
             below = 40 + lines * (self.fontMetrics().height() + 1)
             if self.row.series:
                 below += 110 if self.enlarge.isChecked() else 230

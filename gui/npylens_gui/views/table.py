@@ -15,10 +15,11 @@ from PySide6.QtGui import (
     QShowEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QCheckBox, QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import QCheckBox, QHeaderView, QSizePolicy, QTableView, QWidget
 
 from npylens.app.display.cells import PAGE_COLUMNS, Cells, read_cells
-from npylens_gui.controls import across, action, down, framed, icon_button, label, tip
+from npylens_gui.controls import across, action, button, down, framed, icon_button, label, tip
+from npylens_gui.finding.plot import ColumnPlot
 from npylens_gui.problems import explanation_text
 from npylens_gui.theme import colours
 from npylens_gui.views.feed import PageFeed
@@ -47,8 +48,8 @@ class _PageModel(QAbstractTableModel):
 
     def texts(self, column: int, exact: bool = False) -> list[str]:
         assert self.cells
-        short = self.rounded and not exact and column in self.cells.rounded
-        return self.cells.rounded[column] if short else self.cells.texts[column]
+        evened = self.cells.rounded if self.rounded else self.cells.even
+        return self.cells.texts[column] if exact else evened.get(column, self.cells.texts[column])
 
     def text(self, place: int, column: int, exact: bool = False) -> str:
         assert self.cells
@@ -262,15 +263,31 @@ class Table(QWidget):
         self.range = label(kind="small")
         self.earlier = icon_button("previous", "Earlier columns", partial(self._shift, -1))
         self.later = icon_button("next", "Later columns", partial(self._shift, 1))
+        self.plot = ColumnPlot(workspace, self.grid)
+        self.plotting = button("Plot column", self.plot_column, "link", "plot")
+        self.plotting.setToolTip(tip("Plot the current column along all rows  (P)"))
+        self.grid.addAction(action(self, "Plot this column\tP", self.plot_column, picture="plot"))
         self.rounded = QCheckBox("Rounded")
-        self.rounded.setToolTip(tip("Five digits. Tooltips and copies stay exact."))
+        self.rounded.setToolTip(tip("About five digits. Tooltips and copies stay exact."))
         self.rounded.toggled.connect(self.grid.set_rounded)
         self._columns = framed(across(self.range, self.earlier, self.later, spacing=2))
-        self._foot = framed(across(self.rounded, None, self._columns, margins=(6, 0, 0, 4)))
-        self.setLayout(down(self.grid, self._foot, margins=(8, 6, 8, 0), spacing=0))
+        self._foot = framed(
+            across(self.rounded, self.plotting, None, self._columns, margins=(6, 0, 0, 4))
+        )
+        column = down(self.plot, self.grid, self._foot, margins=(8, 6, 8, 0), spacing=0)
+        column.setStretchFactor(self.plot, 3)
+        column.setStretchFactor(self.grid, 2)
+        self.setLayout(column)
+        self.plot.hide()
+        self.grid.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.setFocusProxy(self.grid)
         workspace.changed.connect(self._count_columns)
         self._count_columns()
+
+    def plot_column(self) -> None:
+        """Adds the current column to the plot, or takes it out."""
+        if self.grid.heading:
+            self.plot.toggle(self.grid.heading)
 
     def _count_columns(self) -> None:
         scene = self._workspace.scene
@@ -278,7 +295,9 @@ class Table(QWidget):
         self._width = sum(part.width for part in parts)
         floats = any(part.column.dtype.kind == "f" for part in parts)
         self.rounded.setVisible(floats)
-        self._foot.setVisible(floats or self._width > PAGE_COLUMNS)
+        plottable = bool(scene and (scene.plottable or scene.form == "curves"))
+        self.plotting.setVisible(plottable)
+        self._foot.setVisible(floats or plottable or self._width > PAGE_COLUMNS)
         self._columns.setVisible(self._width > PAGE_COLUMNS)
         self._shift(0)
 

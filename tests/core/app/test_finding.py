@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 import npylens
 from npylens.app.display import query as querying
 from npylens.app.display import summary
+from npylens.app.display.colour import mask_colour
+from npylens.app.display.digits import evened, rounded
 from npylens.app.display.filters import (
     Holding,
     InBar,
@@ -21,9 +23,11 @@ from npylens.app.display.mask_shares import count_pixels
 from npylens.app.display.predictions import confusion_of
 from npylens.app.display.query import Query, find_rows, steps_for
 from npylens.app.display.scene import Scene
+from npylens.app.display.traces import read_traces
 from npylens.app.display.value_text import brief, shortened
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
+from npylens.data.column import InMemory
 from support import pictures
 
 SIGNS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
@@ -189,3 +193,36 @@ def test_a_shortened_confusion_keeps_both_classes():
     assert shortened("Pullover → Coat · 4.25", lambda text: len(text) <= 15) == "Pullover → Coat"
     assert shortened("Pullover → Sneaker", lambda text: len(text) <= 11) == "Pull…→Snea…"
     assert brief(20191.0) == "20191"
+
+
+def test_every_byte_of_a_mask_has_its_own_colour():
+    assert len(set(map(mask_colour, range(256)))) == 256
+
+
+@given(st.lists(st.floats(width=32), min_size=1), st.sampled_from([np.float32, np.float64]))
+def test_the_cells_of_a_column_have_even_digits_and_stay_true(values, kind):
+    values = np.array(values, kind)
+    even, short = evened(list(map(str, values))), rounded(values.tolist())
+    assert np.array_equal(np.array(even, kind), values, equal_nan=True)
+    numbers = [text for text in even if text not in ("nan", "inf", "-inf")]
+    assert len({len(text.partition(".")[2]) for text in numbers}) <= 1
+    assert np.array(short, float) == pytest.approx(values, rel=1, abs=0, nan_ok=True)
+    assert (np.array(short, float) == 0).tolist() == (values == 0).tolist()
+
+
+@given(st.data())
+def test_a_trace_keeps_the_extremes_and_gaps_of_every_stretch(data):
+    values = np.array(
+        data.draw(st.lists(st.sampled_from([1, -2, 7.5, np.nan, np.inf]), min_size=1))
+    )
+    start = data.draw(st.integers(0, len(values) - 1))
+    rows = range(start, data.draw(st.integers(start + 1, len(values))))
+    column = type("Small", (InMemory,), {"chunk_rows": data.draw(st.integers(1, 9))})(values)
+    (trace,) = read_traces([column], rows, data.draw(st.integers(1, 9)), Progress())
+    assert trace.rows.start <= rows.start and trace.rows.stop >= rows.stop
+    for place, first in enumerate(trace.rows):
+        stretch = values[first : min(first + trace.rows.step, trace.rows.stop)]
+        finite = stretch[np.isfinite(stretch)].tolist()
+        ends = [min(finite, default=np.nan), max(finite, default=np.nan)]
+        assert np.array_equal([trace.lows[place], trace.highs[place]], ends, equal_nan=True)
+        assert trace.gaps[place] == len(stretch) - len(finite)

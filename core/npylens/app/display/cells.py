@@ -10,6 +10,7 @@ from operator import itemgetter
 import numpy as np
 
 from npylens.app.display.blocks import read_flat
+from npylens.app.display.digits import evened, rounded
 from npylens.app.display.value_text import class_texts, exact
 from npylens.base.progress import Progress
 from npylens.base.wording import inert, shape_text
@@ -52,6 +53,8 @@ class Cells:
     """The headings, without what they all share."""
     rounded: dict[int, list[str]]
     """Floats in few digits."""
+    even: dict[int, list[str]]
+    """Floats exactly, with as many digits in each row."""
 
     def copied(self, places: Sequence[int], columns: Sequence[int], headings: bool) -> str:
         """Tab-separated, with text that a spreadsheet would run as a formula kept as text."""
@@ -78,7 +81,7 @@ def table_parts(dataset: Dataset) -> list[Part]:
 
 
 def read_cells(dataset: Dataset, first_column: int, rows: Indices, progress: Progress) -> Cells:
-    cells, parts = Cells(rows, [], [], [], {}, [], {}), table_parts(dataset)
+    cells, parts = Cells(rows, [], [], [], {}, [], {}, {}), table_parts(dataset)
     start, one_wide = -first_column, sum(part.width > 1 for part in parts) == 1
     shared = f"{next(iter(dataset))}." if len(dataset.entries) == 1 else ""
     for part in parts:
@@ -91,8 +94,9 @@ def read_cells(dataset: Dataset, first_column: int, rows: Indices, progress: Pro
             cells.names[len(cells.texts)] = class_texts(part.title, entry, rows, progress)
         values = read_flat(part.column, rows, wanted, progress)
         if values.dtype.kind == "f":
-            for place, floats in enumerate(values.T.tolist(), len(cells.texts)):
-                cells.rounded[place] = [f"{value:.5g}" for value in floats]
+            for place, floats in enumerate(values.T, len(cells.texts)):
+                cells.rounded[place] = rounded(floats.tolist())
+                cells.even[place] = evened(list(map(exact, floats)))
         cells.headings.extend(map(part.heading, wanted))
         for index in wanted:
             bare = one_wide and index != wanted[0] and part.title in dataset

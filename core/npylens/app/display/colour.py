@@ -1,5 +1,6 @@
 """Levels and colour maps: from values to RGBA."""
 
+import colorsys
 from collections.abc import Collection
 from functools import cache
 
@@ -73,13 +74,37 @@ def paint(values: Array, levels: Levels, colour_map: str = "Grey") -> Array:
     return _with_nan(rgba, values)
 
 
-def paint_classes(values: Array) -> Array:
+def paint_classes(values: Array, hidden: Collection[int] = ()) -> Array:
     """RGBA for a one-channel mask: a colour for each class, and nothing for class 0."""
     with np.errstate(invalid="ignore"):
         classes = values.astype(np.int64)
-    palette = _colours(CLASS_COLOURS).view(np.uint32).ravel()
-    places = np.where(classes == 255, 0, (classes - 1) % len(palette))
-    return _with_nan((palette.take(places) * (classes != 0)).view(np.uint8), values)
+    packed = _mask_palette().take(_palette_places(classes))
+    if hidden:
+        packed[np.isin(classes, list(hidden))] = 0
+    return _with_nan(packed.view(np.uint8), values)
+
+
+def mask_colour(value: int) -> str:
+    """As #rrggbb. Class 0 is black, as it is where the mask is drawn alone."""
+    return "#" + _mask_palette().take(_palette_places(np.array([value]))).tobytes()[:3].hex()
+
+
+def _palette_places(classes: Array) -> Array:
+    return np.where((classes >= 0) & (classes <= 255), classes, (classes - 1) % 254 + 1)
+
+
+@cache
+def _mask_palette() -> Array:
+    """A packed colour for each byte. 255 often marks borders, so it stands out from the rest."""
+    # Steps of the golden angle keep neighbouring classes far apart in hue.
+    further = (
+        colorsys.hsv_to_rgb(n * 0.618034 % 1, (0.85, 0.45, 0.7)[n % 3], (0.65, 0.95)[n % 2])
+        for n in range(254 - len(CLASS_COLOURS))
+    )
+    codes = [bytes(round(255 * part) for part in rgb).hex() for rgb in further]
+    palette = _colours(["000000", *CLASS_COLOURS, *codes, "fff95c"]).view(np.uint32).ravel()
+    palette[0] = 0
+    return palette
 
 
 def paint_coverage(values: Array, levels: Levels) -> Array:

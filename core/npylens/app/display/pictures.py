@@ -17,7 +17,8 @@ from npylens.data.roles import Role
 from npylens.data.varying import shaped_like
 from npylens.storage.files import browsing
 
-_SAMPLE_BYTES = 1 << 20
+_FIRST_SAMPLE, _SPREAD_SAMPLE = (64, 1 << 20), (128, 8 << 20)
+"""The most rows, and about the most bytes."""
 _SIZES_COMPARED = 25
 _MOST_MASK_CLASSES = 64
 _MOST_LEVELLED_CHANNELS = 256
@@ -37,6 +38,12 @@ class Look:
     pairing: Literal["over", "beside", "hidden"] | None = None
     """Where a mask or a target picture goes."""
     opacity: float = 0.5
+    hidden: tuple[int, ...] = ()
+    """The classes of a mask that are not drawn."""
+
+    def toggling(self, value: int) -> tuple[int, ...]:
+        """`hidden`, with this class shown again or else hidden too."""
+        return tuple(sorted({*self.hidden} ^ {value}))
 
 
 @dataclass(frozen=True)
@@ -55,23 +62,27 @@ class Pictures:
         """Chooses levels from the first rows, which are cheap to read in every kind of file."""
         if role.shape:
             column = Mapped(column, partial(_reshaped, role.shape), role.shape, column.dtype)
-        pictures = Pictures(name, column, role)
-        sample = _real(pictures._sample(progress))
-        classes = role.kind == "mask" and _holds_classes(sample)
-        apart = pictures.channels not in (1, 3, 4) and pictures.channels <= _MOST_LEVELLED_CHANNELS
+        return Pictures(name, column, role).sampled(progress, spread=False)
+
+    def sampled(self, progress: Progress, spread: bool) -> "Pictures":
+        """Spread rows can take a pass through a compressed file, so the first page does without."""
+        sample = _real(self._sample(progress, spread))
+        classes = self.role.kind == "mask" and _holds_classes(sample)
+        apart = self.channels not in (1, 3, 4) and self.channels <= _MOST_LEVELLED_CHANNELS
         each = tuple(map(colour.usual_levels, np.moveaxis(sample, -1, 0))) if apart else ()
         levels = colour.usual_levels(sample)
-        return replace(pictures, levels=levels, classes=classes, channel_levels=each)
+        return replace(self, levels=levels, classes=classes, channel_levels=each)
 
-    def _sample(self, progress: Progress) -> Array:
-        column = self.column
-        count = min(len(column), max(4, min(64, _SAMPLE_BYTES // max(column.row_bytes, 1))))
+    def _sample(self, progress: Progress, spread: bool) -> Array:
+        column, (most, size) = self.column, _SPREAD_SAMPLE if spread else _FIRST_SAMPLE
+        count = min(len(column), max(4, min(most, size // max(column.row_bytes, 1))))
+        rows = (
+            np.linspace(0, (len(column) if spread else count) - 1, count).round().astype(np.int64)
+        )
         longest = 256 if self.role.single or count < 8 else 64
         if not column.varying:
-            return self.read(np.arange(count), Look(), self.area(longest), progress)
-        small = (
-            self.of_row(row).read_small(row, Look(), longest, progress) for row in range(count)
-        )
+            return self.read(rows, Look(), self.area(longest), progress)
+        small = (self.of_row(n).read_small(n, Look(), longest, progress) for n in rows.tolist())
         pixels = [np.zeros((0, self.channels), column.value_dtype)]
         pixels += [each.reshape(-1, self.channels) for each in small]
         return np.concatenate(pixels)[None, None]
@@ -173,7 +184,7 @@ class Pictures:
             values = values[..., look.channel : look.channel + 1]
         elif self.classes:
             classes = values.argmax(axis=-1)[..., None] if self.channels > 1 else values
-            rgba = colour.paint_classes(classes)
+            rgba = colour.paint_classes(classes, look.hidden)
             if not overlay:
                 rgba[..., 3] = 255
             return rgba

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -242,11 +243,24 @@ class Confusion:
     def wrong(self) -> int:
         return sum(self.counts[pair] for pair in self.mistakes)
 
+    @property
+    def accuracy_text(self) -> str:
+        """Rounded down, so that 100% means every row."""
+        rows = self.totals.total()
+        return f"{1000 * (rows - self.wrong) // max(rows, 1) / 10:g}%"
+
+    def describe(self, true: str, said: str) -> str:
+        count = self.counts.get((true, said), 0)
+        share = f", {count / self.totals[true]:.1%} of {brief(true)}" if count else ""
+        return f"{brief(true)}{ARROW}{brief(said)}: {counted(count, 'row')}{share}"
+
     def most_confused(self, most: int) -> list[str]:
         """All classes if they are few enough, and otherwise those of the commonest mistakes."""
         chosen: set[str] = set()
-        for pair in [*self.mistakes, *((name, name) for name in self.classes)]:
-            if len(chosen) < most and len(chosen | set(pair)) <= most:
+        for pair in chain(self.mistakes, zip(self.classes, self.classes, strict=True)):
+            if len(chosen) == most:
+                break
+            if len(chosen.union(pair)) <= most:
                 chosen.update(pair)
         return [name for name in self.classes if name in chosen]
 

@@ -15,6 +15,7 @@ from npylens.app.display.predictions import (
     named_like_predictions,
 )
 from npylens.app.display.summary import Subject, subjects_of
+from npylens.app.display.traces import can_trace
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.data.column import Column
@@ -61,6 +62,21 @@ class Scene:
             for name in (main, *others[:1])
         ]
         return Scene(dataset, main, drawn[0], drawn[1] if others else None)
+
+    def with_spread_levels(self, progress: Progress) -> "Scene":
+        """Judged by rows from all over the data. Itself, if they look as the first rows do."""
+        drawn = self.pictures, self.partner
+        pictures, partner = (each and each.sampled(progress, spread=True) for each in drawn)
+        if (pictures, partner) == drawn:
+            return self
+        scene = replace(self, pictures=pictures, partner=partner)
+        scene.prepare()
+        return scene
+
+    def comparing(self, names: tuple[str, ...] | None, progress: Progress) -> "Scene":
+        scene = replace(self, compared=names)
+        scene.prepare()
+        return scene
 
     @property
     def split(self) -> str:
@@ -126,6 +142,10 @@ class Scene:
         return Predictions(self.dataset, named[-1], likely[0]) if likely else None
 
     @cached_property
+    def possible_predictions(self) -> list[str]:
+        return [name for name, entry in self.dataset.entries.items() if could_predict(entry)]
+
+    @cached_property
     def class_columns(self) -> list[str]:
         return [name for name, entry in self.dataset.entries.items() if entry.role.kind == "class"]
 
@@ -162,6 +182,13 @@ class Scene:
             raise NpylensError(f"{name} has no single value in each row. Choose another column.")
         return key
 
+    def can_plot(self, name: str) -> bool:
+        return self.has_key(name) and can_trace(self.key(name))
+
+    @cached_property
+    def plottable(self) -> list[str]:
+        return [name for name, key in self.keys.items() if can_trace(key)]
+
     @cached_property
     def filterable(self) -> list[str]:
         """The keys, and then the columns of many numbers a row."""
@@ -180,6 +207,7 @@ class Scene:
     def prepare(self) -> None:
         """Goes through all columns now, so that the window need not stand still for it."""
         _ = self.keys, self.labels, self.subjects, self.table_parts, self.filterable
+        _ = self.plottable, self.class_columns, self.possible_predictions
         _ = self.dataset.stored_bytes, self.dataset.families()
 
     @cached_property
@@ -200,7 +228,7 @@ class Scene:
 
     def partner_look(self, look: Look) -> Look:
         """The partner moves along the extra axes too, but keeps its own levels and channels."""
-        return Look(position=look.position)
+        return Look(position=look.position, hidden=look.hidden)
 
     def aspect(self, look: Look) -> float:
         """A tile's width over its height."""

@@ -60,8 +60,9 @@ class Examples:
         """From the training split."""
         if splits := splits_of(data):
             split = training_split(splits)
-            return Examples(Scene.of(splits[split], None, progress), split, progress)
-        scene = Scene.of(data, None, progress)
+            scene = Scene.of(splits[split], None, progress).with_spread_levels(progress)
+            return Examples(scene, split, progress)
+        scene = Scene.of(data, None, progress).with_spread_levels(progress)
         return Examples(scene, scene.split, progress)
 
     @property
