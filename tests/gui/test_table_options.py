@@ -73,3 +73,14 @@ def test_a_table_that_does_not_open_is_mended_from_its_error(window, open_paths,
     click(form.confirm)
     settle()
     assert workspace.whole["runs"][1].tolist() == [1, 2]
+
+
+def test_the_preview_fits_beside_its_choices_and_notes_name_them(window, open_paths, previewed):
+    Path("a.csv").write_text("id,n\n" + "a,1 203\nb,7\n" * 10)
+    open_paths("a.csv")
+    press_button(window.findChild(ReadAs), "Table options…")
+    form = dialog()
+    previewed()
+    assert "“Each cell is ▸ One number”" in form.notes.text()
+    assert form.rect().contains(form.grid.geometry()) and form.grid.width() > 500
+    assert form.grid.geometry().bottom() < form.outcome.y()

@@ -12,7 +12,7 @@ from npylens.base.wording import counted
 from npylens.data.entry import Entry
 from npylens.data.note import Guess, Note
 
-_ROWS, _COLUMNS, _ITEMS, _CHARACTERS = 12, 100, 12, 80
+_ROWS, _COLUMNS, _ITEMS, _CHARACTERS = 16, 100, 12, 80
 
 
 class ShownColumn(NamedTuple):

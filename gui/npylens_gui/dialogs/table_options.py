@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QComboBox, QHeaderView, QTableWidgetItem, QWidget
 
 from npylens.app.table_preview import TablePreview, table_preview
 from npylens.app.visits import Visit
+from npylens.base.remedies import Message, Remedy, worded
 from npylens.formats.open_options import SEPARATORS
 from npylens_gui.controls import Choice, across, down, fixed_table, label, named
 from npylens_gui.dialogs.form import FormDialog
@@ -94,7 +95,7 @@ class TableDialog(FormDialog):
             side.addWidget(field)
             side.addSpacing(6)
         side.addStretch(1)
-        self.grid.setMinimumSize(600, 300)
+        self.setMinimumSize(860, 600)
         self.grid.setAlternatingRowColors(True)
         self.grid.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         self.grid.horizontalHeader().setMaximumSectionSize(260)
@@ -179,8 +180,14 @@ class TableDialog(FormDialog):
 
     def _worded(self, text: str) -> str:
         folder = os.path.join(os.path.dirname(self._visit.sources[0].path), "")
-        text = naming_controls(text, self.controls)
+        text = worded(text, self._control)
         return text.replace(folder, "") if len(folder) > 1 else text
+
+    def _control(self, remedy: Remedy) -> str:
+        choices = {"cells": _KINDS, "header": _HEADERS}.get(remedy.option, {})
+        if choice := choices.get(str(remedy.value)):
+            return f"“{self.controls[remedy.option]} ▸ {choice}”"
+        return naming_controls(Message(remedy), self.controls)
 
 
 def _choice(hint: str, titles: Mapping[str, str], chosen: str | None) -> Choice:
