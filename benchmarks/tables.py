@@ -99,5 +99,17 @@ def long_cell():
     report("Check 8,000 texts, one of 50,000 characters", peak / 1e6, " MB", 250)
 
 
+def memory():
+    rows = "".join(f'{n},{n / 7},"word {n % 9}, and more"\n' for n in range(100_000))
+    with scratch() as folder:
+        peaks = []
+        for times in 5, 40:
+            (folder / "a.csv").write_text("n,x,text\n" + rows * times)
+            empty_cache(folder)()
+            peaks.append(peak_resident([*NPYLENS, "info", str(folder / "a.csv")]))
+    detail = f"{peaks[1] / 1e6:.0f} MB; 500,000 rows {peaks[0] / 1e6:.0f} MB"
+    report("Memory to open 4 million rows, against 500,000", peaks[1] / peaks[0], "×", 1.3, detail)
+
+
 if __name__ == "__main__":
-    finish(against_pyarrow, shards, columns, long_cell)
+    finish(against_pyarrow, shards, columns, long_cell, memory)
