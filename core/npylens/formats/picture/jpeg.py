@@ -27,7 +27,11 @@ _ENOUGH = _SEGMENT.size + _FRAME.size
 
 def jpeg_form(file: File) -> Form | None:
     """None for any file that is not a plain grey or colour JPEG. Pillow judges those."""
-    return _form(file.read, file.size, _WINDOW_BYTES)
+
+    def read(offset: int, count: int) -> bytes:
+        return file.read(offset, count) if offset else file.read_once(count)
+
+    return _form(read, file.size, _WINDOW_BYTES)
 
 
 def decode_row(data: bytes, target: Form, smooth: bool) -> Array:

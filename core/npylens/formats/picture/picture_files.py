@@ -106,7 +106,7 @@ class FileBytes(Column):
             return None
         file = self.files[row]
         with _naming(file):
-            data = file.read(0, file.size)
+            data = file.read_once(file.size)
             require_whole(data)
         return data
 

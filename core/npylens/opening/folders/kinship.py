@@ -9,11 +9,10 @@ import numpy as np
 
 from npylens.data.column import Array
 from npylens.formats.found import Probe
-from npylens.opening.folders.looks import Look, Looks
+from npylens.opening.folders.looks import FEW_VALUES, Look, Looks
 from npylens.opening.folders.name_pairs import Names, pair_names, spread
 
 _PAIRS = 8
-_FEW_VALUES = 32
 _MOST_COLOURS_OF_MASKS = 256
 _ROUNDING = 0.04
 # Names that share only their numbers are compared from the start of each set.
@@ -112,14 +111,14 @@ def are_photos(probes: Sequence[Probe], looks: Looks) -> bool:
     if not seen or not all(look.coloured and not look.palette for look in seen):
         return False
     colours = np.unique(np.concatenate([look.values for look in seen]))
-    rich = sum(look.usual > max(_FEW_VALUES, look.pixels // 8) for look in seen)
+    rich = sum(look.usual > max(FEW_VALUES, look.pixels // 8) for look in seen)
     return len(colours) > _MOST_COLOURS_OF_MASKS and 2 * rich > len(seen)
 
 
 def have_few_values(probes: Sequence[Probe], looks: Looks) -> bool:
     """And at least two in one picture, as masks have."""
     seen = _sample(probes, looks)
-    few = all(look.palette or look.usual <= min(_FEW_VALUES, look.pixels // 3) for look in seen)
+    few = all(look.palette or look.usual <= min(FEW_VALUES, look.pixels // 3) for look in seen)
     return few and any(len(look.values) > 1 for look in seen)
 
 
@@ -165,12 +164,12 @@ def _is_mask_of(mask: Look, picture: Look) -> bool:
     values, more = len(mask.values), len(picture.values)
     if not values or 3 * values > mask.pixels:
         return False
-    if mask.palette and not picture.palette and 2 * values <= min(more, 4 * _FEW_VALUES):
+    if mask.palette and not picture.palette and 2 * values <= min(more, 4 * FEW_VALUES):
         return True
-    if values <= _FEW_VALUES and 5 * values <= more:
+    if values <= FEW_VALUES and 5 * values <= more:
         return True
     # JPEG adds rare values at the edges, and so do the many small objects of an instance mask.
-    return mask.usual <= _FEW_VALUES and picture.usual >= max(8 * mask.usual, 2 * _FEW_VALUES)
+    return mask.usual <= FEW_VALUES and picture.usual >= max(8 * mask.usual, 2 * FEW_VALUES)
 
 
 def _are_scaled(pairs: Pairs) -> bool:

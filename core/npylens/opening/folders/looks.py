@@ -12,6 +12,7 @@ from npylens.data.column import Array
 from npylens.formats.found import Opening, Probe
 from npylens.formats.open_options import OpenOptions
 
+FEW_VALUES = 32
 _THUMBNAIL = 16
 _COUNTED_SIDE = 128
 _LARGEST_ARRAY = 1 << 26
@@ -57,10 +58,10 @@ def _picture_look(probe: Probe) -> Look | None:
     if not (seen := glimpse(probe.file)):
         return None
     form, values = seen
+    look = _with_values(Look(form.depth, form.size, form.channels > 2, bool(form.palette)), values)
     # Scans are often saved in three equal channels, which makes them no other kind.
-    coloured = form.channels > 2 and bool((values[..., :3] != values[..., :1]).any())
-    look = Look(form.depth, form.size, coloured, bool(form.palette))
-    return _with_values(look, values)
+    is_scan = len(look.values) > FEW_VALUES and (values[..., :3] == values[..., :1]).all()
+    return look._replace(coloured=False) if is_scan else look
 
 
 def _array_look(probe: Probe, options: OpenOptions) -> Look | None:

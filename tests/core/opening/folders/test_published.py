@@ -241,3 +241,37 @@ def test_a_picture_that_changes_after_opening_is_not_read(change):
     change("d/1.jpg")
     with pytest.raises(ChangedOnDisk):
         column[:]
+
+
+def test_carvana_has_gif_masks_beside_its_split():
+    put("train/p{}.jpg", PHOTOS)
+    put("train_masks/p{}_mask.gif", MASKS // 2 * 255)
+    assert_same(whole("x=d/train", "y=d/train_masks")["y"][:] > 0, MASKS == 2)
+
+
+def test_class_folders_below_a_name_that_speaks_of_masks():
+    put("seg_train/forest/{}.jpg", scenes(1))
+    put("seg_train/sea/{}.jpg", scenes(2), first=6)
+    assert list(roles(whole("d/seg_train")).values()) == ["image", "class"]
+
+
+@pytest.mark.parametrize("stems", [range(6), [*(f"p{n}" for n in range(20)), "p3 (1)"]])
+def test_a_list_of_files_and_classes_with_spaces_between(stems):
+    for number, stem in enumerate(stems):
+        save_picture(f"d/{stem}.png", np.full((4, 4), number, np.uint8))
+    ids = [stem if isinstance(stem, int) else f"{stem}.png" for stem in stems]
+    Path("a.txt").write_text("".join(f"{name} {n % 3}\n" for n, name in enumerate(ids)))
+    data = whole("x=d", "a.txt")
+    assert data["a_1"][:].tolist() == (data["x"][:][:, 0, 0] % 3).tolist()
+
+
+def test_cityscapes_label_files_are_told_apart_even_where_each_is_of_one_value():
+    for number, place in enumerate(["train/n", "train/s", "val/w"] * 2):
+        stem, flat = f"{place}/{place[-1]}_{number:06}", np.full((8, 8), number, np.uint8)
+        save_picture(f"d/left/{stem}_left.png", np.dstack([flat] * 3))
+        save_picture(f"d/fine/{stem}_fine_labelIds.png", flat)
+        save_picture(f"d/fine/{stem}_fine_color.png", np.full((8, 8, 4), 200, np.uint8))
+        save_picture(f"d/fine/{stem}_fine_instanceIds.png", flat.astype("u2") + 26000)
+    data = whole("d").joined()
+    assert list(data) == ["fine_color", "fine_instanceIds", "fine_labelIds", "left"]
+    assert_same(data["fine_labelIds"][:], data["left"][:][..., 0])
