@@ -116,8 +116,8 @@ def repeated(table, rows):
     return pa.concat_tables([table] * -(-rows // len(table))).slice(0, rows)
 
 
-def write_pictures(path, rows, group_rows=100):
-    table = repeated(picture_table(pictures(LOOP_ROWS)), rows)
+def write_pictures(path, rows, group_rows=100, shape=PICTURE):
+    table = repeated(picture_table(pictures(LOOP_ROWS, shape)), rows)
     pq.write_table(table, path, group_rows or rows, use_dictionary=False)
     return path
 
@@ -231,8 +231,8 @@ MATLAB = {
 }
 one_group = partial(write_pictures, group_rows=None)
 PARQUET = {
-    "Parquet of PNG": ("x.parquet", write_pictures, pictures_loop, 1 / 16),
-    "Parquet of PNG in one row group": ("x.parquet", one_group, pictures_loop, 1 / 16),
-    "Parquet of lists": ("x", write_lists, lists_loop, 1 / 32),
+    "Parquet of PNG": ("x.parquet", write_pictures, pictures_loop, 1 / 8),
+    "Parquet of PNG in one row group": ("x.parquet", one_group, pictures_loop, 1 / 8),
+    "Parquet of lists": ("x", write_lists, lists_loop, 1 / 8),
     "Arrow": ("x.arrow", write_arrow, arrow_loop, 1 / 2),
 }

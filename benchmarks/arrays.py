@@ -1,6 +1,7 @@
 """IDX, HDF5, MATLAB, Zarr and Parquet: the first picture, converting, a shuffle, and memory."""
 
 import itertools
+import math
 import os
 import statistics
 import sys
@@ -23,6 +24,8 @@ from array_formats import (
     parquet_loop,
     picture_table,
     pictures,
+    pictures_loop,
+    write_pictures,
 )
 from harness import (
     ROUNDS,
@@ -39,9 +42,9 @@ from harness import (
 from window import OURS, first_picture
 
 
-def save_blocks(loop, source, rows, target):
+def save_blocks(loop, source, shape, target):
     with open(target, "wb") as file:
-        header = {"descr": "|u1", "fortran_order": False, "shape": (rows, *PICTURE)}
+        header = {"descr": "|u1", "fortran_order": False, "shape": shape}
         np.lib.format.write_array_header_1_0(file, header)
         for block in loop(source):
             file.write(np.ascontiguousarray(block))
@@ -49,20 +52,21 @@ def save_blocks(loop, source, rows, target):
         os.fsync(file.fileno())
 
 
-def converting(formats):
+def converting(formats, shape=PICTURE):
+    row_bytes = math.prod(shape)
     for title, (name, write, loop, share) in formats.items():
         with scratch() as folder:
             os.environ["XDG_CACHE_HOME"] = str(folder / "out" / "cache")
-            rows, out = int(SIZE * share) // ROW_BYTES, folder / "out"
+            rows, out = int(SIZE * share) // row_bytes, folder / "out"
             source = write(folder / name, rows)
             sides = {
-                "loop": partial(save_blocks, loop, source, rows, out / "loop.npy"),
+                "loop": partial(save_blocks, loop, source, (rows, *shape), out / "loop.npy"),
                 "npylens": partial(npylens.convert, source, out / "a.npy"),
             }
             times = alternate(sides, ROUNDS, emptying(out))
             sides["loop"]()
             assert np.array_equal(*(np.load(out / n, mmap_mode="r") for n in ("a.npy", "loop.npy")))
-            work, ratio = f"{title} to .npy, {rows * ROW_BYTES / 1e6:,.0f} MB", times["npylens"]
+            work, ratio = f"{title} to .npy, {rows * row_bytes / 1e6:,.0f} MB", times["npylens"]
             most = 0.7 if title.startswith("Gzip HDF5") else 1.25
             report(
                 work, ratio / times["loop"], "× a loop in its library", most, seconds_text(times)
@@ -87,6 +91,8 @@ def matlab_to_npy():
 
 def parquet_to_npy():
     converting(PARQUET)
+    small = "x.parquet", partial(write_pictures, shape=(28, 28)), pictures_loop, 1 / 128
+    converting({"Parquet of 28×28 PNG": small}, (28, 28))
 
 
 def npy_to_parquet():

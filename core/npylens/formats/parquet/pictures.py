@@ -35,6 +35,8 @@ from npylens.formats.parquet.values import Shard, Unsupported
 from npylens.formats.picture import PICTURE
 from npylens.formats.picture.decoding import decode, form_of, header_bytes, opened, require_whole
 from npylens.formats.picture.form import Form, Unreadable
+from npylens.formats.picture.jpeg import decode_row
+from npylens.formats.picture.png import plain_png
 from npylens.formats.picture.sets import (
     common_form,
     for_each_picture,
@@ -130,7 +132,9 @@ class Pictures(Column):
             try:
                 if self.decoding.assumed or not file:
                     self.form_in(file, numbers[place])
-                picture = decode(file, targets[place], self.decoding.smooth)
+                picture = plain_png(file, targets[place]) if self.decoding.smooth else None
+                if picture is None:
+                    picture = decode_row(file, targets[place], self.decoding.smooth)
             except Unreadable as reason:
                 raise self.bad_picture(numbers[place], reason) from reason
             out[place] = np.array(picture) if self.varying else picture

@@ -179,3 +179,13 @@ def test_a_split_named_all_is_loaded_under_another_name():
     _, said = cli("convert", "x=in", "--split", "all=1", "--to", "parquet", "-o", "out")
     assert "all_rows" in said
     assert_same(np.asarray(loaded("out")["all_rows"][0]["x"]), X[0])
+
+
+@pytest.mark.parametrize("channels", [(), (2,), (3,), (4,)])
+def test_plain_pngs_skip_pillow_and_keep_their_checksums(channels, monkeypatch):
+    values = pictures(3, 9, 8, *channels)
+    files = list(map(picture_file, values))
+    monkeypatch.setattr(picture_columns, "decode_row", None)
+    assert_same(opened(write_table("a.parquet", {"x": files}))["x"][:], values)
+    files[1] = files[1][:60] + bytes([files[1][60] ^ 1]) + files[1][61:]
+    assert "checksum" in refusal("convert", write_table("b.parquet", {"x": files}), "-o", "out")
