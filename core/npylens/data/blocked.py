@@ -6,7 +6,10 @@ A band is the blocks that share their rows. It is the least that can be decoded 
 import math
 import uuid
 from abc import ABC, abstractmethod
-from functools import cached_property
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,12 +18,25 @@ from npylens.base.chunking import CHUNK_BYTES, chunks
 from npylens.base.progress import Progress
 from npylens.base.threads import DEFAULT_THREADS, Work
 from npylens.data.bands import MOST_BAND_BYTES, bands
-from npylens.data.column import Array, Indices, Rows
+from npylens.data.column import Array, Indices, Rows, bytes_of
 from npylens.data.rearranged import Rearranged, copy_turned
-from npylens.storage.files import File
+from npylens.storage.files import File, is_browsing
 
 # A band of this size is decoded by several threads.
 _SHARED_BYTES = 8 << 20
+# Of a band that is eight times as large, a page decodes only this much, if it lies at the start.
+_START_BYTES = 4 << 20
+_glancing = ContextVar("glancing", default=False)
+
+
+@contextmanager
+def glancing() -> Iterator[None]:
+    """Within this, the calling thread reads rows only to guess from them, as a page is read."""
+    token = _glancing.set(True)
+    try:
+        yield
+    finally:
+        _glancing.reset(token)
 
 
 class Grid(ABC):
@@ -32,10 +48,15 @@ class Grid(ABC):
     """In the byte order that `decode` gives."""
     origin: File
     identity: str
+    decodes_starts = False
 
     @abstractmethod
     def decode(self, numbers: Indices, out: Array) -> None:
         """Fills each row of a C-ordered `out` with a block. They are numbered in C order."""
+
+    def decode_start(self, number: int, out: memoryview) -> bool:
+        """Fills `out` with a block's first bytes, unchecked. False if it must be decoded whole."""
+        return False
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -66,12 +87,17 @@ class Blocked(Rearranged):
         as_stored = shape == grid.shape and self.axes == tuple(sorted(self.axes))
         whole_rows = as_stored and grid.block_shape[1:] == shape[1:]
         self._blocks_are_rows = whole_rows and grid.dtype == self.dtype
+        self._start_rows = 0
+        if grid.decodes_starts and self.axes[0] == 0 and self._band_bytes > 8 * _START_BYTES:
+            self._start_rows = self._block_rows * _START_BYTES // self._band_bytes
 
     def transposed(self, axes: tuple[int, ...]) -> Rearranged:
         return Blocked(self.grid, tuple(self.axes[axis] for axis in axes))
 
     def read_in_place(self, rows: Rows, out: Array) -> None:
-        if isinstance(rows, slice):
+        if isinstance(rows, slice) and self._start_is_enough(rows):
+            self._read_start(rows, out)
+        elif isinstance(rows, slice):
             self._read_range(rows.start, rows.stop, out)
         elif self._block_rows == 1:
             self._read_bands(rows, out)
@@ -81,11 +107,25 @@ class Blocked(Rearranged):
 
     def bytes_touched(self, rows: Rows) -> int:
         if isinstance(rows, slice):
+            if self._start_is_enough(rows):
+                return _START_BYTES
             first, last = self._part_of(rows.start), self._part_of(rows.stop - 1)
             count = last - first + 1 - sum(first <= part <= last for part in bands.held(self._key))
         else:
             count = len(set(self._part_of(rows).tolist()).difference(bands.held(self._key)))
         return int(count * self._band_bytes // self._parts)
+
+    def _start_is_enough(self, rows: slice) -> bool:
+        """Only for a look, since no checksum is read."""
+        end = rows.stop - rows.start + rows.start % self._block_rows
+        return bool(end <= self._start_rows and (is_browsing() or _glancing.get()))
+
+    def _read_start(self, rows: slice, out: Array) -> None:
+        band, first = divmod(rows.start, self._block_rows)
+        decode = partial(self._decoded, np.array([band]), slice(0, self._start_rows), start=True)
+        # No part has a negative number.
+        values = bands.get(self._key, -1 - band, _START_BYTES, decode)
+        self._assemble(values[:, first : first + len(out)], out)
 
     def _part_of(self, row: Any) -> Any:
         band, within = divmod(row, self._block_rows)
@@ -137,7 +177,7 @@ class Blocked(Rearranged):
         size = self._band_bytes // self._parts
         return bands.get(self._key, part, size, lambda: self._decoded(np.array([band]), rows))
 
-    def _decoded(self, band_numbers: Indices, rows: slice) -> Array:
+    def _decoded(self, band_numbers: Indices, rows: slice, start: bool = False) -> Array:
         """With the axes band, row, and then block and place in the block for each other axis."""
         grid, row_axis = self.grid, self.axes[0]
         numbers = np.add.outer(band_numbers * self._strides[row_axis], self._first_band).ravel()
@@ -146,11 +186,13 @@ class Blocked(Rearranged):
         blocks = np.empty((len(numbers), *shape), grid.dtype)
 
         def decode(some: slice, _progress: Progress | None = None) -> None:
-            if self._parts == 1:
+            if self._parts == 1 and not start:
                 grid.decode(numbers[some], blocks[some])
                 return
             block = np.empty((1, *grid.block_shape), grid.dtype)
             for place in range(some.start, some.stop):
+                if start and grid.decode_start(int(numbers[place]), bytes_of(blocks[place])):
+                    continue
                 grid.decode(numbers[place : place + 1], block)
                 blocks[place] = block[0][(slice(None),) * row_axis + (rows,)]
 

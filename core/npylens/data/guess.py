@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 
+from npylens.data.blocked import glancing
 from npylens.data.column import Array, Column
 from npylens.data.roles import Role, usual_layout
 
@@ -25,7 +26,8 @@ def guess_role(name: str, column: Column) -> Role:
     if kind not in "biufSU" or 0 in shape:
         return Role("other")
     count = min(len(column), 2048, _SAMPLE_BYTES // max(column.row_bytes, 1))
-    sample = column.read(slice(0, count))
+    with glancing():
+        sample = column.read(slice(0, count))
     if math.prod(shape) == 1:
         return Role("class" if _holds_classes(sample) else "text" if kind in "SU" else "vector")
     if kind in "SU":

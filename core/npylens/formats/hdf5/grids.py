@@ -17,6 +17,7 @@ from h5py import h5z
 
 from npylens.data.blocked import Grid
 from npylens.data.column import Array, Indices, bytes_of
+from npylens.formats.chunk_starts import read_start
 from npylens.formats.hdf5.access import opened
 from npylens.storage.files import File
 
@@ -70,6 +71,7 @@ class ChunkGrid(LibraryGrid):
     ) -> None:
         super().__init__(file, dataset, dtype)
         self.block_shape, self.filters = dataset.chunks, filters
+        self.decodes_starts = SHUFFLE not in filters or dtype.itemsize == 1
         self._index: _Index | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -97,6 +99,10 @@ class ChunkGrid(LibraryGrid):
             rest = np.empty((len(failed), *out.shape[1:]), out.dtype)
             super().decode(numbers[failed], rest)
             out[failed] = rest
+
+    def decode_start(self, number: int, out: memoryview) -> bool:
+        (offset,), (size,) = self._places(np.array([number]))
+        return read_start("zlib" if self.filters else "", self.origin, int(offset), int(size), out)
 
     def _inflate(self, stored: Any, block: memoryview) -> bool:
         width = self.dtype.itemsize if SHUFFLE in self.filters else 1

@@ -5,7 +5,8 @@ each chunk through an event loop. So it is kept for the rarer types and codecs.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 
 import imagecodecs
@@ -15,6 +16,7 @@ from fastcrc.crc32 import iscsi as crc32c
 from npylens.base.errors import BadValue
 from npylens.data.blocked import Grid
 from npylens.data.column import Array, Indices, bytes_of
+from npylens.formats import chunk_starts
 from npylens.formats.zarr.metadata import Metadata, Sharding
 from npylens.storage.files import File
 
@@ -31,32 +33,51 @@ class ChunkGrid(Grid):
         self.shape, self.block_shape = metadata.shape, metadata.chunk_shape
         self.dtype = metadata.fill.dtype
         self._per_file = tuple(np.floor_divide(metadata.file_shape, metadata.chunk_shape).tolist())
+        self._codec = " ".join(metadata.codecs)
+        self.decodes_starts = self._codec in chunk_starts.CODECS
 
     def decode(self, numbers: Indices, out: Array) -> None:
-        places = np.stack(np.unravel_index(numbers, self.counts), axis=1)
-        outer, inner = np.divmod(places, self._per_file)
-        slots = np.ravel_multi_index(tuple(inner.T), self._per_file).tolist()
-        for place, slot, block in zip(outer.tolist(), slots, out, strict=True):
-            file = self.files.get(self.metadata.key(place))
+        for (file, slot), block in zip(self._places(numbers), out, strict=True):
             try:
-                if file is None or not self._read(file, slot, bytes_of(block)):
+                if file and (span := self._span(file, slot)):
+                    self._read(file, *span, bytes_of(block))
+                else:
                     block[...] = self.metadata.fill
             except (ValueError, RuntimeError) as error:
                 assert file
                 raise damaged_chunk(file.path, error) from error
 
-    def _read(self, file: File, slot: int, block: memoryview) -> bool:
-        """False for a chunk that its shard lacks."""
-        offset, size, codecs = 0, file.size, self.metadata.codecs
-        if sharding := self.metadata.sharding:
-            offset, size = _shard_index(file, sharding, math.prod(self._per_file))[slot].tolist()
-            if offset == size == _MISSING:
-                return False
-            if offset + size > file.size:
-                raise ValueError("its index points past its end")
+    def decode_start(self, number: int, out: memoryview) -> bool:
+        ((file, slot),) = self._places(np.array([number]))
+        with suppress(ValueError):
+            if file and (span := self._span(file, slot)):
+                return chunk_starts.read_start(self._codec, file, *span, out)
+        return False
+
+    def _places(self, numbers: Indices) -> Iterator[tuple[File | None, int]]:
+        """The file of each chunk, and its number in that."""
+        places = np.stack(np.unravel_index(numbers, self.counts), axis=1)
+        outer, inner = np.divmod(places, self._per_file)
+        slots = np.ravel_multi_index(tuple(inner.T), self._per_file).tolist()
+        files = (self.files.get(self.metadata.key(place)) for place in outer.tolist())
+        return zip(files, slots, strict=True)
+
+    def _span(self, file: File, slot: int) -> tuple[int, int] | None:
+        """The offset and the size of a chunk. None if its shard lacks it."""
+        if not (sharding := self.metadata.sharding):
+            return 0, file.size
+        offset, size = _shard_index(file, sharding, math.prod(self._per_file))[slot].tolist()
+        if offset == size == _MISSING:
+            return None
+        if offset + size > file.size:
+            raise ValueError("its index points past its end")
+        return offset, size
+
+    def _read(self, file: File, offset: int, size: int, block: memoryview) -> None:
+        codecs = self.metadata.codecs
         if not codecs and size == len(block):
             file.read_pieces([(offset, block)])
-            return True
+            return
         data = bytes_of(np.empty(size, np.uint8))
         file.read_pieces([(offset, data)])
         for stage, codec in reversed(list(enumerate(codecs))):
@@ -67,7 +88,6 @@ class ChunkGrid(Grid):
             raise ValueError(f"it holds {len(data):,} bytes of values, not {len(block):,}")
         if not codecs or codecs[0] == "crc32c":
             block[:] = data
-        return True
 
 
 def damaged_chunk(path: str, reason: object) -> BadValue:
