@@ -100,12 +100,17 @@ class Levels:
             return Meaning.SPLIT
         if asked == "classes":
             return Meaning.CLASS
-        if _named_as_sets(family.names):
+        if _named_as_sets(family.names) or self._have_their_own_marks(family):
             return Meaning.SET
         if len(family.names) <= 2 * MOST_SETS and are_sets(self._candidates(family), self._looks):
             return Meaning.SET
         family.by_size = self._are_splits(family, split_words)
         return Meaning.SPLIT if family.by_size else Meaning.CLASS
+
+    def _have_their_own_marks(self, family: _Family) -> bool:
+        """Files that were found to be sets by their endings make sets of their folders too."""
+        owned = {(family.name_in(f), mark) for f in family.folders for mark in self._tree[f]}
+        return len(family.names) > 1 and len(owned) == len({mark for _, mark in owned})
 
     def _candidates(self, family: _Family) -> list[Files]:
         """The files below each name, and those of the parents. One mark stands for all."""
