@@ -17,6 +17,7 @@ from npylens.cli.terminal import (
     say_unless_quiet,
     shown_progress,
 )
+from npylens.conversion.class_counts import class_counts_of
 from npylens.conversion.cluster import workers_for
 from npylens.conversion.plan import make_plan
 from npylens.conversion.recipe import Recipe, load_recipe, save_recipe
@@ -94,10 +95,11 @@ def _carry_out(recipe: Recipe, given: dict[str, Any]) -> None:
     with workers_for(given["workers"], given["scheduler"]) as workers:
         with shown_progress() as progress:
             plan = make_plan(recipe, Work(progress, workers), preview=dry)
+            classes = class_counts_of(plan.data, progress) if dry else None
         if given.get("save_recipe"):
             save_recipe(recipe, Path(given["save_recipe"]))
         if dry:
-            print_table(plan.summary())
+            print_table([*plan.summary(), *(classes.lines() if classes else ())])
         print_notes(plan.notes, to_stderr=not dry)
         if plan.refusal:
             raise plan.refusal

@@ -16,11 +16,12 @@ def pair_of(data: Dataset) -> Pair:
     return pair_among({name: (e.role.kind, e.column.row_shape) for name, e in entries})
 
 
+def is_target(name: str) -> bool:
+    return bool(_TARGET_WORDS & set(name.lower().replace("-", "_").split("_")))
+
+
 def pair_among(columns: Mapping[str, tuple[str, RowShape]]) -> Pair:
     """From each column's kind of role, and the shape of its rows."""
-
-    def is_target(name: str) -> bool:
-        return bool(_TARGET_WORDS & set(name.lower().replace("-", "_").split("_")))
 
     def as_input(name: str) -> tuple[bool, bool, bool, float]:
         kind, shape = columns[name]

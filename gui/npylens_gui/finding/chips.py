@@ -31,6 +31,7 @@ class Chip(QPushButton):
         self.setAccessibleName(f"Remove {item.title}")
         self.setToolTip(tip(f"{item.title}\nClick to remove it"))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setStyleSheet("QPushButton { padding: 0; min-height: 0; }")
         self.clicked.connect(lambda: item.remove())
 
     def sizeHint(self) -> QSize:
@@ -69,7 +70,7 @@ class Chips(QWidget):
         self.chips: list[Chip] = []
         self.more = QPushButton(self, autoDefault=False)
         self.more.setAccessibleName("Remove one of the others")
-        self.more.setStyleSheet("QPushButton { padding: 0 12px 0 0; }")
+        self.more.setStyleSheet("QPushButton { padding: 0 12px 0 0; min-height: 0; }")
         self.more.setMenu(menu := QMenu(self))
         menu.aboutToShow.connect(self._list_hidden)
         self.more.hide()

@@ -8,7 +8,7 @@ from npylens.app.display.colour import mask_colour
 from npylens.app.display.filters import holding_class
 from npylens.app.display.value_text import brief
 from npylens.data.classes import label_text
-from npylens_gui.controls import Elided, across, button, down, styled, tip
+from npylens_gui.controls import Elided, across, button, down, growing, styled, tip
 from npylens_gui.workspace import Workspace
 
 _MOST_LINES = 6
@@ -27,7 +27,7 @@ class MaskLegend(QWidget):
         self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.rows = button("Find its rows", self._filter, "small link")
         self.rows.setToolTip(tip("The rows that hold the class picked below"))
-        self.setLayout(down(across(self.heading, None, self.rows), self.list, spacing=2))
+        self.setLayout(down(across(growing(self.heading), self.rows), self.list, spacing=2))
         self.list.itemChanged.connect(self._hide_unticked)
         self.list.itemDoubleClicked.connect(self._filter)
         self.list.currentRowChanged.connect(lambda place: self.rows.setEnabled(place >= 0))
@@ -48,7 +48,7 @@ class MaskLegend(QWidget):
         self.setVisible(bool(self._values))
         if not (scene and scene.mask and shares and self._values):
             return
-        self.heading.setText(f"CLASSES OF {scene.mask.name}")
+        self.heading.setText(f"CLASSES · {scene.mask.name}")
         line = self.fontMetrics().height() + 3
         for value in self._values:
             swatch = QPixmap(12, 12)

@@ -28,7 +28,7 @@ from npylens.app.display.value_text import brief, shortened
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.data.column import InMemory
-from support import pictures
+from support import cli, pictures
 
 SIGNS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
@@ -168,14 +168,14 @@ def test_predictions_of_any_form_give_the_same_confusions(y, pred):
 @pytest.mark.parametrize("first", [0, 1])
 def test_the_loss_is_the_cross_entropy(pred, first):
     scene = scene_of(y=LABELS + first, pred=pred)
-    assert scene.key("pred loss")[:] == pytest.approx(-np.log(CHANCES[np.arange(60), LABELS]))
-    assert scene.key("pred confidence")[:] == pytest.approx(CHANCES.max(axis=1))
+    assert scene.key("loss")[:] == pytest.approx(-np.log(CHANCES[np.arange(60), LABELS]))
+    assert scene.key("confidence")[:] == pytest.approx(CHANCES.max(axis=1))
 
 
 def test_one_score_is_that_of_the_second_class_and_unfit_scores_are_refused():
     predictions = scene_of(y=[-1, 1, 1], prob=[0.2, 0.9, 0.4]).predictions
     assert predictions.captions(np.arange(3)) == ["-1", "1", "1 → -1"]
-    assert predictions.keys["prob loss"][:] == pytest.approx(-np.log([0.8, 0.9, 0.4]))
+    assert predictions.keys["loss"][:] == pytest.approx(-np.log([0.8, 0.9, 0.4]))
     with pytest.raises(NpylensError, match="3 scores a row, which do not fit the 5 classes"):
         confusion_of(scene_of(y=np.arange(60) % 5, pred=CHANCES).predictions, Progress())
     assert scene_of(y=LABELS, predator=BEST, problem=BEST).predictions is None
@@ -226,3 +226,13 @@ def test_a_trace_keeps_the_extremes_and_gaps_of_every_stretch(data):
         ends = [min(finite, default=np.nan), max(finite, default=np.nan)]
         assert np.array_equal([trace.lows[place], trace.highs[place]], ends, equal_nan=True)
         assert trace.gaps[place] == len(stretch) - len(finite)
+
+
+def test_a_dry_run_counts_the_classes_that_each_split_then_gets():
+    np.save("y.npy", np.arange(100) % 7 // 5)
+    job = "convert", "y=y.npy", "--split", "train=0.7,val=0.3", "-o", "out"
+    plan = " ".join(cli(*job, "--dry-run")[0].split())
+    cli(*job)
+    for split in ("train", "val"):
+        zeros, ones = np.bincount(npylens.open("out").split(split)["y"][:])
+        assert f"y in {split} 0: {zeros}, 1: {ones}" in plan

@@ -3,6 +3,7 @@
 import io
 import math
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from npylens.app.display.blocks import read_flat
 from npylens.app.display.cells import parts_of
 from npylens.app.display.curves import line_axis, read_lines
 from npylens.app.display.pictures import Look
+from npylens.app.display.predictions import UnfitPredictions
 from npylens.app.display.scene import Scene, is_series
 from npylens.app.display.value_text import brief, class_texts, exact
 from npylens.base.errors import NpylensError, explained
@@ -91,7 +93,13 @@ def read_row(scene: Scene, look: Look, number: int, progress: Progress) -> Row:
     shared = f"{scene.main}." if len(scene.dataset.entries) == 1 else ""
     described = scene.labels if layers else [scene.main, *scene.labels]
     for name in [] if scene.single else described[:_MOST_DESCRIBED]:
-        _describe(row, name, scene.dataset.entry(name), shared, rows, progress)
+        entry = scene.dataset.entry(name)
+        if scene.predictions and name == scene.predictions.name:
+            with suppress(UnfitPredictions):
+                row.labels.append((scene.predictions.class_key, scene.predictions.verdict(number)))
+                if not scene.predictions.scored:
+                    continue
+        _describe(row, name, entry, shared, rows, progress)
     return row
 
 

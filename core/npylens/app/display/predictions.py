@@ -85,7 +85,10 @@ class Predictions:
 
     @property
     def loss_key(self) -> str:
-        return f"{self.name} loss"
+        return self._own_key("loss")
+
+    def _own_key(self, word: str) -> str:
+        return f"{self.name} {word}" if word in self.dataset else word
 
     @cached_property
     def labels(self) -> Column:
@@ -103,7 +106,7 @@ class Predictions:
         source, real = self.dataset[self.name], np.dtype(np.float64)
         keys = {self.class_key: self.classes, self.loss_key: _Computed(source, self._loss, real)}
         if self.scored:
-            keys[f"{self.name} confidence"] = _Computed(source, self._confidence, real)
+            keys[self._own_key("confidence")] = _Computed(source, self._confidence, real)
         return keys
 
     @property
@@ -134,6 +137,12 @@ class Predictions:
             brief(true) if true == said else brief(true) + ARROW + brief(said)
             for true, said in zip(*self.texts(rows), strict=True)
         ]
+
+    def verdict(self, row: int) -> str:
+        """The predicted class, and how sure the model is of it."""
+        rows = np.array([row])
+        said = str(self.texts(rows)[1][0])
+        return f"{said}  ({self._confidence(rows)[0]:.0%})" if self.scored else said
 
     def true_text(self, label: Label) -> str:
         return label_text(label, self.dataset.entry(self.truth).class_names)

@@ -62,7 +62,8 @@ def shortened(text: str, fits: Callable[[str], bool]) -> str:
 
 
 def _cut(text: str, letters: int) -> str:
-    if letters >= len(text):
+    # An ellipsis is as wide as two letters.
+    if len(text) <= (letters + 2 if letters else 0):
         return text
     split = (found for found in _NUMBER.finditer(text) if found.start() < letters < found.end())
     return text[: next((found.start() for found in split), letters)].rstrip(" ·,") + "…"
