@@ -11,6 +11,7 @@ import npylens
 from harness import ROUNDS, alternate, finish, report, scratch, seconds_text
 
 ROWS, SHARDS, BATCH, OPEN_FILES = 60_000, 2000, 256, 256
+UNCLOSED = []
 
 
 def arrays(rows=ROWS, shape=(28, 28)):
@@ -19,7 +20,9 @@ def arrays(rows=ROWS, shape=(28, 28)):
 
 
 def consume(batches, rows):
-    assert sum(len(y) for _, y in batches) == rows
+    """Up to the last batch. Closing an iterator waits for a timer of TensorFlow's tuner."""
+    UNCLOSED.append(iterator := iter(batches))
+    assert sum(len(next(iterator)[1]) for _ in range(len(batches))) == rows
 
 
 def epoch_of(data, x="x", y="y", batch_size=BATCH):
@@ -29,7 +32,8 @@ def epoch_of(data, x="x", y="y", batch_size=BATCH):
 
 def compare(work, ours, name, theirs, most):
     ours(), theirs()  # TensorFlow traces and tunes in a first epoch.
-    times = alternate({name: theirs, "npylens": ours}, ROUNDS)
+    times = alternate({name: theirs, "npylens": ours}, ROUNDS, UNCLOSED.clear)
+    UNCLOSED.clear()
     report(work, times["npylens"] / times[name], f"× {name}", most, seconds_text(times))
 
 

@@ -96,10 +96,10 @@ class Epochs:
     def run_starts(self) -> range:
         return range(0, self.rows, self.run_rows)
 
-    def read_run(self, epoch: int, start: int) -> list[Array]:
+    def read_run(self, epoch: int, start: int, aligned: bool = False) -> list[Array]:
         rows: Rows = slice(start, min(start + self.run_rows, self.rows))
         if self.order.shuffle:
             rows = self.order.of(epoch).read(rows)
         turn = self._turns.taken(epoch) if self.feed.mostly_opens_files else nullcontext()
         with turn, cores_in_use():
-            return self.feed.padded(self.feed.read(rows))
+            return self.feed.padded(self.feed.read(rows, aligned))

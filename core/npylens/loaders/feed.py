@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import training_split
 from npylens.base.wording import listed, shape_text
-from npylens.data.column import Array, Column, Rows
+from npylens.data.column import Array, Column, Rows, row_count
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Storage
 from npylens.data.tensors import require_arrays, require_tensorflow_dtype, with_fields_as_columns
@@ -21,6 +23,7 @@ Names = str | Sequence[str] | Mapping[str, str]
 Transform = Callable[..., Any]
 
 _SMALL_ROW_BYTES, _SMALL_FILE_BYTES = 32 << 10, 4 << 10
+_ALIGNMENT = 64
 
 
 @dataclass(frozen=True)
@@ -71,9 +74,12 @@ class Feed:
         for name, column in self.columns.items():
             require_tensorflow_dtype(name, column)
 
-    def read(self, rows: Rows) -> list[Array]:
+    def read(self, rows: Rows, aligned: bool = False) -> list[Array]:
         with mapped():
-            return [column.read(rows) for column in self.columns.values()]
+            return [
+                _read_aligned(column, rows) if aligned else column.read(rows)
+                for column in self.columns.values()
+            ]
 
     def padded(self, chunks: Sequence[Array]) -> list[Array]:
         """Rows that vary are padded with zeros to the longest among them."""
@@ -88,6 +94,19 @@ class Feed:
         """Arranged, and then transformed."""
         arranged = self.arranged(values)
         return self.transform(arranged) if self.transform else arranged
+
+
+def _read_aligned(column: Column, rows: Rows) -> Array:
+    """TensorFlow takes an array without a copy only if it begins at such an address."""
+    if column.dtype.kind not in "biufc":
+        return column.read(rows)
+    size = row_count(rows) * column.row_bytes
+    memory = np.empty(size + _ALIGNMENT, np.uint8)
+    start = -memory.ctypes.data % _ALIGNMENT
+    out = memory[start : start + size].view(column.dtype)
+    out = out.reshape(row_count(rows), *column.sample_shape)
+    column.read_into(rows, out)
+    return out
 
 
 def _is_light(storage: Storage) -> bool:

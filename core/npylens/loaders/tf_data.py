@@ -25,7 +25,8 @@ def tf_batches(epochs: Epochs) -> Any:
         return runs.map(plain(lambda start: (epoch, start)))
 
     def read(epoch: Array, start: Array) -> list[Array]:
-        return [_as_tensor_values(values) for values in epochs.read_run(int(epoch), int(start))]
+        run = epochs.read_run(int(epoch), int(start), aligned=True)
+        return [_as_tensor_values(values) for values in run]
 
     def fetch(epoch: Any, start: Any) -> Any:
         tensors = tf.nest.flatten(tf.numpy_function(read, [epoch, start], types))

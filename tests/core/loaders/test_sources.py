@@ -98,11 +98,12 @@ def test_a_jpeg_decoded_directly_has_pillows_values(
     size = resize or (height, width)
     expected = Image.open(io.BytesIO(file)).resize(size[::-1], Image.Resampling.BILINEAR)
     target = Form(*size, 3 if channels else 1, "uint8")
-    assert_same(jpeg.decode_row(file, target, True), np.asarray(expected))
+    jpeg.decode_into(out := np.empty(target.shape, np.uint8), file, target, True)
+    assert_same(out, np.asarray(expected))
 
 
 def test_a_cut_or_broken_jpeg_is_not_filled_in():
     file, target = jpeg_of(pictures(64, 64, 3)), Form(64, 64, 3, "uint8")
     for broken in file[:-900], file[:900] + b"\xff\xc4" + file[902:]:
         with pytest.raises(Unreadable):
-            jpeg.decode_row(broken, target, True)
+            jpeg.decode_into(np.empty(target.shape, np.uint8), broken, target, True)

@@ -35,17 +35,25 @@ def jpeg_form(file: File) -> Form | None:
 
 
 def decode_row(data: bytes, target: Form, smooth: bool) -> Array:
-    """As `decode`, to the same values. Threads decode side by side, and Pillow names any fault."""
-    plain = smooth and target.depth == ("uint8", 1, 0) and not target.palette
+    decode_into(out := np.empty(target.shape, target.dtype), data, target, smooth)
+    return out
+
+
+def decode_into(out: Array, data: bytes, target: Form, smooth: bool) -> None:
+    """The values of `decode`. Threads decode side by side, and Pillow names any fault."""
+    plain = (
+        smooth and out.dtype == np.uint8 and target.depth == ("uint8", 1, 0) and not target.palette
+    )
     if plain and data.endswith(_JPEG_END):
         form = _form(lambda at, count: data[at : at + count], len(data), len(data), target.upright)
         if form and form.channels == target.channels:
             with suppress(RuntimeError, ValueError):
-                values: Array = _decoder()(data)
-                if form.size == target.size and form.turn == 1:
-                    return values
-                return fitted(np.atleast_3d(values), form, target, smooth)
-    return decode(data, target, smooth)
+                if form.shape == out.shape and form.turn == 1 and out.flags.c_contiguous:
+                    _decoder()(data, out=out)
+                else:
+                    out[...] = fitted(np.atleast_3d(_decoder()(data)), form, target, smooth)
+                return
+    out[...] = decode(data, target, smooth)
 
 
 @cache

@@ -19,7 +19,7 @@ from npylens.data.column import (
     row_numbers,
 )
 from npylens.formats.picture.decoding import Form, Unreadable, require_whole
-from npylens.formats.picture.jpeg import decode_row
+from npylens.formats.picture.jpeg import decode_into
 from npylens.formats.picture.sets import for_each_picture, size_in
 from npylens.formats.picture.templates import Template
 from npylens.storage.files import File
@@ -45,6 +45,13 @@ class PictureFiles(Column):
 
     def read(self, rows: Rows) -> Array:
         out = np.empty((row_count(rows), *self.sample_shape), self.dtype)
+        self.read_into(rows, out)
+        return out
+
+    def read_into(self, rows: Rows, out: Array) -> None:
+        if out.dtype != self.dtype or not out.flags.c_contiguous:
+            out[...] = self.read(rows)
+            return
         files = [self.files[row] for row in row_numbers(rows).tolist()]
         coded = self._without_plain(files, out)
         shapes = self.varying.shapes.read(rows).tolist() if self.varying else None
@@ -55,12 +62,10 @@ class PictureFiles(Column):
             with _naming(file):
                 if shapes:
                     form = form.with_size(size_in(shapes[place], form))
-                picture = decode_row(file.read_once(file.size), form, self.smooth)
-                # Pillow's arrays are read-only.
-                out[place] = picture.copy() if shapes else picture
+                    out[place] = np.empty(form.shape, form.dtype)
+                decode_into(out[place], file.read_once(file.size), form, self.smooth)
 
         for_each_picture(len(coded), self.form, fill)
-        return out
 
     def _without_plain(self, files: Sequence[File], out: Array) -> Sequence[int]:
         """Reads the files that need no decoding into `out`, and gives the places of the others."""

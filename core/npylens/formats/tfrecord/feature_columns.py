@@ -69,7 +69,7 @@ class FeatureColumn(Column):
         return out
 
     def read_into(self, rows: Rows, out: Array) -> None:
-        if isinstance(rows, slice):
+        if isinstance(rows, slice) or self.records.reads_in_any_order:
             self._fill(row_numbers(rows), out)
         else:
             out[...] = self.read(rows)

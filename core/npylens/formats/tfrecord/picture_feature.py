@@ -16,7 +16,7 @@ from npylens.formats.picture.decoding import (
     opened,
     require_whole,
 )
-from npylens.formats.picture.jpeg import decode_row
+from npylens.formats.picture.jpeg import decode_into
 from npylens.formats.picture.sets import common_form, for_each_picture, varying_sizes
 from npylens.formats.tfrecord.example import BYTES, Feature, Key
 from npylens.formats.tfrecord.feature_columns import RECORDS, FeatureColumn, require_count
@@ -52,13 +52,11 @@ class _Pictures:
 
         def fill(number: int) -> None:
             place = number if self.frames == 1 else divmod(number, self.frames)
-            file = files[number]
+            file, form = files[number], self.form
             if self.own_sizes:
-                out[place] = np.array(
-                    decode_row(file, self.form.with_size(form_in(file).size), True)
-                )
-            else:
-                out[place] = decode_row(file, self.form, self.smooth)
+                form = form.with_size(form_in(file).size)
+                out[place] = np.empty(form.shape, form.dtype)
+            decode_into(out[place], file, form, self.smooth or self.own_sizes)
 
         for_each_picture(len(files), self.form, fill)
 
