@@ -163,8 +163,9 @@ def shuffle():
 
 
 def growing(formats):
-    for title, (name, write, _, share) in formats.items():
-        peaks, most_rows = [], int(2 * SIZE * share) // ROW_BYTES
+    """The smaller file must still be large enough to give a second thread work."""
+    for title, (name, write, _, _) in formats.items():
+        peaks, most_rows = [], max(SIZE, 1_400_000_000) // ROW_BYTES
         for rows in most_rows // 10, most_rows:
             with scratch() as folder:
                 os.environ["XDG_CACHE_HOME"] = str(folder)
