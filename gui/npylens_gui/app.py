@@ -58,10 +58,12 @@ def launch(arguments: Sequence[str] | None = None) -> "Window":
 
 
 def equip(window: "Window") -> "Commands":
-    """Plugs converting, jobs and health into a window that can only browse."""
+    """Plugs editing, converting, jobs and health into a window that can only browse."""
     from PySide6.QtWidgets import QWidget
 
     from npylens_gui.convert.commands import Commands, NextBox
+    from npylens_gui.editing.boxes import ChangesBox, SelectionBox
+    from npylens_gui.editing.menu import EditMenu
     from npylens_gui.finding.menu import FindMenu
     from npylens_gui.jobs.bar import JobsBar
     from npylens_gui.jobs.report import ask_report
@@ -73,10 +75,13 @@ def equip(window: "Window") -> "Commands":
 
     window.menu("Fi&nd")  # Its place is before Convert.
     commands = Commands(window)
+    editing = EditMenu(window)
+    window.add_above_row(SelectionBox(window.workspace, editing))
+    window.add_to_side_panel(ChangesBox(window.workspace, editing))
     window.add_to_side_panel(NextBox(window, commands))
     jobs = commands.conversions.jobs
     window.add_bottom_bar(JobsBar(jobs))
-    window.menus.add_saver("Save repor&t…", lambda: ask_report(window, window.workspace, jobs))
+    window.menus.add_saver("Sa&ve report…", lambda: ask_report(window, window.workspace, jobs))
     window.add_close_guard(commands.conversions.may_close)
     window.add_tab("Health", "health", health_tab)
     FindMenu(window, commands)

@@ -24,7 +24,7 @@ class Cursor(QObject):
 
     def __init__(self, workers: Workers, failed: Callable[[Exception], object]) -> None:
         super().__init__(workers)
-        self.search = Newest(workers)
+        self.search, self._again = Newest(workers), Newest(workers)
         self._failed = failed
         self._order: Indices | None = None
         self._picked: Indices | None = None
@@ -125,11 +125,23 @@ class Cursor(QObject):
             self.search.request(work, partial(self._list, query), self._not_found)
             self.query_changed.emit()
 
+    def find_again(self, scene: Scene) -> None:
+        """After an edit. The place in the list stays, so that work goes on where it was."""
+        if self.query != Query() and not self.search.busy:
+            work = partial(find_rows, scene, self.query, self._picked)
+            self._again.request(work, partial(self._relist, self.query), self._failed)
+        self.moved.emit()
+
+    def _relist(self, query: Query, order: Indices | None) -> None:
+        if order is not None and not np.array_equal(order, self._order):  # type: ignore[arg-type]
+            self._list(query, order, max(0, min(self.position, len(order) - 1)))
+
     def cancel_search(self) -> None:
         self.search.cancel()
         self.query_changed.emit()
 
     def _list(self, query: Query, order: Indices | None, position: int = 0) -> None:
+        self._again.cancel()
         self.query, self._order, self.position = query, order, position
         self.query_changed.emit()
         self.moved.emit()

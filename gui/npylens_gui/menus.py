@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
@@ -18,17 +19,23 @@ from npylens_gui.workspace import Workspace
 _RECENT_LISTED = 10
 
 
-class Menus:
+class Menus(QObject):
+    enabled = Signal()
+    """`on_data` or `on_rows` may have changed."""
+
     def __init__(
         self, window: QMainWindow, workspace: Workspace, tabs: Tabs, row_panel: RowPanel
     ) -> None:
+        super().__init__(window)
         self._window, self._workspace = window, workspace
+        self.on_data = self.on_rows = False
+        """Whether commands for a dataset, and for its listed rows, have anything to act on."""
         self._tabs, self._row_panel = tabs, row_panel
         self.tools: list[QAction] = []
         """Those that the toolbar shows too."""
         self._needing_data: list[QAction] = []
         self._needing_rows: list[QAction] = []
-        titles = "&File", "&View", "&Go", "&Rows", "&Help"
+        titles = "&File", "&Edit", "&View", "&Go", "&Rows", "&Help"
         self._menus = {title: window.menuBar().addMenu(title) for title in titles}
         self.welcome_actions = self._fill_file()
         self._fill_view()
@@ -47,12 +54,14 @@ class Menus:
     def enable(self, opened: bool) -> None:
         """Keys for rows are left to the other tabs, where they would act on what is not seen."""
         tabs = self._tabs
+        self.on_data, self.on_rows = opened, opened and tabs.browsing and not tabs.shows_one_picture
         for command in self._needing_data:
             command.setEnabled(opened)
         for command in self._needing_rows:
-            command.setEnabled(opened and tabs.browsing and not tabs.shows_one_picture)
+            command.setEnabled(self.on_rows)
         self._save.setEnabled(opened and tabs.browsing)
         self._copy.setEnabled(opened and tabs.bar.currentIndex() == TABLE)
+        self.enabled.emit()
 
     def add_saver(self, text: str, triggered: Callable[[], object]) -> None:
         """In the File menu, beside the other things to save."""
@@ -148,14 +157,9 @@ class Menus:
         add("&Go to row…", self._ask_row, "Ctrl+G")
 
     def _fill_rows(self) -> None:
-        workspace, add = self._workspace, partial(self._add, "&Rows")
+        add = partial(self._add, "&Rows")
         self._needing_rows.append(add("Show &all rows", self._step_back, "Esc"))
         self._copy = add("&Copy cells", self._tabs.copy_requested.emit, "Ctrl+C", "copy")
-        self._menus["&Rows"].addSeparator()
-        mark = add("&Leave out or keep this row", workspace.toggle_mark, "X", "leave-out")
-        self._needing_rows.append(mark)
-        add("&Show rows left out", self._tabs.notices.show_marked)
-        add("&Keep every row", workspace.clear_marks)
 
     def _save_png(self) -> None:
         tabs = self._tabs
@@ -168,6 +172,8 @@ class Menus:
     def _step_back(self) -> None:
         if self._row_panel.enlarge.isChecked():
             self._row_panel.enlarge.setChecked(False)
+        elif len(self._workspace.selection.rows):
+            self._workspace.selection.clear()
         else:
             self._workspace.cursor.show_all()
 

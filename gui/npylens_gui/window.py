@@ -112,6 +112,10 @@ class Window(QMainWindow):
         """At the foot of the left panel, where it stays in view."""
         self.arrays.foot.addWidget(widget)
 
+    def add_above_row(self, widget: QWidget) -> None:
+        """At the head of the right panel."""
+        self.row_panel.head.addWidget(widget)
+
     def add_bottom_bar(self, widget: QWidget) -> None:
         """Across the window, under every page."""
         self._column.addWidget(widget)
@@ -178,6 +182,7 @@ class Window(QMainWindow):
             event.ignore()
             return
         self.workspace.save_visit()
+        self.workspace.keeper.flush()
         layout = [self.saveGeometry(), self.panels.saveState()]
         texts = [bytes(part.toBase64().data()).decode() for part in layout]
         self.workspace.settings.set_items("geometry", 1, texts)

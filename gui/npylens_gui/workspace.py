@@ -1,6 +1,6 @@
-"""What is open, how it is shown, and which rows are marked. Main thread only."""
+"""What is open, how it is shown, and the work done on it. Main thread only."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,21 +15,25 @@ from npylens.app.display.summary import class_counts
 from npylens.app.visits import (
     SAMPLE_OPTIONS,
     SAMPLE_SOURCES,
-    Marks,
     Opened,
     Visit,
-    open_visit,
-    present,
 )
+from npylens.app.work.actions import setting, with_class_names, with_role
+from npylens.app.work.bringing import Desk, open_with_work, up_to_date
+from npylens.app.work.edited import only_kept, scopes_of
 from npylens.base.errors import ChangedOnDisk, NpylensError
+from npylens.base.wording import counted
 from npylens.data.classes import Label
-from npylens.data.column import Indices
+from npylens.data.column import Array, Indices
 from npylens.data.dataset import Dataset
+from npylens.data.edit_table import EditTable, Patch, Place, among
 from npylens.formats.open_options import OpenOptions
 from npylens.opening.source import Source
 from npylens.storage.files import release_files
 from npylens_gui.cursor import Cursor
+from npylens_gui.keeping import Keeper
 from npylens_gui.recent import recent_visits, remember
+from npylens_gui.selection import Selection
 from npylens_gui.settings import Settings
 from npylens_gui.survey import Survey
 from npylens_gui.workers import Newest, Task, Workers
@@ -48,6 +52,9 @@ class Workspace(QObject):
     batch_changed = Signal()
     visits_forgotten = Signal()
     marks_changed = Signal()
+    """The edits, or the rows that they are shown on, have changed."""
+    edited = Signal()
+    """The dataset now has the newest edits. Its columns and their rows are the same."""
     browse_requested = Signal()
     """Rows were picked somewhere else, so the gallery or the table should come forward."""
     problem = Signal(object)
@@ -63,11 +70,10 @@ class Workspace(QObject):
         self.opening: tuple[Visit, Task] | None = None
         self.failure: tuple[Visit, Exception] | None = None
         self.stale: ChangedOnDisk | None = None
-        self.marks: Marks = {}
+        self.keeper, self.selection = Keeper(self.workers), Selection(self.cursor)
         self._awaited: Visit | None = None
         """What is being presented, which further changes build on."""
-        self.lost_marks = 0
-        """How many were dropped by the last change, since their numbers now mean other rows."""
+        self._awaited_row: int | None = None
         self.class_counts: dict[str, dict[Label, int]] | None = None
         self.batch_size = max(1, next(iter(self.settings.items("batch size", 1, int)), 32))
         self._presenting, self._counting = Newest(self.workers), Newest(self.workers)
@@ -75,6 +81,8 @@ class Workspace(QObject):
         self._count_timer = QTimer(self, singleShot=True, interval=_COUNT_DELAY_MS)
         self._count_timer.timeout.connect(self._count_classes)
         self._count_timer.timeout.connect(self.save_visit)
+        self.keeper.changed.connect(self._follow_work)
+        self.keeper.changed.connect(self.marks_changed)
         self.survey = Survey(self.workers, lambda: self.scene, self._show_refined)
         self.changed.connect(self.survey.forget)
         self._count_timer.timeout.connect(self.survey.start)
@@ -82,9 +90,7 @@ class Workspace(QObject):
     @property
     def sources(self) -> tuple[Source, ...]:
         """With absolute paths, and with labels that were found beside the source."""
-        if not self.opened:
-            return ()
-        return (*self.opened.visit.sources, *filter(None, [self.opened.companion]))
+        return self.opened.sources if self.opened else ()
 
     @property
     def options(self) -> OpenOptions:
@@ -93,8 +99,18 @@ class Workspace(QObject):
 
     @property
     def whole(self) -> Dataset | None:
-        """Every column, whatever its length."""
+        """Every column, whatever its length, with the edited values."""
         return self.opened.whole if self.opened else None
+
+    @property
+    def source(self) -> Dataset | None:
+        """The same without any edit."""
+        return self.opened.source if self.opened else None
+
+    @property
+    def kept(self) -> Dataset | None:
+        """The same with all edits, so that rows no longer have their source numbers."""
+        return only_kept(self.opened.whole, self.opened.kept) if self.opened else None
 
     @property
     def dataset(self) -> Dataset | None:
@@ -106,14 +122,15 @@ class Workspace(QObject):
         return self.opened.scene if self.opened else None
 
     @property
-    def marked_rows(self) -> frozenset[int]:
+    def marked_rows(self) -> Patch:
         """Source rows of the shown split that the user wants left out."""
-        return self.marks.get(self.scene.split if self.scene else "", frozenset())
+        return self.keeper.document.edits[Place(self.opened.scope)] if self.opened else Patch()
 
-    @property
-    def marked_count(self) -> int:
-        """In all splits."""
-        return sum(map(len, self.marks.values()))
+    def relabelled(self, rows: Indices) -> Array:
+        """Marks those that have an edited value."""
+        edits, scope = self.keeper.document.edits, self.opened and self.opened.scope
+        own = [among(rows, edits[p].rows) for p in edits if p.column and p.split == scope]
+        return np.asarray(np.any([np.zeros(len(rows), bool), *own], axis=0))
 
     @property
     def look(self) -> Look:
@@ -135,7 +152,8 @@ class Workspace(QObject):
 
     def open_visit(self, visit: Visit) -> None:
         self.cancel_opening()
-        work, failed = partial(open_visit, visit), partial(self._fail, visit)
+        before = (self.opened, self.keeper.desk) if self.opened and self.keeper.desk else None
+        work, failed = partial(open_with_work, visit, before), partial(self._fail, visit)
         self.opening = visit, self.workers.start(work, self._show_opened, failed)
         self.state_changed.emit()
 
@@ -155,6 +173,7 @@ class Workspace(QObject):
             self.open_visit(replace(self.opened.visit, options=options))
 
     def look_for_changes(self) -> None:
+        self.keeper.sync()
         if self.whole and not self.stale and not self.opening:
             self._watching.request(self.whole.require_unchanged, lambda _: None, self.notice_change)
 
@@ -168,6 +187,7 @@ class Workspace(QObject):
     def close(self) -> None:
         self.save_visit()
         self.stale = None
+        self.keeper.take(None)
         self._show(None, same_rows=False)
         self.cancel_opening()
         release_files()
@@ -185,28 +205,36 @@ class Workspace(QObject):
         if self.whole and self.scene and (self._awaited or split != self.scene.split):
             self._present(main=main_in_split(self.whole, self.scene.main, split))
 
+    def show_row_of(self, scope: str, row: int) -> None:
+        """Turns to its split first."""
+        assert self.opened
+        scopes = scopes_of(self.opened.source)
+        if scope == self.opened.scope:
+            self.cursor.go_to_row(row)
+        elif name := next((name for name in scopes if scopes[name] == scope), None):
+            self._awaited_row = row
+            if scope in self.opened.whole.members:
+                self.show_split(scope)
+            else:
+                self.show_column(name)
+        self.browse_requested.emit()
+
     def set_role(self, name: str, role: str) -> None:
-        options = self._with_choice("role", name, role)
-        self._present(options=options, look=Look(colour_map=self.look.colour_map))
+        assert self.source
+        self.keeper.commit(
+            "Change a role", with_role(self.keeper.document, self.source, name, role)
+        )
 
     def set_class_names(self, name: str, names: Sequence[str]) -> None:
-        self._present(options=self._with_choice("classes", name, tuple(names)))
+        assert self.source
+        named = with_class_names(self.keeper.document, self.source, name, names)
+        self.keeper.commit("Name the classes", named)
 
     def compare(self, names: tuple[str, ...]) -> None:
         """The columns of predictions and of labels, or neither."""
         if opened := self.opened:
             work = partial(opened.scene.comparing, names)
             self._presenting.request(work, lambda s: self._show_presented(replace(opened, scene=s)))
-
-    def _with_choice(self, option: str, name: str, choice: object) -> OpenOptions:
-        """The choice holds for the column in every split."""
-        assert self.whole
-        options = self._awaited.options if self._awaited else self.options
-        name = self.whole.joined_name(name) if self.whole.can_join else name
-        outdated = self.whole.flat_names(name)
-        kept = {key: old for key, old in getattr(options, option).items() if key not in outdated}
-        change: dict[str, Any] = {option: {**kept, name: choice}}
-        return replace(options, **change)
 
     def adjust(self, **changes: Any) -> None:
         """Changes fields of the Look."""
@@ -230,21 +258,18 @@ class Workspace(QObject):
         self.cursor.pick(np.array(rows, np.int64), title)
         self.browse_requested.emit()
 
-    def set_marked(self, rows: Iterable[int], marked: bool = True) -> None:
-        given = frozenset(map(int, rows))
-        own = self.marked_rows | given if marked else self.marked_rows - given
-        marks = {**self.marks, self.scene.split if self.scene else "": own}
-        self.marks = {split: rows for split, rows in marks.items() if rows}
-        self.marks_changed.emit()
-
-    def clear_marks(self) -> None:
-        self.marks = {}
-        self.marks_changed.emit()
+    def set_marked(self, rows: Sequence[int] | Indices, marked: bool = True) -> None:
+        assert self.opened
+        ascending, place = np.unique(np.array(rows, np.int64)), Place(self.opened.scope)
+        document = setting(self.keeper.document, place, ascending, "" if marked else None)
+        title = f"{'Leave out' if marked else 'Keep'} {counted(len(ascending), 'row')}"
+        self.keeper.commit(title, document)
 
     def toggle_mark(self) -> None:
-        """Of the current row."""
-        if (row := self.cursor.row) is not None and self.scene and not self.scene.single:
-            self.set_marked([row], row not in self.marked_rows)
+        """Of the selection, or else of the current row."""
+        if len(rows := self.selection.targets) and self.scene and not self.scene.single:
+            self.set_marked(rows, not among(rows, self.marked_rows.rows).all())
+            self.selection.clear()
 
     def show_error(self, error: Exception) -> None:
         """Shows any exception, with details to copy. A changed file gets a Reload button."""
@@ -284,20 +309,46 @@ class Workspace(QObject):
             self.opened = replace(self.opened, scene=scene)
             self.look_changed.emit()
 
+    def _follow_work(self) -> None:
+        if opened := self.opened:
+            shown, wanted = opened.document, self.keeper.document
+            if shown.roles != wanted.roles:
+                self._present(look=Look(colour_map=self.look.colour_map))
+            elif self._awaited or not shown.looks_like(wanted):
+                self._present()
+
     def _present(self, **changes: Any) -> None:
         if opened := self.opened:
             self._awaited = replace(self._awaited or opened.visit, **changes)
-            work = partial(present, self._awaited, opened.stored, opened.companion)
+            work = partial(up_to_date, opened, self._awaited, self.keeper.document)
             self._presenting.request(work, self._show_presented, self._drop_awaited)
 
     def _drop_awaited(self, error: Exception) -> None:
-        self._awaited = None
+        self._awaited = self._awaited_row = None
         self.show_refusal(error)
 
     def _show_presented(self, opened: Opened) -> None:
-        self._show(opened, same_rows=opened.scene.main in (self.dataset or ()))
+        assert self.opened
+        if opened.is_edit_of(self.opened):
+            self.opened, self._awaited = replace(opened, visit=self.opened.visit), None
+            self.cursor.find_again(opened.scene)
+            self.edited.emit()
+            self._count_timer.start()
+        else:
+            self._show(opened, same_rows=opened.scene.main in (self.dataset or ()))
+        if self._awaited_row is not None:
+            self.cursor.go_to_row(self._awaited_row)
+            self._awaited_row = None
+        self._drop_idle_edits()
 
-    def _show_opened(self, opened: Opened) -> None:
+    def _drop_idle_edits(self) -> None:
+        if self.opened and (idle := self.opened.idle):
+            self.opened = replace(self.opened, idle=EditTable())
+            self.keeper.amend(idle)
+
+    def _show_opened(self, result: tuple[Opened, Desk]) -> None:
+        opened, desk = result
+        self.keeper.take(desk)
         again = self.opened is not None and self.opened.visit.sources[0] == opened.visit.sources[0]
         self.opening = self.failure = self.stale = None
         self._show(opened, same_rows=False, keep_row=again)
@@ -307,11 +358,8 @@ class Workspace(QObject):
         self._presenting.cancel()
         self._counting.cancel()
         self._watching.cancel()
-        before, self.opened, self.class_counts = self.opened, opened, None
-        self.lost_marks, self._awaited = 0, None
-        if not (before and opened and before.keeps_marks(opened, self.marks)):
-            again = before and opened and before.visit.sources[0] == opened.visit.sources[0]
-            self.lost_marks, self.marks = self.marked_count if again else 0, {}
+        self.opened, self.class_counts, self._awaited = opened, None, None
+        self.selection.clear()
         self.cursor.blockSignals(True)
         self.cursor.reset(self.dataset or Dataset({}), same_rows or keep_row)
         self.cursor.blockSignals(False)
@@ -320,14 +368,15 @@ class Workspace(QObject):
         self.cursor.moved.emit()
         self.marks_changed.emit()
         self._count_timer.start()
+        self._follow_work()
 
     def _fail(self, visit: Visit, error: Exception) -> None:
         self.opening, self.failure = None, (visit, error)
         self.state_changed.emit()
 
     def _count_classes(self) -> None:
-        if self.dataset:
-            work = partial(class_counts, self.dataset)
+        if opened := self.opened:
+            work = partial(class_counts, only_kept(opened.scene.dataset, opened.kept))
             self._counting.request(work, self._keep_counts, self._count_failed)
 
     def _keep_counts(self, counts: dict[str, dict[Label, int]]) -> None:

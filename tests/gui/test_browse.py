@@ -12,6 +12,8 @@ from npylens.storage.files import File
 from npylens_gui.views.tabs import FIT, GALLERY, OVERVIEW, TABLE
 from support import assert_same, pictures
 
+pytest_plugins = ["gui.job_fixtures"]
+
 COLOURS = pictures(500, 3)
 PLAIN = np.broadcast_to(COLOURS[:, None, None], (500, 8, 8, 3))
 LABELS = np.arange(500) % 7
@@ -131,7 +133,7 @@ def test_filter_and_sort_keep_source_rows(window, open_arrays, settle, qtbot):
     assert (workspace.cursor.count, bar.filter.currentText()) == (500, "All rows")
 
 
-def test_picked_and_marked_rows_show_and_have_a_way_back(window, open_arrays, settle):
+def test_picked_and_marked_rows_show_and_have_a_way_back(window, commands, open_arrays, settle):
     workspace = open_arrays(x=PLAIN)
     window.tabs.show_tab(OVERVIEW)
     workspace.show_rows([400, 3, 77], "<b>Duplicates")
@@ -139,16 +141,16 @@ def test_picked_and_marked_rows_show_and_have_a_way_back(window, open_arrays, se
     assert tile_colour(window, 0, 0.2, 0.2) == COLOURS[400].tolist()
     press("X")
     settle()
-    assert workspace.marked_rows == {400} and window.row_panel.mark.isChecked()
+    assert 400 in workspace.marked_rows and window.row_panel.mark.isChecked()
     assert tile_colour(window, 0, 0.2, 0.2) != COLOURS[400].tolist()
     assert window.tabs.find_bar.chips.titles == ["<b>Duplicates"]
     click(window.tabs.find_bar.chips.chips[0])
     QApplication.processEvents()
-    press_button(window, "Keep all")
-    assert (workspace.cursor.count, workspace.cursor.row, workspace.marked_rows) == (
+    press("Ctrl+Z")
+    assert (workspace.cursor.count, workspace.cursor.row, len(workspace.marked_rows)) == (
         500,
         400,
-        set(),
+        0,
     )
 
 

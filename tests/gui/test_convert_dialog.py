@@ -156,12 +156,12 @@ def test_marked_rows_are_a_step_that_can_be_removed(window, open_arrays, planned
     workspace = open_arrays(x=IMAGES)
     workspace.set_marked([1, 2, 3])
     convert = use_tool(window, "Convert…")
-    add_step(convert, "Range of rows", stop="10")
-    assert steps_of(planned()) == ["Leave out 3 marked rows", "Range of rows: up to 10"]
-    assert dict(convert.facts.lines)["Rows"] == "7"
+    add_step(convert, "Range of rows", start="20")
+    assert steps_of(planned()) == ["Your changes: 3 left out", "Range of rows: from 20"]
+    assert dict(convert.facts.lines)["Rows"] == f"{len(IMAGES) - 23}"
     convert.steps.list.setCurrentRow(0)
     click(convert.steps.remove)
-    assert dict(planned().facts.lines)["Rows"] == "10"
+    assert dict(planned().facts.lines)["Rows"] == f"{len(IMAGES) - 20}"
     assert not workspace.marked_rows
 
 

@@ -88,7 +88,7 @@ def test_row_keys_do_nothing_where_no_rows_are_seen(window, open_arrays):
     press("Ctrl+3")
     for keys in ("X", "End", "R"):
         press(keys)
-    assert (workspace.cursor.row, workspace.marked_rows) == (0, set())
+    assert (workspace.cursor.row, len(workspace.marked_rows)) == (0, 0)
 
 
 def test_help_lists_the_keys(window):

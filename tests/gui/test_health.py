@@ -129,8 +129,8 @@ def test_findings_go_with_their_data(checked, open_arrays):
 
 def test_cancel(health, open_arrays, settle, monkeypatch):
     open_arrays(x=faulty()[0])
-    released, check = threading.Event(), health_tab.check
-    monkeypatch.setattr(health_tab, "check", lambda *given: released.wait() and check(*given))
+    released, check = threading.Event(), health_tab.check_kept
+    monkeypatch.setattr(health_tab, "check_kept", lambda *given: released.wait() and check(*given))
     click(health().run)
     press_button(health(), "Cancel")
     released.set()

@@ -28,7 +28,7 @@ def test_splits_of_one_length_are_not_paired(window, open_paths, settle, to):
     assert list(show(window, settle, "c").dataset) == ["c_x_train", "c_y"]
     window.workspace.set_marked([1])
     assert not show(window, settle, "b").marked_rows
-    assert show(window, settle, "c").marked_rows == {1}
+    assert show(window, settle, "c").marked_rows.rows.tolist() == [1]
 
 
 def test_the_code_for_a_test_set_takes_its_own_labels(window, open_paths, settle):
@@ -49,11 +49,11 @@ def test_marks_outlive_a_reload_and_new_labels_but_not_a_new_file(open_arrays, s
     settle()
     workspace.add_sources([Source(*saved(labels=LABELS))])
     settle()
-    assert (len(workspace.dataset.entries), workspace.marked_rows) == (2, {3, 5})
+    assert (len(workspace.dataset.entries), workspace.marked_rows.rows.tolist()) == (2, [3, 5])
     saved(x=IMAGES[::-1].astype(np.uint16))
     press("F5")
     settle()
-    assert (workspace.marked_rows, workspace.lost_marks) == (set(), 2)
+    assert not workspace.marked_rows and len(workspace.keeper.desk.held.document.edits) == 2
 
 
 def test_marks_go_when_a_table_puts_the_pictures_in_another_order(open_paths, settle, tmp_path):
@@ -66,7 +66,7 @@ def test_marks_go_when_a_table_puts_the_pictures_in_another_order(open_paths, se
     workspace.add_sources([Source("t.csv")])
     settle()
     assert_same(workspace.dataset["tiles"][0], IMAGES[2])
-    assert (workspace.marked_rows, workspace.lost_marks) == (set(), 1)
+    assert not workspace.marked_rows and workspace.keeper.desk.left_behind == 1
 
 
 def test_coming_back_to_the_window_notices_a_saved_over_file(

@@ -2,15 +2,20 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from npylens.app.display.pictures import Look
 from npylens.app.display.scene import Scene
+from npylens.app.work.document import Document
+from npylens.app.work.edited import scope_of
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
+from npylens.data.column import Column
 from npylens.data.dataset import Dataset
+from npylens.data.edit_table import EditTable
 from npylens.data.entry import Entry
 from npylens.data.roles import parse_role
 from npylens.formats.open_options import OpenOptions
@@ -24,8 +29,6 @@ SAMPLE_SOURCES = (
     Source(str(SAMPLE / "images.npy"), "image"),
     Source(str(SAMPLE / "labels.npy"), "label"),
 )
-Marks = Mapping[str, frozenset[int]]
-"""Source rows to leave out, by split. Without splits, the one key is empty."""
 SAMPLE_OPTIONS = OpenOptions(classes={"label": SAMPLE_CLASSES})
 
 
@@ -59,32 +62,38 @@ class Visit:
 @dataclass(frozen=True)
 class Opened:
     visit: Visit
-    whole: Dataset
-    scene: Scene
     stored: Dataset
-    """Before its arrays are resized or made grey, which depends on their roles."""
+    """Before the user's roles and class names, and before resizing, which depends on the roles."""
+    source: Dataset
+    """With those. Conversions start from it."""
+    whole: Dataset
+    """With the edited values too. It is what is shown."""
+    scene: Scene
+    document: Document
+    """The user's work, as far as it is shown."""
     companion: Source | None = None
     """Labels that were found beside the source."""
+    kept: Mapping[str, Column] = field(default_factory=dict)
+    """The rows that stay, of each column that has some left out."""
+    idle: EditTable = field(default_factory=EditTable)
+    """Takes back new edits that change nothing."""
+    fault: str = ""
+    """Why the edits cannot be shown."""
 
-    def keeps_marks(self, later: "Opened", marks: Marks) -> bool:
-        """Whether these row numbers still mean the same rows of the same files."""
-        files = {file.path: file for file in self.whole.files}
-        if any(files.get(file.path, file) != file for file in later.whole.files):
-            return False
-        return all(self._has_same_rows(later, split, rows) for split, rows in marks.items())
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return (*self.visit.sources, *filter(None, [self.companion]))
 
-    def _has_same_rows(self, later: "Opened", split: str, rows: Iterable[int]) -> bool:
-        name = next(iter(self.whole.members[split].values())) if split else self.scene.main
-        old, new = (
-            self.whole.entry(name),
-            (later.whole if split else later.scene.dataset).entries.get(name),
-        )
-        return (
-            new is not None
-            and (len(old.column), old.storage.path) == (len(new.column), new.storage.path)
-            and bool(old.joined_name) == bool(new.joined_name)
-            and all(old.column.locate(row) == new.column.locate(row) for row in rows)
-        )
+    def is_edit_of(self, earlier: "Opened") -> bool:
+        """Whether only the edits of single rows differ."""
+        own, others = self.document, earlier.document
+        alike = self.scene.main == earlier.scene.main and own.renames == others.renames
+        return alike and self.source is earlier.source and own is not others
+
+    @cached_property
+    def scope(self) -> str:
+        """The split that edits of the shown rows name."""
+        return scope_of(self.source, self.scene.main)
 
 
 def open_visit(visit: Visit, progress: Progress) -> Opened:
@@ -117,13 +126,15 @@ def present(visit: Visit, stored: Dataset, companion: Source | None, progress: P
     for name, names in classes.items():
         for flat in whole.flat_names(name):
             whole = whole.with_entry(flat, class_names=tuple(names))
-    stored, whole = whole, with_picture_options(whole, visit.options)
+    whole = with_picture_options(whole, visit.options)
     # Joining may read, so it is done here, once.
     _ = whole.can_join
     scene = Scene.of(whole, visit.main, progress)
     scene.prepare()
     options = replace(visit.options, role=roles, classes=classes)
-    return Opened(replace(visit, options=options, main=scene.main), whole, scene, stored, companion)
+    visit = replace(visit, options=options, main=scene.main)
+    document = Document(roles=roles, class_names={k: tuple(v) for k, v in classes.items()})
+    return Opened(visit, stored, whole, whole, scene, document, companion)
 
 
 def _for_stored(text: str, name: str, entry: Entry, options: OpenOptions) -> str:

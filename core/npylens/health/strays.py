@@ -56,7 +56,7 @@ def stray_findings(part: Part, rows: Array) -> Iterator[Finding]:
 
     message = (
         f"{part.name} has stray values in {counted(len(rows), 'row')}, as a mask has once it is "
-        f"saved as JPEG or resized smoothly. In row {first:,}, {strays.share:.1%} of the pixels "
+        f"saved as JPEG or resized smoothly. In the first, {strays.share:.1%} of the pixels "
         f"are {shown(strays.values)}, beside the classes {shown(strays.classes)}. A loss takes "
         "each for a class of its own. Save masks as PNG, and resize them by nearest."
     )

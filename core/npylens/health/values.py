@@ -103,7 +103,7 @@ def _zero_tail(part: Part, table: Table, profile: Profile) -> Iterator[Finding]:
     if run < 2 or float(zero[:start].mean()) ** run > _CHANCE:
         return
     message = (
-        f"{part.name} ends in {counted(run, 'row')} of zeros, from row {start:,} on. "
+        f"{part.name} ends in {counted(run, 'row')} of zeros. "
         "A writer that was interrupted leaves these, so data may be missing."
     )
     rows = np.arange(start, len(zero), dtype=np.int64)

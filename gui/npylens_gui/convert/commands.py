@@ -134,7 +134,7 @@ class NextBox(QFrame):
             if ready:
                 order = Order(TITLES[name], ready, naming.subject.whole)
                 self._job = commands.conversions.start(order)
-            elif self._workspace.whole is naming.subject.whole:
+            elif self._workspace.source is naming.subject.whole:
                 commands.ask(name)
             free()
 

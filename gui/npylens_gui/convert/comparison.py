@@ -63,7 +63,7 @@ class Strip(QWidget):
                 image.setDevicePixelRatio(drawn.tiling.density)
                 painter.drawImage(0, 0, image)
             tiles = TilePainter(self.font(), drawn.scene, self.width())
-            tiles.draw(painter, rects, drawn.page.rows, drawn.page, -1, (), {})
+            tiles.draw(painter, rects, drawn.page.rows, drawn.page, -1, None, {})
 
 
 class Comparison(QWidget):

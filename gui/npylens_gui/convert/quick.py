@@ -101,15 +101,17 @@ class QuickDialog(FormDialog):
         stored = [entry.storage for entry in subject.shown.entries.values()]
         if self._action == "merge" and all(s.shards == 1 and s.medium.mappable for s in stored):
             remarks.append("Each array is one .npy already. To join shards, open their folder.")
-        if subject.marked_count:
-            remarks.append(f"{counted(subject.marked_count, 'marked row')} will be left out.")
+        if changes := subject.changes_text:
+            remarks.append(f"With your changes: {changes}.")
+        if fixes := [" ".join((form.kind.title, form.summary)).strip() for form in subject.fixes]:
+            remarks.append(f"With the fixes from Health: {'; '.join(fixes)}.")
         scaling = self.scaling.method.currentData() if self.scaling else None
         if subject.joins and scaling in ("minmax", "standard"):
             training = training_split(subject.shown.splits)
             remarks.append(f"Every split is scaled with the numbers of {training}.")
-        if unused_steps := self._unused_steps:
+        if unused_steps := self._unused_steps - len(subject.fixes):
             steps = counted(unused_steps, "step")
-            remarks.append(f"This does not apply the {steps} of your recipe. Convert… does.")
+            remarks.append(f"This does not apply {steps} of your recipe. Convert… does.")
         return remarks
 
     def _show_plan(self) -> None:

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from npylens.app.drafts.draft import new_form
 from npylens.app.drafts.step_fields import KINDS
-from npylens.base.wording import counted
+from npylens.app.work.actions import without_changes
 from npylens.steps import STEPS
 from npylens.steps.step import Stage, Step
 from npylens_gui.controls import across, action, button, down, empty, framed, label, styled, tip
@@ -62,21 +62,21 @@ class StepEditor(QWidget):
         self.show_draft()
 
     def show_draft(self, place: int = 0) -> None:
-        marked = self._drafting.subject.marked_count
+        changes = self._drafting.subject.changes_text
         self.list.blockSignals(True)
         self.list.clear()
         for at in range(len(self._drafting.draft.forms)):
             self.list.addItem(QListWidgetItem())
             self._describe(at)
-        if marked:
-            self.list.insertItem(0, f"Leave out {counted(marked, 'marked row')}")
-        self.list.setCurrentRow(min(place + bool(marked), self.list.count() - 1))
+        if changes:
+            self.list.insertItem(0, f"Your changes: {changes}")
+        self.list.setCurrentRow(min(place + bool(changes), self.list.count() - 1))
         self.list.blockSignals(False)
         self._show_fields()
 
     @property
     def _above(self) -> int:
-        """The marked rows are listed first, though they belong to the workspace."""
+        """The changes are listed first, though they belong to the workspace."""
         return self.list.count() - len(self._drafting.draft.forms)
 
     def _menu(self) -> QMenu:
@@ -107,7 +107,8 @@ class StepEditor(QWidget):
         if self.list.currentRow() < 0:
             return
         if (place := self.list.currentRow() - self._above) < 0:
-            self._workspace.clear_marks()
+            keeper = self._workspace.keeper
+            keeper.commit("Revert all changes", without_changes(keeper.document))
         else:
             self._drafting.keep(self._drafting.draft.replacing(place, None))
         self.show_draft(max(place, 0))
@@ -115,7 +116,7 @@ class StepEditor(QWidget):
 
     def _edit(self, place: int, name: str, text: str, typing: bool) -> None:
         draft = self._drafting.draft
-        self._drafting.keep(draft.replacing(place, draft.forms[place].edited(name, text)))
+        self._drafting.keep(draft.replacing(place, draft.forms[place].edited(name, text)), typing)
         self._describe(place, self._above)
         self._edited(typing)
 
@@ -130,8 +131,8 @@ class StepEditor(QWidget):
         self.controls = {}
         self.remove.setEnabled(self.list.currentRow() >= 0)
         if (place := self.list.currentRow() - self._above) < 0:
-            marks = "You marked these rows while browsing. Remove keeps them all."
-            self._fields.addWidget(label(marks if self._above else _INTRODUCTION, "muted", True))
+            own = "You made these while browsing. Remove reverts them all, and Undo restores them."
+            self._fields.addWidget(label(own if self._above else _INTRODUCTION, "muted", True))
             return
         form = self._drafting.draft.forms[place]
         lines = QFormLayout(horizontalSpacing=12, verticalSpacing=6)

@@ -11,6 +11,7 @@ from npylens_gui.controls import across, button, down, label
 _IN_VIEWS = {
     "Gallery": {
         "Move": "Arrows",
+        "Select": "Space, Shift+arrows, or drag",
         "Enlarge row": "Enter",
         "Turn pages": "Wheel",
         "Tile size": "Ctrl+wheel",

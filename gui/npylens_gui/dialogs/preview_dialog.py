@@ -51,7 +51,7 @@ class _Strip(QWidget):
                 image.setDevicePixelRatio(tiling.density)
                 painter.drawImage(0, 0, image)
             captions = TilePainter(self.font(), opened.scene, _WIDTH)
-            captions.draw(painter, rects, page.rows, page, -1, (), {})
+            captions.draw(painter, rects, page.rows, page, -1, None, {})
 
 
 class PreviewDialog(FormDialog):

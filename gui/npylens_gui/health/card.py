@@ -27,7 +27,7 @@ class FindingCard(QFrame):
         self.sentence = label(in_window_words(finding.message), wrap=True)
         self.rows = button(f"Show {counted(len(finding.rows), 'row')}", show_rows, "link")
         self.fix = button("", fix)
-        self.fix.setToolTip(tip("Adds a step to the recipe of Convert… The source never changes."))
+        self.fix.setToolTip(tip("Every conversion then applies it. The source never changes."))
         names = label(finding.title, "strong"), Elided(finding.column, "muted")
         head = across(sign, *names, None, self.rows, self.fix)
         column = down(head, self.sentence, margins=(12, 8, 10, 10), spacing=4)

@@ -1,7 +1,7 @@
 """Checks the open dataset, and lists what was found."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,12 +12,16 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QWidget
 from npylens.app.drafts.presets import Subject
 from npylens.app.drafts.slicing import sources_of
 from npylens.app.findings_file import save_findings
+from npylens.app.work.checking import check_kept
+from npylens.app.work.document import Document
+from npylens.app.work.edited import only_kept
 from npylens.base.progress import Progress
 from npylens.base.threads import Work
 from npylens.base.wording import counted, listed
+from npylens.data.column import Column
 from npylens.data.dataset import Dataset
 from npylens.formats.open_options import OpenOptions
-from npylens.health import Finding, check
+from npylens.health import Finding
 from npylens.opening.source import Source
 from npylens.steps.fixes import step_for
 from npylens.steps.rows import open_second_dataset
@@ -81,10 +85,15 @@ class HealthTab(QWidget):
         cancel = button("Cancel", self._reset, "link")
         self._progress = framed(across(self.bar, 4, self.status, None, cancel))
         self.verdict, self.remark = label(kind="title"), label(kind="muted", wrap=True)
+        self._checked = Document()
+        self.outdated = label(
+            "You have edited rows since. Check again to see what is left.", "warning"
+        )
         self._list, self._steps = down(), Elided()
         line = across(self._steps, None, button("Convert…", convert, "link"), margins=(10, 4, 5, 4))
         self._recipe = framed(line, "info")
-        found = scrolling(down(self.verdict, self.remark, self._list, None, margins=(0, 4, 0, 0)))
+        texts = self.verdict, self.remark, self.outdated
+        found = scrolling(down(*texts, self._list, None, margins=(0, 4, 0, 0)))
         head = across(self.run, self.test_set, None, self.save)
         self.setLayout(down(head, self._progress, found, self._recipe, margins=(14, 10, 14, 12)))
         self.setFocusProxy(self.run)
@@ -151,7 +160,10 @@ class HealthTab(QWidget):
         # Trust was given to the files that are open, not to others.
         trusted = options.trust_pickle and all(s.path in opened for s in self._test_set)
         against = tuple(map(str, self._test_set))
-        work = partial(_check, self._data, against, replace(options, trust_pickle=trusted))
+        options, edited = replace(options, trust_pickle=trusted), self._workspace.opened
+        assert edited
+        self._checked = edited.document
+        work = partial(_check, edited.whole.select(list(self._data.entries)), edited.kept, against, options)
         self._checks.request(work, self._show_report, self._show_failure)
         self._show(None, "", "")
         self._timer.start()
@@ -219,11 +231,13 @@ class HealthTab(QWidget):
         self._drafting.keep(self._drafting.draft.with_fix(self._step(finding)))
 
     def _show_recipe(self) -> None:
-        draft, marked = self._drafting.draft, self._workspace.marked_count
+        draft, document = self._drafting.draft, self._workspace.keeper.document
+        since = self._checked.way_to(document)
+        self.outdated.setVisible(bool(self.report and (since.edits or since.renames)))
         for card in self.cards:
             if card.finding.fix:
                 card.show_fixed(draft.has_fix(self._step(card.finding)))
-        steps = [f"Leave out {counted(marked, 'marked row')}"] if marked else []
+        steps = [document.changes_text] if document.changes_text else []
         steps += [form.kind.title for form in draft.forms]
         self._steps.setText(f"Your recipe: {' · '.join(steps)}")
         self._recipe.setVisible(bool(steps))
@@ -260,8 +274,12 @@ def _same(one: Dataset, other: Dataset) -> bool:
 
 
 def _check(
-    data: Dataset, against: tuple[str, ...], options: OpenOptions, progress: Progress
+    data: Dataset,
+    kept: Mapping[str, Column],
+    against: tuple[str, ...],
+    options: OpenOptions,
+    progress: Progress,
 ) -> Report:
     data.require_undamaged()
     other = open_second_dataset(against, options, progress) if against else None
-    return Report(data, against, check(data, Work(progress), other))
+    return Report(only_kept(data, kept), against, check_kept(data, kept, Work(progress), other))

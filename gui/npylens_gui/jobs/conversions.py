@@ -105,7 +105,7 @@ class Conversions(QObject):
         TrialDialog(self._window, self._workspace.workers, output).open()
 
     def _stop(self, job: Job, order: Order, error: Exception | None = None) -> None:
-        if error and order.opened is self._workspace.whole:
+        if error and order.opened is self._workspace.source:
             self._workspace.notice_change(error)
         ending: Ending = "failed" if error else "stopped"
         message, details = problem_text(error) if error else ("Cancelled.", ())

@@ -20,7 +20,7 @@ _KINDS = {"Report (*.html)": ".html", "Contact sheet (*.png)": ".png"}
 
 
 def ask_report(window: QWidget, workspace: Workspace, jobs: Jobs) -> None:
-    data, first = workspace.whole, workspace.sources[0]
+    data, first = workspace.kept, workspace.sources[0]
     assert data
     source = Path(first.path)
     folder = Path.home() if first == SAMPLE_SOURCES[0] else source.parent

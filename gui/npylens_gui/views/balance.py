@@ -47,7 +47,7 @@ class ClassBalance(QFrame):
         self._counting.cancel()
         empty(self._charts)
         self.charts = {}
-        whole, count = self._workspace.whole, self.column.count()
+        whole, count = self._workspace.kept, self.column.count()
         self._add_mask()
         if self._workspace.class_counts is None:
             self._charts.addWidget(label("Counting classes…", "muted"))

@@ -89,7 +89,7 @@ class FitView(QWidget):
             self.memory.setValue(budget / 1e9)
             self.memory.blockSignals(False)
         target = scene.partner.name if scene.partner else next(iter(scene.labels), None)
-        opened = workspace.whole, workspace.sources, workspace.options
+        opened = workspace.source or workspace.whole, workspace.sources, workspace.options
         advice = advise(*opened, scene.main, target, self.batch.value(), budget, scene.faint)
         width = min(max(budget * 1.1, *(cost.bytes for cost in advice.costs)), budget * _WIDEST)
         bars = []

@@ -20,11 +20,13 @@ from PySide6.QtWidgets import QMenu, QToolTip
 
 from npylens.app.display.page import Page, Tiling, render_page
 from npylens.data.column import Indices
+from npylens.data.edit_table import among
 from npylens_gui.controls import action, tip
 from npylens_gui.problems import explanation_text
 from npylens_gui.theme import colours, theme
 from npylens_gui.views import tiles
 from npylens_gui.views.feed import PageFeed
+from npylens_gui.views.sweep import Sweep
 from npylens_gui.workspace import Workspace
 
 TILE_SIDES = 32, 44, 60, 80, 100, 128, 170, 230, 320
@@ -43,6 +45,8 @@ def tile_side(workspace: Workspace) -> int:
 class Gallery(pg.GraphicsView):  # type: ignore[misc]
     activated = Signal()
     """The current row was double-clicked or entered."""
+    menu_wanted = Signal(object)
+    """The context menu, just before it is shown."""
 
     def __init__(self, workspace: Workspace) -> None:
         # pyqtgraph's constructor already sends events, which need these.
@@ -64,6 +68,8 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         workspace.changed.connect(self._start_over)
         workspace.look_changed.connect(self._lay_out)
         workspace.marks_changed.connect(self._repaint)
+        workspace.selection.changed.connect(self._repaint)
+        self._sweep = Sweep(self.viewport(), workspace.selection)
         workspace.classes_counted.connect(self._repaint)
         self._cursor.moved.connect(self._follow)
         self._cursor.query_changed.connect(self._lay_out)
@@ -106,8 +112,9 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         if scene and tiling and self.isVisible() and tiling.size == self._cursor.page_size:
             rows, key = self._cursor.page_rows(self._cursor.page), self._cursor.query.key
             # While only the look changes, the same rows may stay up until they are redrawn.
-            same = self.page and self._drawn == (scene, tiling) and np.array_equal(rows, self.rows)
-            self.rows, self._drawn = rows, (scene, tiling)
+            drawn = scene.main, tiling
+            same = self.page and self._drawn == drawn and np.array_equal(rows, self.rows)
+            self.rows, self._drawn = rows, drawn
             read = partial(render_page, scene, look, tiling, key=key)
             self._feed.ask((scene, look, tiling, key), read)
             if self._feed.current or not same:
@@ -154,10 +161,13 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         if self.message:
             tiles.draw_message(painter, self.rect(), self.message)
             return
-        rects, marked = self._rects[: len(self.rows)], workspace.marked_rows
+        rects, selected = self._rects[: len(self.rows)], among(self.rows, workspace.selection.rows)
+        marks = tiles.Marks(
+            selected, among(self.rows, workspace.marked_rows.rows), workspace.relabelled(self.rows)
+        )
         current = self._cursor.position % self._cursor.page_size
         stripes = workspace.class_colours(workspace.scene.leading_class)
-        self._painter.draw(painter, rects, self.rows, self.page, current, marked, stripes)
+        self._painter.draw(painter, rects, self.rows, self.page, current, marks, stripes)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -187,10 +197,36 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         return True
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._select_at(event.position().toPoint())
+        selection, point = self._workspace.selection, event.position().toPoint()
+        place, keys = self._place_at(point), event.modifiers()
+        adding = bool(keys & Qt.KeyboardModifier.ControlModifier)
+        position = self._cursor.page * self._cursor.page_size + (place or 0)
+        if event.button() != Qt.MouseButton.LeftButton:
+            # The menu of a selected tile is for the whole selection.
+            if place is not None and self.rows[place] not in selection.rows:
+                selection.clear()
+            self._select_at(point)
+            return
+        if place is not None and keys & Qt.KeyboardModifier.ShiftModifier:
+            selection.extend_to(position, adding)
+        elif place is not None and adding:
+            selection.toggle(position)
+        elif not adding:
+            selection.clear()
+            selection.anchor = position if self._select_at(point) else None
+        self._sweep.begin(point)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self._sweep.reach(event.position().toPoint(), self._rects, self.rows)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._sweep.end()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self._select_at(event.position().toPoint()):
+        if event.modifiers():
+            self.mousePressEvent(event)
+        elif self._select_at(event.position().toPoint()):
             self.activated.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -207,8 +243,14 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         across, key = self.tiling.across if self.tiling else 1, Qt.Key
         steps = {key.Key_Left: -1, key.Key_Right: 1, key.Key_Up: -across, key.Key_Down: across}
         if event.key() in steps:
-            if (position := self._cursor.position + steps[key(event.key())]) >= 0:
+            position = self._cursor.position + steps[key(event.key())]
+            if position >= 0 and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+                self._workspace.selection.extend_to(position)
+            elif position >= 0:
+                self._workspace.selection.anchor = None
                 self._cursor.move_to(position)
+        elif event.key() == key.Key_Space:
+            self._workspace.selection.toggle(self._cursor.position)
         elif event.key() in (key.Key_Return, key.Key_Enter):
             self.activated.emit()
         elif event.key() in (key.Key_Delete, key.Key_Backspace):
@@ -220,11 +262,13 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         workspace, row = self._workspace, self._cursor.row
         if row is None:
             return
-        marked = row in workspace.marked_rows
+        rows = workspace.selection.targets
+        marked = among(rows, workspace.marked_rows.rows).all()
+        which = f"row {rows[0]:,}" if len(rows) == 1 else f"{len(rows):,} rows"
         entries: list[tuple[str, Callable[[], object], str]] = [
             ("Enlarge", self.activated.emit, "fit"),
             (
-                f"{'Keep' if marked else 'Leave out'} row {row:,}",
+                f"{'Keep' if marked else 'Leave out'} {which}",
                 workspace.toggle_mark,
                 "leave-out",
             ),
@@ -234,4 +278,5 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addActions([action(menu, text, run, picture=name) for text, run, name in entries])
+        self.menu_wanted.emit(menu)
         menu.popup(event.globalPos())

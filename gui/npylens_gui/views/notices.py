@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
-from npylens.base.wording import counted, listed
+from npylens.base.wording import counted
 from npylens.data.note import Note
 from npylens_gui.controls import across, button, down, empty, framed, icon_button, label
 from npylens_gui.dialogs.remedies import naming_buttons, remedy_buttons
@@ -28,16 +28,13 @@ class Notices(QWidget):
         self._dismissed: set[str] = set()
         self._lines = down(margins=(14, 10, 14, 0), spacing=6)
         self.setLayout(self._lines)
-        for signal in (workspace.state_changed, workspace.marks_changed, theme().changed):
+        for signal in (workspace.state_changed, theme().changed):
             signal.connect(self._refresh)
         workspace.state_changed.connect(self._forget_dismissed)
 
     @property
     def texts(self) -> list[str]:
         return [line.text() for line in self.findChildren(QLabel) if line.isVisibleTo(self)]
-
-    def show_marked(self) -> None:
-        self._workspace.show_rows(sorted(self._workspace.marked_rows), "Rows left out")
 
     def _forget_dismissed(self) -> None:
         if self._workspace.opening:
@@ -56,19 +53,6 @@ class Notices(QWidget):
                 if self._shows(text := f"Labels are from {name}, found in the same folder."):
                     remove = partial(workspace.remove_source, opened.companion)
                     self._add(text, False, button("Remove", remove, "link"), self._dismiss(text))
-        if marked := workspace.marked_count:
-            links = [button("Show", self.show_marked, "link")] if workspace.marked_rows else []
-            links.append(button("Keep all", workspace.clear_marks, "link"))
-            shares = [
-                f"{len(rows):,} of {split}" for split, rows in workspace.marks.items() if split
-            ]
-            text = f"{counted(marked, 'row')} will be left out of conversions"
-            text += f": {listed(shares)}." if shares else "."
-            self._add(text, False, *links, sign="leave-out")
-        elif lost := workspace.lost_marks:
-            text = f"Other rows are shown now, so the marks on {counted(lost, 'row')} are gone."
-            if self._shows(text):
-                self._add(text, True, self._dismiss(text))
         self.setVisible(self._lines.count() > 0)
 
     def _add_notes(self, notes: list[Note]) -> None:

@@ -56,7 +56,7 @@ class RowPanel(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
         self.title, self.origin = Elided(kind="title"), Elided(kind="small")
-        self.mark = icon_button("leave-out", "Leave this row out  (X)", workspace.toggle_mark)
+        self.mark = icon_button("leave-out", "Leave this row out  (X)", self._toggle_mark)
         self.save = icon_button("save", "Save as PNG  (Ctrl+S)", self.save_png)
         self.enlarge = icon_button("fit", "Enlarge  (F)", self._fit_picture)
         for toggle in (self.mark, self.enlarge):
@@ -91,7 +91,8 @@ class RowPanel(QWidget):
         self._body.setStretchFactor(self.values, 1000)
         self._body.addStretch(1)
         top = down(head, self.origin, margins=(_MARGIN, 10, 8, 0), spacing=0)
-        self.setLayout(down(top, scrolling(self._body)))
+        self.head = down(spacing=0)
+        self.setLayout(down(down(self.head, top, spacing=0), scrolling(self._body)))
         self.enlarge.setVisible(not alone)
         self.legend.refresh()
         self.mask_legend.refresh()
@@ -225,6 +226,10 @@ class RowPanel(QWidget):
                     self.values.setItem(line, column, item := QTableWidgetItem())
                 item.setText(shown)
                 item.setToolTip(tip(text) if len(text) > 20 else "")
+
+    def _toggle_mark(self) -> None:
+        if self.row:
+            self._workspace.set_marked([self.row.number], self.mark.isChecked())
 
     def _show_mark(self) -> None:
         self.mark.setChecked(bool(self.row and self.row.number in self._workspace.marked_rows))

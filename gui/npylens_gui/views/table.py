@@ -3,12 +3,14 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import (
     QColor,
     QGuiApplication,
     QKeyEvent,
     QKeySequence,
+    QMouseEvent,
     QPainter,
     QPaintEvent,
     QResizeEvent,
@@ -18,6 +20,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QCheckBox, QHeaderView, QSizePolicy, QTableView, QWidget
 
 from npylens.app.display.cells import PAGE_COLUMNS, Cells, read_cells
+from npylens.data.edit_table import among
 from npylens_gui.controls import across, action, button, down, framed, icon_button, label, tip
 from npylens_gui.finding.plot import ColumnPlot
 from npylens_gui.problems import explanation_text
@@ -78,7 +81,13 @@ class _PageModel(QAbstractTableModel):
             return None
         if role == Qt.ItemDataRole.DisplayRole and upright:
             row = int(self.cells.rows[section])
-            return f"⊘ {row:,}" if row in self._workspace.marked_rows else f"{row:,}"
+            workspace, rows = self._workspace, np.array([row])
+            signs = {
+                "✓": among(rows, workspace.selection.rows)[0],
+                "⊘": row in workspace.marked_rows,
+                "✎": workspace.relabelled(rows)[0],
+            }
+            return " ".join([*(sign for sign, shown in signs.items() if shown), f"{row:,}"])
         if role == Qt.ItemDataRole.DisplayRole:
             query, caption = self._workspace.cursor.query, self.cells.captions[section]
             arrow = "↓ " if query.descending else "↑ "
@@ -119,13 +128,15 @@ class Grid(QTableView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.addAction(action(self, "Copy\tCtrl+C", self.copy, picture="copy"))
         self.addAction(action(self, "Copy with column names", partial(self.copy, True)))
-        self.addAction(action(self, "Leave out or keep this row", workspace.toggle_mark))
+        self.addAction(action(self, "Leave out or keep", workspace.toggle_mark))
         self.addAction(action(self, "Sort by this column\tShift+S", self.sort_by))
         self.horizontalHeader().sectionClicked.connect(self.sort_by)
         self._cursor.query_changed.connect(self.horizontalHeader().viewport().update)
         self.selectionModel().currentChanged.connect(self._move_cursor)
         workspace.changed.connect(self._start_over)
+        self.selectionModel().selectionChanged.connect(self._select_rows)
         workspace.marks_changed.connect(self._repaint)
+        workspace.selection.changed.connect(self._repaint)
         self._cursor.moved.connect(self.follow)
 
     @property
@@ -207,6 +218,17 @@ class Grid(QTableView):
         if index.isValid():
             self._column = index.column()
             self._cursor.move_to(self._cursor.page * self._cursor.page_size + index.row())
+
+    def _select_rows(self) -> None:
+        """Cells of several rows select those rows. Turning the page leaves the selection alone."""
+        places = {index.row() for index in self.selectionModel().selectedIndexes()}
+        if self.page.cells and len(places) > 1:
+            self._workspace.selection.set_rows(self.page.cells.rows[list(places)])
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._workspace.selection.clear()
+        super().mousePressEvent(event)
 
     def _repaint(self) -> None:
         self.page.headerDataChanged.emit(Qt.Orientation.Vertical, 0, self.page.rowCount() - 1)

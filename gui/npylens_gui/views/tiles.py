@@ -1,12 +1,14 @@
 """Draws what lies over a page's pictures: captions, curves, text, marks and the selection."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPixmap
 
 from npylens.app.display.colour import CLASS_COLOURS
 from npylens.app.display.page import Page
@@ -21,6 +23,15 @@ _WRAPPED = Qt.TextFlag.TextWordWrap.value
 _LABEL_LETTERS = 8
 # How far a row number may reach into the gap beside its tile.
 _SPILL = 6
+_BADGE = 16
+
+
+class Marks(NamedTuple):
+    """Each has a bool for every tile."""
+
+    selected: Array
+    left_out: Array
+    relabelled: Array
 
 
 class TilePainter:
@@ -43,7 +54,7 @@ class TilePainter:
         rows: Indices,
         page: Page | None,
         current: int,
-        marked: Collection[int],
+        marks: Marks | None,
         class_colours: Mapping[Label, str],
     ) -> None:
         painter.setFont(self._font)
@@ -58,14 +69,14 @@ class TilePainter:
         if self._numbered:
             self._draw_captions(painter, rects, rows, page.captions if page else [""] * len(rows))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for place, (rect, row) in enumerate(zip(rects, rows.tolist(), strict=True)):
+        for place, rect in enumerate(rects):
             if page and page.lines:
                 _draw_lines(painter, rect.adjusted(4, 6, -4, -6), page.lines[place])
             elif page and page.texts:
                 painter.setPen(colours().text)
                 painter.drawText(rect.adjusted(7, 5, -7, -5), _WRAPPED, page.texts[place])
-            if row in marked:
-                _draw_mark(painter, rect)
+        if marks:
+            _draw_marks(painter, rects, marks)
         if 0 <= current < len(rects):
             painter.setPen(QPen(QColor(colours().accent), 2))
             ring = QRectF(rects[current]).adjusted(-4, -4, 4, self.caption_height + 2)
@@ -126,7 +137,17 @@ def draw_message(painter: QPainter, area: QRect, text: str) -> None:
     painter.drawText(area.adjusted(40, 10, -40, -10), flags, text)
 
 
-def _draw_mark(painter: QPainter, rect: QRect) -> None:
+def _draw_marks(painter: QPainter, rects: Sequence[QRect], marks: Marks) -> None:
+    for rect in compress(rects, marks.left_out):
+        _draw_left_out(painter, rect)
+    badge = _badge("label", colours().warning, painter.device().devicePixelRatioF())
+    for rect in compress(rects, marks.relabelled):
+        painter.drawPixmap(rect.topRight() + QPoint(-_BADGE - 2, 3), badge)
+    if marks.selected.any():
+        _draw_selection(painter, list(compress(rects, marks.selected)))
+
+
+def _draw_left_out(painter: QPainter, rect: QRect) -> None:
     veil = QColor(colours().canvas)
     veil.setAlpha(185)
     painter.fillRect(rect, veil)
@@ -135,6 +156,35 @@ def _draw_mark(painter: QPainter, rect: QRect) -> None:
     badge = QRect(0, 0, 24, 24)
     badge.moveCenter(rect.center())
     icon("leave-out", colours().bad, 24).paint(painter, badge)
+
+
+def _draw_selection(painter: QPainter, rects: list[QRect]) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    veil = QColor(colours().button)
+    painter.setPen(QPen(veil, 2))
+    veil.setAlpha(80)
+    painter.setBrush(veil)
+    painter.drawRects(rects)
+    tick = _badge("tick", colours().button, painter.device().devicePixelRatioF())
+    for rect in rects:
+        painter.drawPixmap(rect.topLeft() + QPoint(3, 3), tick)
+    painter.restore()
+
+
+@cache
+def _badge(picture: str, colour: str, density: float) -> QPixmap:
+    badge = QPixmap(QSize(_BADGE, _BADGE) * density)
+    badge.setDevicePixelRatio(density)
+    badge.fill(Qt.GlobalColor.transparent)
+    with QPainter(badge) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        painter.drawEllipse(0, 0, _BADGE, _BADGE)
+        ink = "#000000" if QColor(colour).lightness() > 150 else "#ffffff"
+        icon(picture, ink).paint(painter, QRect(2, 2, _BADGE - 4, _BADGE - 4))
+    return badge
 
 
 def _draw_lines(painter: QPainter, rect: QRect, lines: Array) -> None:

@@ -11,7 +11,7 @@ from npylens.conversion.recipe import Recipe
 from npylens.formats.writing import Output
 from npylens.steps import STEPS
 from npylens.steps.rows import Select
-from npylens.steps.step import Step
+from npylens.steps.step import Stage, Step
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,14 @@ class Form:
     texts: Mapping[str, str]
     given: Step | None = None
     """The step that the texts were made from. It may hold fitted numbers, which they do not."""
+    is_fix: bool = False
+    """It was chosen in Health, so the one-click conversions apply it too."""
 
     @staticmethod
-    def of(step: Step) -> "Form":
+    def of(step: Step, is_fix: bool = False) -> "Form":
         fields = KINDS[type(step)].fields
-        return Form(type(step), {f.name: f.text(getattr(step, f.name)) for f in fields}, step)
+        texts = {f.name: f.text(getattr(step, f.name)) for f in fields}
+        return Form(type(step), texts, step, is_fix)
 
     @property
     def kind(self) -> Kind:
@@ -35,7 +38,7 @@ class Form:
         return " ".join(filter(None, (f.brief(self.texts[f.name]) for f in self.kind.fields)))
 
     def edited(self, name: str, text: str) -> "Form":
-        return Form(self.step_type, {**self.texts, name: text})
+        return Form(self.step_type, {**self.texts, name: text}, None, self.is_fix)
 
     def step(self) -> Step:
         if self.given:
@@ -59,13 +62,20 @@ class Draft:
         return Draft(tuple(map(Form.of, staged)), recipe.output, recipe.seed)
 
     def recipe(self, subject: Subject) -> Recipe:
-        """With the marked rows left out. Raises while a field cannot be read."""
+        """With the user's edits. Raises while a field cannot be read."""
         draft = self
         if subject.several_families and not subject.mismatched:
             draft = draft.adding(Form.of(Select(tuple(subject.shown))))[0]
-        for step in subject.leaving_out:
-            draft = draft.adding(Form.of(step))[0]
-        steps = tuple(form.step() for form in draft.forms)
+        own = [form.step() for form in draft.forms]
+        picking = [step for step in own if step.kept_columns]
+        kept = [name for step in picking for name in step.kept_columns]
+        kept += [subject.whole.joined_name(name) for name in kept]
+        kept += [name for step in own for name in step.consulted(subject.shown)] if kept else []
+        others = [step for step in own if not step.kept_columns]
+        editing = [step for step in subject.editing(kept) if step not in own]
+        # A stable sort, so that these go first among their kind.
+        early = sorted([*editing, *(s for s in others if s.stage <= Stage.LABELS)], key=_stage)
+        steps = (*picking, *early, *(step for step in others if step.stage > Stage.LABELS))
         return Recipe(subject.sources, self.output, steps, subject.options, self.seed)
 
     def adding(self, form: Form) -> tuple["Draft", int]:
@@ -85,10 +95,10 @@ class Draft:
     def with_fix(self, step: Step) -> "Draft":
         if self.has_fix(step):
             return self
-        draft, place = self.adding(Form.of(step))
+        draft, place = self.adding(Form.of(step, True))
         if draft is not self:
             return draft
-        return self.replacing(place, Form.of((self._complete(place) or step).merged(step)))
+        return self.replacing(place, Form.of((self._complete(place) or step).merged(step), True))
 
     def has_fix(self, step: Step) -> bool:
         steps = map(self._complete, range(len(self.forms)))
@@ -105,3 +115,7 @@ def new_form(step_type: type[Step], subject: Subject) -> Form:
     """Filled in with what is likeliest for the open data."""
     texts = {each.name: each.usual(subject) for each in KINDS[step_type].fields}
     return Form(step_type, texts)
+
+
+def _stage(step: Step) -> Stage:
+    return step.stage

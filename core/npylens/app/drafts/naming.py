@@ -33,6 +33,7 @@ class Naming:
 
     def placed(self, recipe: Recipe) -> Recipe:
         """An empty path becomes a new name beside the source, and a relative one starts there."""
+        recipe = self.subject.ready(recipe)
         folder, stem = self._beside_source()
         if recipe.output.path:
             return _at(recipe, folder / os.path.expanduser(recipe.output.path))

@@ -1,25 +1,43 @@
 """The one-click conversions of what is open, and which of them to suggest."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from npylens.app.work.actions import shared_name
+from npylens.app.work.document import Document
+from npylens.app.work.edited import (
+    YOUR_WORK,
+    edits_path,
+    for_a_file,
+    relabel_steps,
+    write_for_recipes,
+)
+from npylens.base.errors import NpylensError
+from npylens.base.progress import Progress
 from npylens.base.wording import counted, listed, size_text
 from npylens.conversion.recipe import Recipe
 from npylens.data.dataset import Dataset
+from npylens.data.edit_table import EditTable
 from npylens.data.estimate import USABLE_SHARE, loading_costs
 from npylens.formats.manifest import is_single_file
 from npylens.formats.open_options import OpenOptions
 from npylens.formats.writers import ONE_CLICK_EXPORT
 from npylens.formats.writing import Output
 from npylens.opening.source import Source
-from npylens.steps.rows import LeaveOut, Select
+from npylens.steps.edited_values import with_edited_values
+from npylens.steps.edits import Edits
+from npylens.steps.relabel import Relabel
+from npylens.steps.rows import Select
 from npylens.steps.scale import Method, Normalise
 from npylens.steps.step import Step
+
+if TYPE_CHECKING:
+    from npylens.app.drafts.draft import Form
 
 Action = Literal["merge", "normalise", "export", "convert"]
 
@@ -48,8 +66,8 @@ class Subject:
     whole: Dataset
     drawn: str
     """The column that is shown."""
-    marks: Mapping[str, Collection[int]] = field(default_factory=dict)
-    """The rows to leave out, by split."""
+    work: Document = field(default_factory=Document)
+    """`whole` is without its edits, which steps apply."""
     faint: bool = False
     """Dividing `main` by its dtype's maximum would leave it almost black."""
     listed: Listed | None = None
@@ -87,27 +105,73 @@ class Subject:
         groups = self.whole.groups().values()
         return not self.joins and len(groups) > 1 and min(map(len, groups)) == 1
 
+    @cached_property
+    def edits(self) -> EditTable:
+        return for_a_file(self.whole, self.work.edits, self.drawn)
+
     @property
-    def leaving_out(self) -> list[LeaveOut]:
-        """The marked rows, as steps."""
-        entry = self.whole.entry(self.drawn)
-        own = entry.source_split if entry.joined_name else ""
-        splits = [split for split in self.marks if (split if self.joins else split == own)]
-        return [
-            LeaveOut(tuple(sorted(self.marks[split])), split if self.joins else None)
-            for split in splits
-            if self.marks[split]
+    def renames(self) -> dict[str, dict[str, str]]:
+        """By the names that the shown columns have."""
+        given = self.work.renames_by_column
+        shared = {name: shared_name(self.whole, name) for name in self.shown} if given else {}
+        return {name: given[own] for name, own in shared.items() if own in given}
+
+    @property
+    def changes_text(self) -> str:
+        """Of what the conversions apply."""
+        edits = self.edits
+        if not self.joins and self.whole.members:
+            own = self.whole.entry(self.drawn).source_split
+            edits = EditTable({place: edits[place] for place in edits if place.split == own})
+        renames = {
+            (name, old): new for name, own in self.renames.items() for old, new in own.items()
+        }
+        return Document(edits, renames=renames).changes_text
+
+    @property
+    def fixes(self) -> list["Form"]:
+        """Those chosen in Health. They are left out where just the listed rows are wanted."""
+        forms = self.work.draft.forms if self.work.draft and not self.listed else ()
+        return [form for form in forms if form.is_fix]
+
+    def editing(self, kept: Collection[str] = ()) -> list[Step]:
+        """The steps that apply the user's edits, to the columns that are `kept`, or to all."""
+        steps: list[Step] = [Edits(str(edits_path(self.edits)))] if self.edits else []
+        return steps + [
+            Relabel(name, own) for name, own in self.renames.items() if not kept or name in kept
         ]
 
-    @property
-    def marked_count(self) -> int:
-        return sum(len(step.rows) for step in self.leaving_out)
+    def ready(self, recipe: Recipe) -> Recipe:
+        """Writes the file that its edits are read from, and drops new names that no class needs."""
+        if self.edits:
+            write_for_recipes(self.edits)
+        if not (renames := self.renames):
+            return recipe
+        data = with_edited_values(self.whole, self.work.edits, YOUR_WORK)
+        needed = {step.column: step for step in relabel_steps(data, renames, Progress())}
+        own = [Relabel(name, classes) for name, classes in renames.items()]
+        steps = (needed.get(step.subject) if step in own else step for step in recipe.steps)
+        return replace(recipe, steps=tuple(filter(None, steps)))
 
-    def recipe(self, output: Output, steps: Sequence[Step] = (), pick: bool = False) -> Recipe:
-        """With `pick`, columns of other families are left behind rather than refused."""
-        picked: list[Step] = [Select(tuple(self.shown))] if pick and self.several_families else []
-        picked += self.listed.steps if self.listed else ()
-        return Recipe(self.sources, output, (*picked, *self.leaving_out, *steps), self.options)
+    def recipe(
+        self, output: Output, steps: Sequence[Step] = (), pick: bool = False, only: str = ""
+    ) -> Recipe:
+        """With `pick`, columns of other families are left behind rather than refused.
+
+        With `only`, so is every column but that.
+        """
+        picked = [Select(tuple(self.shown))] if pick and self.several_families else []
+        picked = [Select((only,))] if only else picked
+        fixes = [form.step() for form in self.fixes]
+        if only and any(fix.scans for fix in fixes):
+            raise NpylensError(
+                "Rows that Health drops must go from all arrays alike, and an .npy file holds one. "
+                "Name a folder as the output."
+            )
+        fixes = [fix for fix in fixes if not (only and fix.changes_values and fix.subject != only)]
+        filters = self.listed.steps if self.listed else ()
+        steps = (*picked, *self.editing([only] if only else ()), *filters, *fixes, *steps)
+        return Recipe(self.sources, output, steps, self.options)
 
 
 @dataclass(frozen=True)
@@ -136,9 +200,7 @@ def one_click(
         steps = [scaling or Normalise(subject.main, usual_method(subject, subject.main))]
     if not is_single_file(Path(output.path)) or len(subject.whole.entries) == 1:
         return subject.recipe(output, steps, pick)
-    alone = subject.recipe(output, steps)
-    only = Select((getattr(scaling, "column", subject.main),))
-    return Recipe(alone.sources, output, (only, *alone.steps), alone.options)
+    return subject.recipe(output, steps, only=getattr(scaling, "column", subject.main))
 
 
 def has_known_range(data: Dataset, name: str) -> bool:

@@ -1,0 +1,1 @@
+"""Cleaning a dataset: relabelling, leaving out, undo, and the list of changes."""

@@ -1,0 +1,86 @@
+"""The classes that rows can be given, and giving them."""
+
+from PySide6.QtCore import QObject, Signal
+
+from npylens.app.work import actions
+from npylens.base.errors import NpylensError
+from npylens.base.wording import counted
+from npylens.steps.edited_values import can_edit
+from npylens_gui.workspace import Workspace
+
+DIGITS = "1234567890"
+
+
+class Labelling(QObject):
+    changed = Signal()
+    """The column or its classes have changed."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self._chosen = ""
+        self._seen: dict[str, dict[str, None]] = {}
+        self._seen_in: object = None
+        self.column = ""
+        self.classes: list[str] = []
+        """A class keeps its place, and so its key, even when its last row is relabelled."""
+        for signal in (workspace.changed, workspace.classes_counted):
+            signal.connect(self._list_classes)
+
+    @property
+    def columns(self) -> list[str]:
+        scene = self._workspace.scene
+        if not scene or scene.single:
+            return []
+        names = dict.fromkeys([*filter(None, [scene.leading_class]), *scene.class_columns])
+        return [name for name in names if can_edit(scene.dataset.entry(name))]
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """The class of each digit. A class that is a number has its own digit, or none."""
+        if all(text.lstrip("-").isdecimal() for text in self.classes):
+            return {digit: digit for digit in DIGITS if digit in self.classes}
+        return dict(zip(DIGITS, self.classes, strict=False))
+
+    def choose_column(self, name: str) -> None:
+        assert self._workspace.whole
+        self._chosen = self._workspace.whole.joined_name(name)
+        self._list_classes()
+
+    def relabel(self, shown: str) -> None:
+        """The selection, or else the current row. Raises if there can be no such class."""
+        workspace, opened = self._workspace, self._workspace.opened
+        if opened and self.column and len(rows := workspace.selection.targets):
+            document = actions.relabelling(
+                workspace.keeper.document, opened.source, opened.scope, self.column, rows, shown
+            )
+            workspace.keeper.commit(f"Relabel {counted(len(rows), 'row')}", document)
+            workspace.selection.clear()
+
+    def relabel_or_refuse(self, shown: str) -> None:
+        try:
+            self.relabel(shown)
+        except NpylensError as error:
+            self._workspace.show_error(error)
+
+    def rename(self, shown: str, new: str) -> None:
+        keeper, opened = self._workspace.keeper, self._workspace.opened
+        assert opened
+        document = actions.renaming(keeper.document, opened.source, self.column, shown, new)
+        keeper.commit("Merge classes" if new in self.classes else "Rename a class", document)
+
+    def _list_classes(self) -> None:
+        opened, columns = self._workspace.opened, self.columns
+        self.column, self.classes = "", []
+        if opened and columns:
+            joined = opened.whole.joined_name
+            self.column = next((n for n in columns if joined(n) == self._chosen), columns[0])
+            document = opened.document
+            naming = opened.sources, opened.stored.files, document.class_names, document.renames
+            if naming != self._seen_in:
+                self._seen, self._seen_in = {}, naming
+            found = (self._workspace.class_counts or {}).get(self.column, ())
+            seen = self._seen.setdefault(joined(self.column), {})
+            seen |= dict.fromkeys(actions.shown_classes(opened.whole, self.column, found))
+            self.classes = list(seen)
+        self.changed.emit()
