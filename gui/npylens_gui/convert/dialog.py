@@ -138,7 +138,7 @@ class ConvertDialog(QDialog):
 
     def _show_draft(self) -> None:
         if opened := self._workspace.opened:
-            arrays = listed(list(self._drafting.subject.shown), 4)
+            arrays = listed(list(self._drafting.subject.shown.entries), 4)
             several = self._drafting.subject.several_families
             title = opened.visit.title
             self._sources.setText(f"{title}: {arrays}" if several else title)

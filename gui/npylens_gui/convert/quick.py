@@ -66,7 +66,9 @@ class QuickDialog(FormDialog):
             self.form.addRow("Format", self.format)
         self.scaling = Scaling(self, naming(), action == "export") if action != "merge" else None
         which = "in splits" if subject.joins else f"with {counted(len(subject.shown), 'row')}"
-        self.pick = QCheckBox(literal(f"Only those {which}: {listed(list(subject.shown), 3)}"))
+        self.pick = QCheckBox(
+            literal(f"Only those {which}: {listed(list(subject.shown.entries), 3)}")
+        )
         self.pick.setChecked(bool(rows) or not subject.mismatched)
         self.pick.clicked.connect(lambda: self.planner.refresh())
         if subject.several_families and not rows:

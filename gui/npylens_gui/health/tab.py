@@ -163,7 +163,9 @@ class HealthTab(QWidget):
         options, edited = replace(options, trust_pickle=trusted), self._workspace.opened
         assert edited
         self._checked = edited.document
-        work = partial(_check, edited.whole.select(list(self._data.entries)), edited.kept, against, options)
+        work = partial(
+            _check, edited.whole.select(list(self._data.entries)), edited.kept, against, options
+        )
         self._checks.request(work, self._show_report, self._show_failure)
         self._show(None, "", "")
         self._timer.start()

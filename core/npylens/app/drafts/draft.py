@@ -65,7 +65,7 @@ class Draft:
         """With the user's edits. Raises while a field cannot be read."""
         draft = self
         if subject.several_families and not subject.mismatched:
-            draft = draft.adding(Form.of(Select(tuple(subject.shown))))[0]
+            draft = draft.adding(Form.of(Select(tuple(subject.shown.entries))))[0]
         own = [form.step() for form in draft.forms]
         picking = [step for step in own if step.kept_columns]
         kept = [name for step in picking for name in step.kept_columns]

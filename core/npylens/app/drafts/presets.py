@@ -91,7 +91,9 @@ class Subject:
     @property
     def names(self) -> list[str]:
         """Of all columns that a step can name."""
-        return list(dict.fromkeys([*(self.shown if self.joins else ()), *self.whole.entries]))
+        return list(
+            dict.fromkeys([*(self.shown.entries if self.joins else ()), *self.whole.entries])
+        )
 
     @property
     def several_families(self) -> bool:
@@ -160,7 +162,7 @@ class Subject:
 
         With `only`, so is every column but that.
         """
-        picked = [Select(tuple(self.shown))] if pick and self.several_families else []
+        picked = [Select(tuple(self.shown.entries))] if pick and self.several_families else []
         picked = [Select((only,))] if only else picked
         fixes = [form.step() for form in self.fixes]
         if only and any(fix.scans for fix in fixes):

@@ -109,7 +109,13 @@ KINDS: dict[type[Step], Kind] = {
         "Writes only these arrays.",
         (
             Field(
-                "columns", "Arrays", names, "", lambda s: quoted_list([*s.shown]), "{}", "several"
+                "columns",
+                "Arrays",
+                names,
+                "",
+                lambda s: quoted_list([*s.shown.entries]),
+                "{}",
+                "several",
             ),
         ),
     ),
