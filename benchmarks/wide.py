@@ -15,6 +15,7 @@ from harness import finish, report, scratch
 from npylens.opening.source import Source
 from npylens_gui.app import launch
 from npylens_gui.convert.commands import Commands
+from npylens_gui.views.tabs import TABLE
 
 ROWS, FEW, MANY = 100, 200, 20_000
 
@@ -51,6 +52,12 @@ def stalls_in_views(window, path):
     stalls = {"Opening": longest_stall(window, partial(window.workspace.open, [Source(path)]))}
     for number, (title, _) in enumerate(window.tabs.titles):
         stalls[title] = longest_stall(window, partial(window.tabs.show_tab, number))
+    table = window.tabs.show_tab(TABLE)
+    longest_stall(window, table.update)
+    stalls["Sort by a heading"] = longest_stall(window, table.grid.sort_by)
+    stalls["Plot"] = longest_stall(window, table.plot_column)
+    stalls["Add a filter"] = longest_stall(window, window.tabs.find_bar.ask_filter)
+    QApplication.activeModalWidget().reject()
     window.tabs.show_tab(0)
     for name in ("normalise", "export", "convert"):
         action = window.findChild(Commands).actions[name]

@@ -20,6 +20,8 @@ class Survey(QObject):
 
     counted = Signal()
     """`mask_shares` has changed."""
+    levelled = Signal()
+    """The scene has other levels."""
 
     def __init__(
         self,
@@ -74,6 +76,7 @@ class Survey(QObject):
         self._levelled = scene.pictures
         if scene is not asked:
             self._refined(scene)
+            self.levelled.emit()
         self.count()
 
     def _keep_shares(self, whole: bool, shares: MaskShares) -> None:

@@ -232,9 +232,7 @@ class Workspace(QObject):
 
     def compare(self, names: tuple[str, ...]) -> None:
         """The columns of predictions and of labels, or neither."""
-        if opened := self.opened:
-            work = partial(opened.scene.comparing, names)
-            self._presenting.request(work, lambda s: self._show_presented(replace(opened, scene=s)))
+        self._present(compared=names)
 
     def adjust(self, **changes: Any) -> None:
         """Changes fields of the Look."""

@@ -159,10 +159,12 @@ def test_the_suggested_action_starts_with_one_click(window, open_paths, settle):
     click(box.button)
     settle()
     assert len(job_lines(window)) == 1
+    assert_same(np.load("shards_merged.npy"), IMAGES)
+    assert box.sentence.text() == "shards_merged.npy is written."
     click(box.button)
     settle()
-    for name in ("shards_merged.npy", "shards_merged_2.npy"):
-        assert_same(np.load(name), IMAGES)
+    assert window.workspace.sources[0].path.endswith("shards_merged.npy")
+    assert box.button.text() == "Normalise"
 
 
 def test_a_suggestion_that_cannot_run_says_why(window, open_arrays, planned, monkeypatch):

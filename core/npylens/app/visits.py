@@ -43,6 +43,8 @@ class Visit:
     main: str | None = None
     look: Look = field(default_factory=Look)
     tile_side: int | None = None
+    compared: tuple[str, ...] | None = None
+    """As in Scene."""
 
     @property
     def title(self) -> str:
@@ -87,7 +89,7 @@ class Opened:
     def is_edit_of(self, earlier: "Opened") -> bool:
         """Whether only the edits of single rows differ."""
         own, others = self.document, earlier.document
-        alike = self.scene.main == earlier.scene.main and own.renames == others.renames
+        alike = self.scene.is_like(earlier.scene) and own.renames == others.renames
         return alike and self.source is earlier.source and own is not others
 
     @cached_property
@@ -129,7 +131,7 @@ def present(visit: Visit, stored: Dataset, companion: Source | None, progress: P
     whole = with_picture_options(whole, visit.options)
     # Joining may read, so it is done here, once.
     _ = whole.can_join
-    scene = Scene.of(whole, visit.main, progress)
+    scene = replace(Scene.of(whole, visit.main, progress), compared=visit.compared)
     scene.prepare()
     options = replace(visit.options, role=roles, classes=classes)
     visit = replace(visit, options=options, main=scene.main)

@@ -6,7 +6,7 @@ Dialogs are imported when they are first asked for, which keeps them out of the 
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame
 
@@ -24,7 +24,7 @@ from npylens_gui.convert.drafting import Drafting
 from npylens_gui.convert.titles import TITLES, button_text
 from npylens_gui.icons import icon
 from npylens_gui.jobs.conversions import Conversions
-from npylens_gui.jobs.queue import Job
+from npylens_gui.jobs.queue import Job, Offer
 from npylens_gui.window import Window
 from npylens_resources import SAMPLE
 
@@ -88,7 +88,10 @@ class NextBox(QFrame):
         super().__init__()
         self._workspace, self._commands = window.workspace, commands
         self._action: Action = "export"
-        self._job: Job | None = None
+        self._jobs: list[Job] = []
+        """Those under way that write the data as it is now."""
+        self._offer: Offer | None = None
+        """What follows on the job that is done."""
         self._placing = False
         self.sentence = label(wrap=True)
         self.button = button("", self._act, "primary", "export")
@@ -96,8 +99,9 @@ class NextBox(QFrame):
         column = down(heading, self.sentence, 2, self.button, margins=(10, 8, 10, 10), spacing=4)
         styled(self, "info").setLayout(column)
         window.workspace.changed.connect(self._suggest)
+        window.workspace.survey.levelled.connect(self._suggest)
         commands.drafting.changed.connect(self._suggest)
-        commands.conversions.jobs.changed.connect(self._enable)
+        commands.conversions.jobs.changed.connect(self._follow_job)
 
     def _suggest(self) -> None:
         drafting = self._commands.drafting
@@ -115,15 +119,37 @@ class NextBox(QFrame):
         self.button.setIcon(icon(name, "#ffffff", gap=4))
         hint = "Starts at once, and writes under a new name. The source is not changed."
         self.button.setToolTip(tip("" if name == "convert" else hint))
-        self._job = None
+        self._jobs, self._offer = [], None
         self._enable()
+
+    def _follow_job(self, job: Job) -> None:
+        if not job.ending and job.source and job.source is self._workspace.source:
+            self._jobs.append(job)
+        elif job.ending and job in self._jobs:
+            self._jobs = [other for other in self._jobs if other is not job]
+            if job.ending == "done":
+                self._show_done(job)
+        self._enable()
+
+    def _show_done(self, job: Job) -> None:
+        exported = job.title.startswith("Export")
+        wanted = "Loading code" if exported else "Open result"
+        self._offer = next(offer for offer in job.offers if offer.text == wanted)
+        name = self.fontMetrics().elidedText(job.output.name, Qt.TextElideMode.ElideMiddle, 190)
+        self.sentence.setText(f"{name} is written.")
+        self.button.setText(wanted)
+        self.button.setIcon(icon("copy" if exported else "open", "#ffffff", gap=4))
+        self.button.setToolTip("")
 
     def _enable(self) -> None:
         """A second click would only write a second copy."""
-        self.button.setEnabled(not self._placing and not (self._job and not self._job.ending))
+        self.button.setEnabled(not self._placing and not self._jobs)
 
     def _act(self) -> None:
         name, commands = self._action, self._commands
+        if self._offer:
+            self._offer.take()
+            return
         if name == "convert":
             commands.ask(name)
             return
@@ -133,7 +159,7 @@ class NextBox(QFrame):
         def start(ready: Recipe | None) -> None:
             if ready:
                 order = Order(TITLES[name], ready, naming.subject.whole)
-                self._job = commands.conversions.start(order)
+                commands.conversions.start(order)
             elif self._workspace.source is naming.subject.whole:
                 commands.ask(name)
             free()

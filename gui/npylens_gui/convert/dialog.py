@@ -27,6 +27,7 @@ from npylens_gui.controls import (
     label,
     scrolling,
 )
+from npylens_gui.convert.class_table import ClassTable
 from npylens_gui.convert.comparison import Comparison
 from npylens_gui.convert.drafting import Drafting
 from npylens_gui.convert.facts import PlanFacts
@@ -73,6 +74,7 @@ class ConvertDialog(QDialog):
         self.planner = Planner(self, workspace, self._describe, in_convert=True)
         self.steps = StepEditor(workspace, drafting, self.planner.refresh)
         self.comparison, self.facts = Comparison(workspace), PlanFacts(arrays=False)
+        self.classes = ClassTable(workspace.workers)
         self.options = OutputOptions(self.planner)
         self.problem, self.notes = label(kind="bad", wrap=True), label(kind="muted", wrap=True)
         self.status, self._sources = Elided(kind="muted"), Elided(kind="muted")
@@ -100,6 +102,7 @@ class ConvertDialog(QDialog):
             self._workspace.state_changed.disconnect(self._follow_opening)
         self.planner.stop()
         self.comparison.stop()
+        self.classes.stop()
         if self._loading:
             self._loading.cancel()
         with suppress(NpylensError):
@@ -120,7 +123,7 @@ class ConvertDialog(QDialog):
         head = across(label("Convert", "title"), 4, self._sources, None, *reopening)
         self.steps.setFixedWidth(_STEPS_WIDTH)
         self.facts.setFixedWidth(_STEPS_WIDTH)
-        remarks = scrolling(down(self.problem, self.notes, None, spacing=6))
+        remarks = scrolling(down(self.problem, self.notes, self.classes, None, spacing=6))
         remarks.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         plan = framed(across(self.facts, remarks, spacing=14))
         right = down(self.comparison, down(label("PLAN", "heading"), plan, spacing=6), self.options)
@@ -171,8 +174,10 @@ class ConvertDialog(QDialog):
         self.problem.setText(planner.problem)
         self.problem.setVisible(bool(planner.error))
         self.notes.setText("\n".join(planner.notes))
+        self.notes.setVisible(bool(planner.notes))
         self.facts.show_plan(planner.plan, self._workspace.batch_size)
         self.comparison.show_plan(planner.plan)
+        self.classes.show_plan(planner.plan)
         for control in (self.save, self.copy):
             control.setEnabled(planner.plan is not None)
 

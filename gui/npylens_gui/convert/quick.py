@@ -8,7 +8,9 @@ from npylens.app.drafts.naming import Naming
 from npylens.app.drafts.presets import Action, has_known_range, one_click, usual_method
 from npylens.app.drafts.step_fields import DIVISOR
 from npylens.app.jobs import Order
+from npylens.base.errors import NpylensError
 from npylens.base.file_names import training_split
+from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed
 from npylens.conversion.recipe import Recipe
 from npylens.steps.scale import Divide, Normalise
@@ -64,7 +66,10 @@ class QuickDialog(FormDialog):
         self.format = FormatChoice(self.planner.refresh) if action == "export" else None
         if self.format:
             self.form.addRow("Format", self.format)
-        self.scaling = Scaling(self, naming(), action == "export") if action != "merge" else None
+        scene, data = workspace.scene, subject.shown
+        self.masks = [name for name in data if scene and scene.is_class_mask(name, data)]
+        scalable = action != "merge" and len(self.masks) < len(data.entries)
+        self.scaling = Scaling(self, naming(), action == "export") if scalable else None
         which = "in splits" if subject.joins else f"with {counted(len(subject.shown), 'row')}"
         self.pick = QCheckBox(
             literal(f"Only those {which}: {listed(list(subject.shown.entries), 3)}")
@@ -93,6 +98,11 @@ class QuickDialog(FormDialog):
         super().accept()
 
     def _describe(self) -> tuple[Naming, Recipe]:
+        if self._action == "normalise" and not self.scaling:
+            raise NpylensError(
+                f"{listed(self.masks, 3)} holds classes, which scaling would turn into fractions. "
+                "To number them from 0, use " + Remedy("encode") + "."
+            )
         scaling, pick = self.scaling.step() if self.scaling else None, self.pick.isChecked()
         to = self.format.chosen.name if self.format else self.output.output.to
         recipe = one_click(self._subject, self._action, self.output.output, scaling, pick, to)
@@ -147,7 +157,8 @@ class Scaling:
         self.divisor = named(QLineEdit("255"), "Divisor")
         self.divisor.setMaximumWidth(110)
         numeric = [name for name in self._data if self._data[name].value_dtype.kind in "biuf"]
-        self.column.addItems(numeric or [naming.subject.main])
+        numeric = [name for name in numeric if name not in dialog.masks]
+        self.column.addItems(numeric or [name for name in self._data if name not in dialog.masks])
         self.column.setCurrentText(naming.subject.main)
         self.dtype.addItems(["float32", "float16"])
         method = across(growing(self.method), self.divisor)

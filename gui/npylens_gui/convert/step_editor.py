@@ -1,12 +1,10 @@
 """The list of a draft's steps, and the fields of the one that is picked."""
 
-from bisect import bisect
 from collections.abc import Callable
 from functools import partial
-from itertools import groupby
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QFont, QIcon, QKeySequence, QPainter, QPixmap, QShortcut
 from PySide6.QtWidgets import (
     QFormLayout,
     QListWidget,
@@ -17,18 +15,17 @@ from PySide6.QtWidgets import (
 )
 
 from npylens.app.drafts.draft import new_form
+from npylens.app.drafts.phases import PHASES, phase_of
 from npylens.app.drafts.step_fields import KINDS
 from npylens.app.work.actions import without_changes
-from npylens.steps import STEPS
-from npylens.steps.step import Stage, Step
+from npylens.steps.step import Step
 from npylens_gui.controls import across, action, button, down, empty, framed, label, styled, tip
 from npylens_gui.convert.drafting import Drafting
 from npylens_gui.convert.fields import control_for
+from npylens_gui.icons import NEUTRAL
 from npylens_gui.workspace import Workspace
 
 _LONGEST_SUMMARY = 200
-# Where the menu has its separators.
-_PARTS = Stage.GROUPS, Stage.VALUES, Stage.ORDER
 _INTRODUCTION = (
     "Without steps, every row is written as it is. Add steps to filter, split, cut windows, "
     "scale or shuffle. They apply from the top down, and the source never changes."
@@ -65,11 +62,13 @@ class StepEditor(QWidget):
         changes = self._drafting.subject.changes_text
         self.list.blockSignals(True)
         self.list.clear()
-        for at in range(len(self._drafting.draft.forms)):
+        for _ in self._drafting.draft.forms:
             self.list.addItem(QListWidgetItem())
-            self._describe(at)
         if changes:
             self.list.insertItem(0, f"Your changes: {changes}")
+            self.list.item(0).setIcon(_numeral(1, self.font(), self.devicePixelRatioF()))
+        for at in range(len(self._drafting.draft.forms)):
+            self._describe(at, self._above)
         self.list.setCurrentRow(min(place + bool(changes), self.list.count() - 1))
         self.list.blockSignals(False)
         self._show_fields()
@@ -81,16 +80,15 @@ class StepEditor(QWidget):
 
     def _menu(self) -> QMenu:
         menu = QMenu(self, toolTipsVisible=True)
-        submenus: dict[str, QMenu] = {}
-        for _, step_types in groupby(STEPS, lambda step: bisect(_PARTS, step.stage)):
-            menu.addSeparator()
-            for step_type in step_types:
+        menu.addAction("Steps apply in this order").setEnabled(False)
+        for number, phase in enumerate(PHASES, 1):
+            group = menu.addMenu(f"&{number}  {phase.title}")
+            group.setToolTipsVisible(True)
+            group.addAction(phase.reason).setEnabled(False)
+            group.addSeparator()
+            for step_type in phase.step_types:
                 kind, add = KINDS[step_type], partial(self._add, step_type)
-                if kind.submenu and kind.submenu not in submenus:
-                    submenus[kind.submenu] = QMenu(kind.submenu, menu, toolTipsVisible=True)
-                    menu.addMenu(submenus[kind.submenu])
-                place = submenus.get(kind.submenu, menu)
-                place.addAction(action(place, kind.title, add, hint=kind.purpose))
+                group.addAction(action(group, kind.title, add, hint=kind.purpose))
         return menu
 
     def _add(self, step_type: type[Step]) -> None:
@@ -125,6 +123,7 @@ class StepEditor(QWidget):
         summary = " ".join(form.summary[:_LONGEST_SUMMARY].split())
         item.setText(f"{form.kind.title}: {summary}" if summary else form.kind.title)
         item.setToolTip(tip(item.text()))
+        item.setIcon(_numeral(place + above + 1, self.font(), self.devicePixelRatioF()))
 
     def _show_fields(self) -> None:
         empty(self._fields)
@@ -138,7 +137,8 @@ class StepEditor(QWidget):
         lines = QFormLayout(horizontalSpacing=12, verticalSpacing=6)
         lines.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._fields.addWidget(label(form.kind.title, "strong"))
-        self._fields.addWidget(label(form.kind.purpose, "small", wrap=True))
+        place_text = f"Its place: {phase_of(form.step_type).reason}"
+        self._fields.addWidget(label(f"{form.kind.purpose}\n{place_text}", "small", wrap=True))
         lines.setContentsMargins(0, 0, 0, 0)
         self._fields.addWidget(frame := framed(lines))
         columns = self._drafting.subject.names
@@ -151,3 +151,16 @@ class StepEditor(QWidget):
             QWidget.setTabOrder(previous, control)
             self.controls[field.name] = previous = control
         frame.show()
+
+
+def _numeral(number: int, font: QFont, density: float) -> QIcon:
+    picture = QPixmap(round(16 * density), round(16 * density))
+    picture.setDevicePixelRatio(density)
+    picture.fill(Qt.GlobalColor.transparent)
+    font.setPixelSize(12)
+    font.setBold(True)
+    with QPainter(picture) as painter:
+        painter.setFont(font)
+        painter.setPen(NEUTRAL)
+        painter.drawText(QRect(0, 0, 16, 16), Qt.AlignmentFlag.AlignCenter, str(number))
+    return QIcon(picture)

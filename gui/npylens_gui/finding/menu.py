@@ -177,7 +177,7 @@ class FindMenu(QObject):
             visit = replace(
                 opened.visit, sources=sources, options=options, main=found[1], look=look
             )
-            self._workspace.open_visit(replace(visit, attach_labels=False))
+            self._workspace.open_visit(replace(visit, attach_labels=False, compared=None))
             self._tabs.show_tab(self._tab)
 
     def _show_wrong(self) -> None:

@@ -173,7 +173,8 @@ class ColumnPlot(QWidget):
         self.add.activated.connect(self._choose)
         self.canvas.zoomed.connect(self._read)
         self.canvas.pointed.connect(self._describe)
-        workspace.changed.connect(self._follow)
+        for signal in (workspace.changed, workspace.edited):
+            signal.connect(self._follow)
 
     def toggle(self, key: str) -> None:
         """The oldest column makes room for one too many."""

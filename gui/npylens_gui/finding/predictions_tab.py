@@ -69,7 +69,8 @@ class PredictionsTab(QWidget):
             choice.activated.connect(self._choose)
         self.matrix.chosen.connect(self._show_cell)
         self.mistakes.chosen.connect(self._show_mistake)
-        workspace.changed.connect(self._follow)
+        for signal in (workspace.changed, workspace.edited):
+            signal.connect(self._follow)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow()

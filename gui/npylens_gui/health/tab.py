@@ -22,6 +22,7 @@ from npylens.data.column import Column
 from npylens.data.dataset import Dataset
 from npylens.formats.open_options import OpenOptions
 from npylens.health import Finding
+from npylens.health.coverage import coverage_text
 from npylens.opening.source import Source
 from npylens.steps.fixes import step_for
 from npylens.steps.rows import open_second_dataset
@@ -61,6 +62,7 @@ class Report:
     data: Dataset
     against: tuple[str, ...]
     findings: list[Finding]
+    coverage: str
 
 
 class HealthTab(QWidget):
@@ -183,12 +185,9 @@ class HealthTab(QWidget):
     def _show_report(self, report: Report) -> None:
         data = report.data
         rows = counted(len(data) if data.can_join else max(data.groups()), "row")
-        leaks = ", and for leaks between the splits" if data.members else ", but not for leaks"
-        leaks = ", also against the test set" if report.against else leaks
         verdict = counted(len(report.findings), "finding") if report.findings else "Nothing found"
-        self._show(
-            report, verdict, f"Checked {rows} of {listed(list(report.data.entries), 4)}{leaks}."
-        )
+        checked = f"Checked {rows} of {listed(list(data.entries), 4)}."
+        self._show(report, verdict, f"{checked} {report.coverage}")
 
     def _show(self, report: Report | None, verdict: str, remark: str, kind: str = "muted") -> None:
         self.report = report
@@ -284,4 +283,5 @@ def _check(
 ) -> Report:
     data.require_undamaged()
     other = open_second_dataset(against, options, progress) if against else None
-    return Report(only_kept(data, kept), against, check_kept(data, kept, Work(progress), other))
+    findings = check_kept(data, kept, Work(progress), other)
+    return Report(only_kept(data, kept), against, findings, coverage_text(data, bool(against)))

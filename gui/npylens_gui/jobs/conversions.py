@@ -34,7 +34,7 @@ class Conversions(QObject):
         self.jobs = Jobs(self, workspace.workers)
 
     def start(self, order: Order) -> Job:
-        job = Job(order.title, Path(order.recipe.output.path))
+        job = Job(order.title, Path(order.recipe.output.path), source=order.opened)
         for older in [old for old in self.jobs.listed if old.output == job.output and old.ending]:
             self.jobs.remove(older)
         stop = partial(self._stop, job, order)
@@ -92,6 +92,7 @@ class Conversions(QObject):
             offers.append(Offer("Test with TensorFlow", partial(self._try_loader, output), hint))
         rows, size = sum(manifest.splits.values()), manifest.size
         message = f"Wrote {counted(rows, 'row')} ({size_text(size)}) to {output}"
+        job.source = None  # A finished job must not keep a closed dataset alive.
         self.jobs.end(job, "done", message, offers, notes)
 
     def _show_code(self, output: Path, manifest: Manifest) -> None:

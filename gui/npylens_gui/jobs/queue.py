@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from npylens.base.progress import Progress
+from npylens.data.dataset import Dataset
 from npylens_gui.workers import Task, Workers
 
 Result = TypeVar("Result")
@@ -31,6 +32,8 @@ class Job:
     message: str = ""
     details: Sequence[str] = ()
     offers: Sequence[Offer] = ()
+    source: Dataset | None = None
+    """The open data that it converts."""
 
 
 class Jobs(QObject):

@@ -39,7 +39,9 @@ def tile_side(workspace: Workspace) -> int:
     if not (opened := workspace.opened):
         return TILE_SIDES[0]
     small = opened.scene.pictures and max(opened.scene.pictures.size) <= 64
-    return opened.visit.tile_side or (80 if small else 128)
+    # A caption with two classes needs the width.
+    usual = 128 if not small else 100 if opened.scene.predictions else 80
+    return opened.visit.tile_side or usual
 
 
 class Gallery(pg.GraphicsView):  # type: ignore[misc]

@@ -28,13 +28,17 @@ class Notices(QWidget):
         self._dismissed: set[str] = set()
         self._lines = down(margins=(14, 10, 14, 0), spacing=6)
         self.setLayout(self._lines)
+        self._over = down(margins=(14, 0, 14, 8))
+        self.floating = framed(self._over)
+        """For what comes while the user is at work. It lies over the view, which stays put."""
         for signal in (workspace.state_changed, theme().changed):
             signal.connect(self._refresh)
         workspace.state_changed.connect(self._forget_dismissed)
 
     @property
     def texts(self) -> list[str]:
-        return [line.text() for line in self.findChildren(QLabel) if line.isVisibleTo(self)]
+        parts = self.floating, self
+        return [w.text() for p in parts for w in p.findChildren(QLabel) if w.isVisibleTo(p)]
 
     def _forget_dismissed(self) -> None:
         if self._workspace.opening:
@@ -42,10 +46,11 @@ class Notices(QWidget):
 
     def _refresh(self) -> None:
         empty(self._lines)
+        empty(self._over)
         workspace = self._workspace
         if workspace.stale and workspace.opened:
             text = self._without_folder(str(workspace.stale))
-            self._add(text, True, button("Reload", workspace.reload, "primary"))
+            self._over.addWidget(_line(text, True, button("Reload", workspace.reload, "primary")))
         if opened := workspace.opened:
             self._add_notes([note for note in opened.scene.dataset.notes if self._shows(note.text)])
             if opened.companion:
@@ -54,6 +59,7 @@ class Notices(QWidget):
                     remove = partial(workspace.remove_source, opened.companion)
                     self._add(text, False, button("Remove", remove, "link"), self._dismiss(text))
         self.setVisible(self._lines.count() > 0)
+        self.floating.setVisible(self._over.count() > 0)
 
     def _add_notes(self, notes: list[Note]) -> None:
         assert self._workspace.opened
@@ -77,16 +83,8 @@ class Notices(QWidget):
             text = counted(len(rest), "more note")
             self._add(text, False, button("Read", partial(self._list, text, tuple(rest)), "link"))
 
-    def _add(self, text: str, warning: bool, *controls: QWidget, sign: str = "info") -> QFrame:
-        mark, words = label(), label(text, wrap=True)
-        shown = icon("warning", colours().warning) if warning else icon(sign, colours().accent)
-        mark.setPixmap(shown.pixmap(16))
-        line = across(mark, words, *controls, margins=(10, 4, 5, 4))
-        line.setStretch(1, 1)
-        words.setAlignment(Qt.AlignmentFlag.AlignVCenter)
-        frame = framed(line, "warning" if warning else "info")
-        self._lines.addWidget(frame)
-        return frame
+    def _add(self, text: str, warning: bool, *controls: QWidget) -> None:
+        self._lines.addWidget(_line(text, warning, *controls))
 
     def _without_folder(self, text: str) -> str:
         """The user knows where the open files lie, and a notice has little room."""
@@ -105,3 +103,13 @@ class Notices(QWidget):
 
     def _list(self, text: str, details: tuple[str, ...]) -> None:
         ProblemDialog(self.window(), "Details", text, details).open()
+
+
+def _line(text: str, warning: bool, *controls: QWidget) -> QFrame:
+    mark, words = label(), label(text, wrap=True)
+    shown = icon("warning", colours().warning) if warning else icon("info", colours().accent)
+    mark.setPixmap(shown.pixmap(16))
+    line = across(mark, words, *controls, margins=(10, 4, 5, 4))
+    line.setStretch(1, 1)
+    words.setAlignment(Qt.AlignmentFlag.AlignVCenter)
+    return framed(line, "warning" if warning else "info")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from npylens_gui.controls import across, down, framed, literal, styled
 from npylens_gui.icons import icon
@@ -39,8 +39,13 @@ class Tabs(QFrame):
         self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._stack.setMinimumSize(460, 140)
         head = framed(across(self.bar, margins=(8, 2, 8, 0)), "tabs")
-        column = down(head, self.notices, self.find_bar, self._stack, self.pager, spacing=0)
-        column.setStretchFactor(self._stack, 1)
+        layers = QGridLayout()
+        layers.addWidget(self._stack, 0, 0, 2, 1)
+        layers.addWidget(self.notices.floating, 1, 0)
+        layers.setRowStretch(0, 1)
+        self.notices.floating.hide()
+        column = down(head, self.notices, self.find_bar, layers, self.pager, spacing=0)
+        column.setStretchFactor(layers, 1)
         styled(self, "canvas").setLayout(column)
         self.add("Gallery", "gallery", lambda: self.gallery)
         self.add("Table", "table", self._table)

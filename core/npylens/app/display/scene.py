@@ -73,10 +73,9 @@ class Scene:
         scene.prepare()
         return scene
 
-    def comparing(self, names: tuple[str, ...] | None, progress: Progress) -> "Scene":
-        scene = replace(self, compared=names)
-        scene.prepare()
-        return scene
+    def is_like(self, other: "Scene") -> bool:
+        """It shows the same columns in the same way, though their values may differ."""
+        return (self.main, self.compared) == (other.main, other.compared)
 
     @property
     def split(self) -> str:
@@ -155,6 +154,15 @@ class Scene:
         drawn = () if self.single else (self.pictures, self.partner)
         masks = (each for each in drawn if each and each.role.kind == "mask")
         return next((each for each in masks if each.name in self.subjects), None)
+
+    def is_class_mask(self, name: str, data: Dataset) -> bool:
+        """`data` may have the splits joined. A drawn mask is judged by value."""
+        entry = data.entry(name)
+        if entry.role.kind != "mask":
+            return False
+        if self.mask and self.mask.name in (name, *entry.flat_names):
+            return self.mask.classes
+        return entry.column.value_dtype.kind in "biu"
 
     def class_names(self, key: str) -> Sequence[str]:
         if self.predictions and key == self.predictions.class_key:

@@ -73,7 +73,6 @@ class Kind:
     title: str
     purpose: str
     fields: tuple[Field, ...] = ()
-    submenu: str = ""
 
 
 def names(text: str) -> tuple[str, ...]:

@@ -287,6 +287,3 @@ KINDS: dict[type[Step], Kind] = {
         (Field("names", "Old=new", name_pairs, "x=image, y=label"),),
     ),
 }
-# One list of all steps would be taller than a small screen.
-for _step in Combine, Pad, Crop, Reshape, Transpose, FlipChannels, PickChannel:
-    KINDS[_step] = replace(KINDS[_step], submenu="Shape and channels")

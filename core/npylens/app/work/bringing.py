@@ -118,6 +118,7 @@ def up_to_date(opened: Opened, visit: Visit, document: Document, progress: Progr
         scene = Scene.of(whole, visit.main, progress)
     elif whole is not opened.whole:
         scene = replace(scene, dataset=whole.family_of(scene.main))
+    scene = replace(scene, compared=visit.compared)
     scene.prepare()
     return replace(
         opened,
