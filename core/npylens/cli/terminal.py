@@ -45,8 +45,8 @@ def say(text: str = "", to_stderr: bool = False) -> None:
 def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        say(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
+    if lines := [indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]:
+        say("\n".join(lines))
 
 
 def print_notes(notes: Sequence[str], to_stderr: bool = False) -> None:
