@@ -21,7 +21,7 @@ from npylens.storage.files import File
 _MEDIUM = Medium("text files", file_a_row=True)
 # A leading zero makes an id, and more digits than these would not stay exact.
 _WHOLE = re.compile(r"[-+]?(0|[1-9]\d{0,14})")
-_DECIMAL = re.compile(r"[-+]?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?", re.ASCII)
+_DECIMAL = re.compile(r"[-+]?((\d+\.\d*|\.\d+|\d+(?=e))(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _MOST_BYTES = limits.LINE_CHARACTERS
 _LONGEST_CLASS_NAME = 50
 
@@ -41,8 +41,9 @@ def _text_of(file: File, encoding: str) -> str:
 
 def _cells_of(text: str) -> list[list[str]]:
     separator = next((mark for mark in ";," if mark in text), None)
-    lines = filter(str.strip, text.splitlines())
-    return [[cell.strip() for cell in line.split(separator)] for line in lines]
+    # Spreadsheets add quotes, empty cells at the right, and empty rows.
+    lines = filter(None, (line.strip().rstrip(separator) for line in text.splitlines()))
+    return [[cell.strip().strip('"') for cell in line.split(separator)] for line in lines]
 
 
 def _is_number(cell: str) -> bool:
@@ -61,9 +62,8 @@ class _Survey:
 
     def add(self, row: int, text: str) -> None:
         self.longest = max(self.longest, len(text))
-        if not self.numeric or not text:
+        if not self.numeric or not (lines := _cells_of(text)):
             return
-        lines = _cells_of(text)
         titled = not any(map(_is_number, lines[0]))
         self.headings.add(tuple(lines.pop(0)) if titled else ())
         cells = [cell for line in lines for cell in line]
