@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import npylens
 from manual import follow
 from support import all_batches, assert_same, pictures, saved
 
@@ -136,3 +137,12 @@ def test_shards(random):
     trained("shards")
 
     assert_same(np.load("merged.npy"), images)
+
+
+def test_cleaning():
+    Path("fashion").mkdir()
+    np.save("fashion/x_train.npy", pictures(6, 8, 8))
+    np.save("fashion/y_train.npy", np.arange(6) % 3)
+    Path("fashion.edits.csv").write_text("row,column,value\n0,y_train,2\n4,,\n")
+    follow("docs/how-to/cleaning.md")
+    assert npylens.open("clean")["y_train"][:].tolist() == [2, 1, 2, 0, 2]

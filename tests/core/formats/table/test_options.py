@@ -222,11 +222,11 @@ def test_a_list_is_joined_to_its_pictures_though_one_name_has_a_space():
     assert data["a_1"][:].tolist() == (data["x"][:][:, 0, 0] % 4).tolist()
 
 
-@pytest.mark.parametrize("text", ['"x","y"\n"1.5","NaN"\n', "x;y;\n1.5;nan;\n;;\n"])
+@pytest.mark.parametrize("text", ['"x","y"\n"1.5","2.5"\n"0.5","NaN"\n', "x;y;\n1.5;2.5;\n0.5;nan;\n;;\n"])
 def test_a_spreadsheet_for_each_picture_holds_numbers(text):
     for number in range(3):
         save_picture(f"d/p{number}.png", np.zeros((8, 8), np.uint8))
         write(text, f"d/p{number}.csv")
     data = opened("d")
     values = np.hstack([data[name][0].ravel() for name in data if data[name].dtype.kind == "f"])
-    np.testing.assert_array_equal(values, [1.5, np.nan])
+    np.testing.assert_array_equal(values, [1.5, 2.5, 0.5, np.nan])
