@@ -1,10 +1,13 @@
 import os
+from pathlib import Path
 
 import hypothesis
 import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# Each test has a cache of its own, but a model is downloaded once.
+os.environ.setdefault("HF_HUB_CACHE", str(Path.home() / ".cache" / "huggingface" / "hub"))
 
 hypothesis.settings.register_profile(
     "quick",

@@ -33,6 +33,12 @@ from npylens.opening.source import Source
 from npylens.steps.rows import open_second_dataset
 
 _MOST_LINES = 64
+_CHECK_NEEDS = {
+    "embedding": "similar",
+    "predictions": "similar",
+    "scores": "similar",
+    "map": "scores",
+}
 
 
 def _open(texts: tuple[str, ...], options: OpenOptions, progress: Progress) -> Dataset:
@@ -145,6 +151,15 @@ def _number_text(number: float | None) -> str:
 @click.option(
     "--most-rows", type=click.IntRange(0), default=1000, metavar="N", help="Rows listed in JSON."
 )
+@flag("--similar", "Also rank look-alikes, doubtful labels and outliers.")
+@click.option(
+    "--embedding", metavar="pixels|NAME|hf:MODEL", help="What rows are compared by. Default pixels."
+)
+@click.option("--predictions", metavar="NAME", help="Judge the labels by this column.")
+@click.option(
+    "--scores", metavar="FILE.npz", type=click.Path(path_type=Path), help="Save every row's scores."
+)
+@flag("--map", "Add each row's place on the map to the scores.")
 @flag("--strict", "Exit 1 if anything is found.")
 @json_option
 def check(
@@ -154,20 +169,32 @@ def check(
     from npylens import health
     from npylens.steps.fixes import step_for
 
+    for option, needed in _CHECK_NEEDS.items():
+        if given[option] and not given[needed]:
+            raise click.UsageError(f"--{option} needs --{needed}.")
     options = open_options(given)
     with shown_progress() as progress:
         data = _open(given["sources"], options, progress)
         other = open_second_dataset(against, options, progress) if against else None
-        findings = health.check(data, Work(progress), other)
+        if given["similar"]:
+            from npylens.app.similar import DEFAULT, Asked, check_similar
+
+            asked = Asked(given["embedding"] or DEFAULT, given["predictions"] or "")
+            saving = given["scores"], given["map"]
+            findings = check_similar(data, Work(progress), other, asked, *saving)
+        else:
+            findings = health.check(data, Work(progress), other)
     if as_json:
         print_json(health.findings_json(findings, most_rows))
     else:
         for finding in findings:
             click.echo(printable(f"{finding.kind} ({finding.column}): {finding.message}"))
-            if rows := finding.rows[:10].tolist():
+            shown = finding.rows if finding.scores is None else finding.side_by_side()
+            if rows := shown[:10].tolist():
                 more = ", ..." if len(finding.rows) > len(rows) else ""
                 click.echo(f"  rows {listed(rows, 10)}{more}")
-            if finding.fix:
+            # --drop compares by the default embedding, and would take other rows.
+            if finding.fix and (finding.scores is None or given["embedding"] in (None, "pixels")):
                 options_text = shell_line(step_for(finding.fix, against).arguments())
                 click.echo(printable(f"  to fix it, convert with {options_text}"))
         click.echo(f"{counted(len(findings), 'finding')}." if findings else "Nothing found.")

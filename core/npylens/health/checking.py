@@ -1,6 +1,6 @@
 """Runs the checks that are asked for, and no others."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,9 +13,9 @@ from npylens.data.column import Array, Indices
 from npylens.data.dataset import Dataset
 from npylens.health.duplicates import duplicate_findings
 from npylens.health.fill_values import fill_findings, may_have_fills
-from npylens.health.finding import DROPPABLE, KINDS, Finding
+from npylens.health.finding import DROPPABLE, KINDS, LEAKS, Finding
 from npylens.health.labels import label_findings
-from npylens.health.leaks import leak_findings, matches_of, split_matches
+from npylens.health.leaks import comparable, leak_findings, matches_of, split_matches
 from npylens.health.scan import FLAT, STRAYS, Request, scan
 from npylens.health.split_fixes import with_fixes_for_all_splits
 from npylens.health.strays import stray_findings
@@ -23,10 +23,21 @@ from npylens.health.subjects import Part, Table, tables_of
 from npylens.health.values import value_findings
 
 
-def check(data: Dataset, work: Work, against: Dataset | None = None) -> list[Finding]:
-    """Every finding, gravest first. Splits, and other families of columns, are checked apart."""
+def check(
+    data: Dataset,
+    work: Work,
+    against: Dataset | None = None,
+    ranked: Sequence[Finding] | None = None,
+) -> list[Finding]:
+    """Every finding, gravest first. Splits, and other families of columns, are checked apart.
+
+    `ranked` are the findings by similarity. With those, the other dataset may have pictures of
+    another size, which cannot be identical.
+    """
     tables = tables_of(data)
-    findings = list(_findings(tables, set(KINDS), work, against))
+    if against and ranked is not None and not comparable(tables, tables_of(against)):
+        against = None
+    findings = [*_findings(tables, set(KINDS), work, against), *(ranked or ())]
     for table in tables:
         targets = set(table.labels)
         for part in table.parts:
@@ -63,17 +74,24 @@ def rows_to_drop(
             f"{', '.join(DROPPABLE)}."
         )
     data = data.joined()
-    if "leak" in kinds and against is None and len(data.splits) == 1:
+    if set(LEAKS) & set(kinds) and against is None and len(data.splits) == 1:
         raise NpylensError(
             "Dropping leaks needs the other dataset. Name it with " + Remedy("against") + "."
         )
     dropped = np.zeros(len(data), bool)
     tables = tables_of(data)
     findings = list(_findings(tables, set(kinds), work, against))
+    if {"near_duplicate", "near_leak"} & set(kinds):
+        from npylens.health.similarity.rankings import look_alike_findings
+        from npylens.health.similarity.survey import look_alikes_of
+
+        other = against if "near_leak" in kinds else None
+        findings += look_alike_findings(look_alikes_of(data, kinds, work.progress, other))
     for finding in with_fixes_for_all_splits(findings, tables):
         if finding.kind in kinds and finding.fix:
             rows = finding.rows
-            rows = rows[rows != finding.groups] if finding.kind == "duplicate" else rows
+            if finding.kind in ("duplicate", "near_duplicate"):
+                rows = rows[rows != finding.groups]
             dropped[rows + (data.splits[finding.split].start if finding.split else 0)] = True
     return np.flatnonzero(dropped)
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from npylens.data.column import Indices
+from npylens.data.column import Array, Indices
 
 FORMAT_VERSION = 1
 
@@ -18,6 +18,10 @@ KINDS = {
     "leak": "Rows in both datasets",
     "label_conflict": "Conflicting labels",
     "duplicate": "Duplicates",
+    "near_leak": "Look-alikes in both datasets",
+    "near_duplicate": "Look-alikes",
+    "suspect_label": "Doubtful labels",
+    "outlier": "Outliers",
     "zero_tail": "Zeros at the end",
     "constant": "Blank rows",
     "out_of_range": "Rows on another scale",
@@ -40,7 +44,10 @@ DROPPABLE = (
     "leak",
     "out_of_range",
     "zero_tail",
+    "near_duplicate",
+    "near_leak",
 )
+LEAKS = ("leak", "near_leak")
 
 
 @dataclass(frozen=True)
@@ -82,13 +89,29 @@ class Finding:
     """The split that `rows` count in, if the dataset has several."""
     partner_split: str = ""
     """For a leak between splits, the one that `partners` count in."""
+    scores: Array | None = None
+    """For a ranking: for each of `rows`, higher for more suspect."""
+    suggested: Array | None = None
+    """For doubtful labels: for each of `rows`, the likelier one."""
 
     @property
     def title(self) -> str:
         return KINDS[self.kind]
 
+    def ranking(self) -> Indices:
+        """Places in `rows`, the most suspect first. A group stays together."""
+        assert self.scores is not None
+        if self.groups is None:
+            return np.argsort(-self.scores, kind="stable")
+        firsts, group = np.unique(self.groups, return_inverse=True)
+        best = np.zeros(len(firsts))
+        np.maximum.at(best, group, self.scores)
+        return np.lexsort((group, -best[group]))
+
     def side_by_side(self) -> Indices:
         """The rows in the order to show them: identical ones next to each other."""
+        if self.scores is not None:
+            return self.rows[self.ranking()]
         if self.groups is None:
             return self.rows
         return self.rows[np.argsort(self.groups, kind="stable")]
@@ -102,7 +125,8 @@ def findings_json(findings: Sequence[Finding], most_rows: int | None = 1000) -> 
     }
 
 
-def _as_json(finding: Finding, listed: slice) -> dict[str, Any]:
+def _as_json(finding: Finding, first: slice) -> dict[str, Any]:
+    listed = first if finding.scores is None else finding.ranking()[first]
     entry: dict[str, Any] = {
         "kind": finding.kind,
         "column": finding.column,
@@ -116,6 +140,10 @@ def _as_json(finding: Finding, listed: slice) -> dict[str, Any]:
     if finding.partners is not None:
         entry["partners"] = finding.partners[listed].tolist()
         entry["partner_column"] = finding.partner_column
+    if finding.scores is not None:
+        entry["scores"] = finding.scores[listed].astype(float).round(4).tolist()
+    if finding.suggested is not None:
+        entry["suggested"] = finding.suggested[listed].tolist()
     if finding.saved_bytes:
         entry["saved_bytes"] = finding.saved_bytes
     if finding.split:

@@ -50,6 +50,10 @@ def _match(table: Table, other: Table) -> Match | None:
     return Match(table, list(mine), other, list(theirs))
 
 
+def comparable(tables: list[Table], others: list[Table]) -> bool:
+    return any(_match(table, other) for table in tables for other in others)
+
+
 def matches_of(tables: list[Table], others: list[Table]) -> list[Match]:
     """Refuses datasets that cannot be compared, since no finding would read as no leak."""
     matches = [match for table in tables for other in others if (match := _match(table, other))]

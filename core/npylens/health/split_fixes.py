@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from npylens.base.file_names import training_split
-from npylens.health.finding import Finding, Fix
+from npylens.health.finding import LEAKS, Finding, Fix
 from npylens.health.subjects import Table
 
 
@@ -16,8 +16,8 @@ def with_fixes_for_all_splits(findings: list[Finding], tables: list[Table]) -> l
     reported = {(each.kind, each.split, plain_names.get(each.column)) for each in findings}
 
     def suitable(finding: Finding, fix: Fix) -> Fix | None:
-        name = plain_names[finding.column]
-        if fix.action == "balance" or fix.kind == "leak":
+        name = plain_names.get(finding.column, finding.column)
+        if fix.action == "balance" or fix.kind in LEAKS:
             holds = finding.split == training
         elif fix.action in ("narrow", "grey"):
             having = (t.split for t in tables if any(p.plain_name == name for p in t.parts))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from npylens.health import Fix
+from npylens.health.finding import LEAKS
 from npylens.steps.axes import PickChannel
 from npylens.steps.cast import Cast
 from npylens.steps.rows import Drop
@@ -13,7 +14,7 @@ from npylens.steps.step import Step
 def step_for(fix: Fix, against: Sequence[str] = ()) -> Step:
     """`against` is the SOURCEs of the second dataset that was checked, if any."""
     return {
-        "drop": Drop((fix.kind,), tuple(against) if fix.kind == "leak" else ()),
+        "drop": Drop((fix.kind,), tuple(against) if fix.kind in LEAKS else ()),
         "shuffle": Shuffle(),
         "balance": Balance(fix.column),
         "narrow": Cast(fix.column, fix.dtype),

@@ -196,7 +196,7 @@ class Drop(Step):
         from npylens.health import rows_to_drop
 
         other = None
-        if self.against and "leak" not in self.kinds:
+        if self.against and not {"leak", "near_leak"} & set(self.kinds):
             data = data.noting(Remedy("against") + " changes nothing unless leaks are dropped.")
         if self.against:
             other = open_second_dataset(self.against, context.options, context.work.progress)

@@ -13,6 +13,7 @@ import tempfile
 import threading
 import time
 import weakref
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -66,16 +67,23 @@ def finish_entry(stream: IO[bytes], contents: Contents) -> None:
     stream.flush()
 
 
-_open_entries: "weakref.WeakValueDictionary[int, Derived]" = weakref.WeakValueDictionary()
+_open_entries: "weakref.WeakValueDictionary[int, Cached]" = weakref.WeakValueDictionary()
 _building = threading.RLock()
 
 
-class Derived:
-    """A ByteSource over the entry that `builder` makes from `origin`."""
+class Cached(ABC):
+    """A ByteSource over an entry."""
 
-    def __init__(self, origin: File, builder: Builder, purpose: str) -> None:
-        self.origin, self.builder, self.purpose = origin, builder, purpose
-        self._sealed: Sealed | None = None
+    _sealed: Sealed | None = None
+
+    @abstractmethod
+    def _key(self) -> str: ...
+
+    @abstractmethod
+    def _write(self, path: str, progress: Progress) -> None: ...
+
+    @abstractmethod
+    def _check_source(self) -> None: ...
 
     def __getstate__(self) -> dict[str, object]:
         return {**self.__dict__, "_sealed": None}
@@ -105,7 +113,7 @@ class Derived:
         return None
 
     def _current(self) -> Sealed:
-        self.origin.check_unchanged()
+        self._check_source()
         with suppress(ChangedOnDisk):
             if sealed := self._sealed:
                 sealed.file.check_unchanged()
@@ -136,21 +144,13 @@ class Derived:
         _open_entries[id(self)] = self
         return contents
 
-    def _key(self) -> str:
-        origin = self.origin
-        # As it is now and here, since the origin may have been opened on another machine.
-        on_disk = File.at(origin.on_disk.path)
-        identity = VERSION, FORMAT_VERSION, self.purpose, origin.path, origin.size, on_disk
-        # The first bytes too, for file systems whose clocks count in whole seconds.
-        return hashlib.sha256(ascii(identity).encode() + origin.read(0, 1 << 16)).hexdigest()[:32]
-
     def _build(self, path: str, key: str, progress: Progress) -> None:
         with explained("write the cache at", path):
             descriptor, partial = tempfile.mkstemp(".partial", dir=os.path.dirname(path))
             os.close(descriptor)
             try:
-                self.builder(self.origin, partial, progress)
-                self.origin.check_unchanged()
+                self._write(partial, progress)
+                self._check_source()
                 seal(partial, key)
                 if os.path.exists(path):
                     release_files()
@@ -159,6 +159,44 @@ class Derived:
                 with suppress(FileNotFoundError):
                     os.remove(partial)
             _sweeps.after_building(path)
+
+
+class Derived(Cached):
+    """The entry that `builder` makes from `origin`."""
+
+    def __init__(self, origin: File, builder: Builder, purpose: str) -> None:
+        self.origin, self.builder, self.purpose = origin, builder, purpose
+
+    def _key(self) -> str:
+        origin = self.origin
+        # As it is now and here, since the origin may have been opened on another machine.
+        on_disk = File.at(origin.on_disk.path)
+        identity = VERSION, FORMAT_VERSION, self.purpose, origin.path, origin.size, on_disk
+        # The first bytes too, for file systems whose clocks count in whole seconds.
+        return hashlib.sha256(ascii(identity).encode() + origin.read(0, 1 << 16)).hexdigest()[:32]
+
+    def _write(self, path: str, progress: Progress) -> None:
+        self.builder(self.origin, path, progress)
+
+    def _check_source(self) -> None:
+        self.origin.check_unchanged()
+
+
+class Keyed(Cached):
+    """An entry that is made from many files or from none. `identity` must tell all of them."""
+
+    def __init__(self, identity: str, write: Callable[[str, Progress], None]) -> None:
+        self.identity, self.write = identity, write
+
+    def _key(self) -> str:
+        identity = VERSION, FORMAT_VERSION, self.identity
+        return hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]
+
+    def _write(self, path: str, progress: Progress) -> None:
+        self.write(path, progress)
+
+    def _check_source(self) -> None:
+        """Reading its sources does that, and reading the entry needs none."""
 
 
 def _read_while_sound(sealed: Sealed, pieces: Iterator[Piece]) -> list[Piece]:

@@ -96,7 +96,10 @@ def test_results_do_not_depend_on_the_workers(faulty):
         (["duplicate"], [11, 70_000, 139_000]),
         (["label_conflict"], [10, 11]),
         (["leak", "non_finite"], [5, 100_000]),
-        (DROPPABLE, [5, 10, 11, 70_000, 80_000, 100_000, 139_000]),
+        (
+            [kind for kind in DROPPABLE if not kind.startswith("near_")],
+            [5, 10, 11, 70_000, 80_000, 100_000, 139_000],
+        ),
     ],
 )
 def test_rows_to_drop(faulty, kinds, rows):

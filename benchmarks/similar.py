@@ -1,0 +1,140 @@
+"""How well, and how fast, look-alikes and wrong labels are found in Fashion-MNIST."""
+
+import gzip
+import io
+import os
+import sys
+import time
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import npylens
+from harness import alternate, finish, peak_resident, report, scratch
+from npylens.app.similar import Asked, survey_of
+from npylens.base.progress import Progress
+
+FASHION = Path(os.environ.get("NPYLENS_FASHION", "/usr/share/datasets/fashion-mnist"))
+MOST_ROWS = int(os.environ.get("NPYLENS_BENCH_ROWS", "600000"))
+IMPORTS = "import npylens.cli, npylens.app.similar, faiss, sklearn.linear_model, scipy.fft"
+
+
+@cache
+def fashion():
+    x = gzip.decompress((FASHION / "train-images-idx3-ubyte.gz").read_bytes())
+    y = gzip.decompress((FASHION / "train-labels-idx1-ubyte.gz").read_bytes())
+    return np.frombuffer(x[16:], np.uint8).reshape(-1, 28, 28), np.frombuffer(y[8:], np.uint8)
+
+
+def empty_cache(folder):
+    os.environ["XDG_CACHE_HOME"] = str(folder / f"cache-{time.monotonic_ns()}")
+
+
+def checked(columns, **options):
+    """The number of rows of each finding, and the scores."""
+    with scratch() as folder:
+        empty_cache(folder)
+        path = folder / "scores.npz"
+        found = npylens.check(npylens.open(columns), similar=True, scores=path, **options)
+        with np.load(path) as scores:
+            return {each["kind"]: each["count"] for each in found["findings"]}, dict(scores)
+
+
+def clean():
+    from sklearn.neighbors import NearestNeighbors
+
+    x, y = fashion()
+    counts, scores = checked({"x": x, "y": y}, map=True)
+    for kind in "near_duplicate", "suspect_label", "outlier":
+        report(f"Rows of Fashion-MNIST reported as {kind}", counts.get(kind, 0) / 600, "%", 3)
+    votes = y[NearestNeighbors(n_neighbors=10).fit(scores["map"]).kneighbors()[1]]
+    winners = (votes[:, :, None] == np.arange(10)).sum(axis=1).argmax(axis=1)
+    detail = f"{(votes == y[:, None]).mean():.1%} of the single neighbours share it"
+    missed = 100 * (winners != y).mean()
+    report("Points whose ten neighbours on the map miss their class", missed, "%", 25, detail)
+
+
+def planted():
+    x, y = fashion()
+    random = np.random.default_rng(0)
+    wrong, y = random.choice(len(y), 1200, replace=False), y.copy()
+    y[wrong] = (y[wrong] + random.integers(1, 10, 1200)) % 10
+    counts, scores = checked({"x": x, "y": y})
+    first = np.argsort(-scores["suspect_label"])
+    reported = counts["suspect_label"]
+    detail = f"the default cut takes {reported}, {np.isin(first[:reported], wrong).sum()} planted"
+    missed = 1200 - np.isin(first[:1200], wrong).sum()
+    report("Of 1,200 planted labels, not in the first 1,200", missed, "", 270, detail)
+
+
+def recompressed(picture):
+    file = io.BytesIO()
+    Image.fromarray(picture).save(file, "JPEG", quality=30)
+    return np.asarray(Image.open(file))
+
+
+def rescaled(picture):
+    half = Image.fromarray(picture).resize((14, 14), Image.Resampling.BILINEAR)
+    return np.asarray(half.resize((28, 28), Image.Resampling.BILINEAR))
+
+
+def copies():
+    x, _ = fashion()
+    random = np.random.default_rng(0)
+    steps = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1) if down or right]
+    changes = {
+        "recompressed at quality 30": recompressed,
+        "halved and enlarged": rescaled,
+        "dimmed to 60%": lambda picture: picture * 0.6,
+        "noised by 15 levels": lambda picture: picture + random.normal(0, 15, picture.shape),
+        "shifted a pixel": lambda picture: np.roll(picture, random.choice(steps), (0, 1)),
+        "mirrored": np.fliplr,
+    }
+    originals = random.choice(len(x), (len(changes), 300), replace=False)
+    made = [
+        [f(x[row]) for row in rows] for f, rows in zip(changes.values(), originals, strict=True)
+    ]
+    made = np.concatenate(made).clip(0, 255).astype(np.uint8)
+    _, scores = checked({"x": made}, against=npylens.open({"x": x}))
+    traced = scores["near_leak_partner"].reshape(originals.shape) == originals
+    middles = np.median(scores["near_leak"].reshape(originals.shape), axis=1)
+    for name, share, middle in zip(changes, traced.mean(axis=1), middles, strict=True):
+        report(f"Copies {name}, not traced", 100 - 100 * share, "%", 10, f"score {middle:.2f}")
+
+
+def scaling():
+    """Blends of two pictures of a class, so that more rows are not just more copies."""
+    x, y = fashion()
+    random, by_class = np.random.default_rng(0), np.argsort(y, kind="stable").reshape(10, -1)
+    imports, seconds = peak_resident([sys.executable, "-c", IMPORTS]), []
+    for rows in MOST_ROWS // 10, MOST_ROWS:
+        with scratch() as folder:
+            empty_cache(folder)
+            labels = random.integers(0, 10, rows)
+            one, other = (by_class[labels, random.integers(0, 6000, rows)] for _ in range(2))
+            np.save(folder / "x.npy", x[one] // 2 + x[other] // 2)
+            np.save(folder / "y.npy", labels)
+            sources = str(folder / "x.npy"), str(folder / "y.npy")
+            start = time.perf_counter()
+            peak = peak_resident([sys.executable, "-m", "npylens", "check", *sources, "--similar"])
+            seconds.append(time.perf_counter() - start)
+        most, detail = 200 + 400 * rows / 1e6, f"{seconds[-1]:.0f} s"
+        report(
+            f"Memory above the imports, {rows:,} rows", (peak - imports) / 1e6, " MB", most, detail
+        )
+    report("Time for ten times the rows", seconds[1] / seconds[0], "×", 15)
+
+
+def finding():
+    with scratch() as folder:
+        empty_cache(folder)
+        survey = survey_of(npylens.open({"x": fashion()[0]}), Asked(), Progress())
+        rows = iter(range(0, 60_000, 1000))
+        took = alternate({"find": lambda: survey.similar_to(next(rows), 200)}, 50)["find"]
+    report("Find similar among 60,000", 1000 * took, " ms", 100)
+
+
+if __name__ == "__main__":
+    finish(clean, planted, copies, scaling, finding)

@@ -1,0 +1,1 @@
+"""Ranks look-alikes, doubtful labels and outliers by one embedding of each row."""
