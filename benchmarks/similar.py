@@ -127,6 +127,26 @@ def scaling():
     report("Time for ten times the rows", seconds[1] / seconds[0], "×", 15)
 
 
+def panning():
+    from PySide6.QtWidgets import QApplication
+
+    from npylens.app.review.scatter import Colouring, Scatter
+    from npylens_gui.review.canvas import Canvas
+
+    _ = QApplication.instance() or QApplication([])
+    places = np.random.default_rng(0).uniform(-1, 1, (60_000, 2)).astype(np.float32)
+    colouring = Colouring(np.full(60_000, 0xFF4C7DFF, np.uint32), np.arange(60_000), [])
+    canvas = Canvas()
+    canvas.resize(1280, 720)
+    canvas.show_scatter(Scatter(places, colouring))
+
+    def frame():
+        canvas.show_view(canvas.view.moved(2, 1))
+        canvas.grab()
+
+    report("A frame of a pan of 60,000 points", 1000 * alternate({"": frame}, 40)[""], " ms", 33)
+
+
 def finding():
     with scratch() as folder:
         empty_cache(folder)
@@ -137,4 +157,4 @@ def finding():
 
 
 if __name__ == "__main__":
-    finish(clean, planted, copies, scaling, finding)
+    finish(clean, planted, copies, scaling, finding, panning)

@@ -67,6 +67,7 @@ def equip(window: "Window") -> "Commands":
     from npylens_gui.finding.menu import FindMenu
     from npylens_gui.jobs.bar import JobsBar
     from npylens_gui.jobs.report import ask_report
+    from npylens_gui.review.plug import add_similarity
 
     def health_tab() -> QWidget:
         from npylens_gui.health.tab import HealthTab
@@ -76,7 +77,7 @@ def equip(window: "Window") -> "Commands":
     window.menu("Fi&nd")  # Its place is before Convert.
     commands = Commands(window)
     editing = EditMenu(window)
-    window.add_above_row(SelectionBox(window.workspace, editing))
+    window.add_above_row(selected := SelectionBox(window.workspace, editing))
     window.add_to_side_panel(ChangesBox(window.workspace, editing))
     window.add_to_side_panel(NextBox(window, commands))
     jobs = commands.conversions.jobs
@@ -85,6 +86,7 @@ def equip(window: "Window") -> "Commands":
     window.add_close_guard(commands.conversions.may_close)
     window.add_tab("Health", "health", health_tab)
     FindMenu(window, commands)
+    selected.add_command(add_similarity(window))
     commands.conversions.list_unfinished()
     return commands
 

@@ -73,6 +73,7 @@ def survey_of(
 
 def _doubts_by(predictions: Predictions, progress: Progress, labels: Labels) -> Doubts:
     data, keys = predictions.dataset, predictions.keys
+    confidence = list(keys.values())[-1]
     scores = np.zeros(len(data), np.float32)
     suggested = labels.classes[labels.codes].astype(predictions.labels.dtype)
     by_text = {predictions.true_text(label): label for label in labels.classes.tolist()}
@@ -81,7 +82,7 @@ def _doubts_by(predictions: Predictions, progress: Progress, labels: Labels) -> 
         for rows in chunks(members, predictions.classes.chunk_rows):
             loss = keys[predictions.loss_key].read(rows)
             if predictions.scored:
-                own, best = np.exp(-loss), keys[f"{predictions.name} confidence"].read(rows)
+                own, best = np.exp(-loss), confidence.read(rows)
                 rival = np.where(best > own, best, np.minimum(own, 1 - own))
                 scores[rows] = np.nan_to_num(doubt(own, rival))
                 suggested[rows] = predictions.classes.read(rows)

@@ -1,5 +1,6 @@
 """Two boxes that appear when they have a use: the selection, and the changes."""
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from npylens.base.wording import counted
@@ -20,11 +21,15 @@ class SelectionBox(QFrame):
         self.leave_out.setToolTip(tip("X"))
         clear = icon_button("cancel", "Select none  (Esc)", workspace.selection.clear)
         lines = across(self.count, None, clear), across(self.relabel, self.leave_out)
-        box = framed(down(*lines, margins=(10, 4, 6, 10), spacing=2), "info")
+        self._lines = down(*lines, margins=(10, 4, 6, 10), spacing=2)
+        box = framed(self._lines, "info")
         self.setLayout(down(box, margins=(12, 10, 12, 0)))
         self.hide()
         for signal in (workspace.selection.changed, workspace.marks_changed):
             signal.connect(self._refresh)
+
+    def add_command(self, command: QAction) -> None:
+        self._lines.addWidget(button(command.iconText(), command.trigger))
 
     def _refresh(self) -> None:
         rows = self._workspace.selection.rows

@@ -1,0 +1,1 @@
+"""What the window shows of the similarity check: ranked lists to review, and the map."""

@@ -1,0 +1,1 @@
+"""The Similar and Map tabs, and Find similar."""

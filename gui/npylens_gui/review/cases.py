@@ -1,0 +1,167 @@
+"""A page of cases, each a card with a row and those that it is compared with."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QWidget
+
+from npylens.app.review.ranking import Ranking
+from npylens.app.review.tiles import Tile, read_tiles
+from npylens_gui.review.studying import Studying
+from npylens_gui.review.tile import draw_tile
+from npylens_gui.theme import colours
+from npylens_gui.views.tiles import draw_message
+from npylens_gui.workers import Newest
+
+Key = Qt.Key
+_PAD, _GAP, _SMALLEST_SIDE = 7, 8, 72
+_ANSWERS = {Key.Key_Y: True, Key.Key_N: False}
+
+
+class Cases(QWidget):
+    answered = Signal(bool)
+    moved = Signal()
+
+    def __init__(self, studying: Studying, heading: Callable[[int], tuple[str, str]]) -> None:
+        """`heading` gives the text above a case, and its colour."""
+        super().__init__()
+        self._studying, self._heading = studying, heading
+        self._reading = Newest(studying.workspace.workers)
+        self.ranking: Ranking | None = None
+        self.count = self.current = 0
+        self.tiles: dict[int, Tile] = {}
+        self._asked: object = None
+        self._wheel = 0
+        self.setAccessibleName("Cases to review")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def show_cases(self, ranking: Ranking | None, count: int, current: int) -> None:
+        self.ranking, self.count = ranking, count
+        self.move_to(current)
+
+    def move_to(self, place: int) -> None:
+        self.current = max(0, min(place, self.count - 1))
+        self._read()
+        self.update()
+        self.moved.emit()
+
+    @property
+    def _tiles_a_case(self) -> int:
+        return 4 if self.ranking and self.ranking.kind == "suspect_label" else 2
+
+    @property
+    def _grid(self) -> tuple[int, int, int]:
+        """Cards across and down, and the side of a tile."""
+        tiles, room = self._tiles_a_case, self.width() + _GAP
+        across = max(1, room // (tiles * (_SMALLEST_SIDE + _PAD) + _PAD + _GAP + 10))
+        side = (room // across - _GAP - _PAD) // tiles - _PAD
+        texts, tall = 3 * self.fontMetrics().height() + 2 * _PAD + _GAP, self.height() + _GAP
+        down = max(1, int(tall / (side + texts) + 0.3))
+        return across, down, max(16, min(side, tall // down - texts))
+
+    @property
+    def page(self) -> range:
+        across, down, _ = self._grid
+        first = self.current - self.current % (across * down)
+        return range(first, min(first + across * down, self.count))
+
+    def card(self, place: int) -> QRect:
+        across, down, side = self._grid
+        line, column = divmod(place % (across * down), across)
+        width = (self.width() + _GAP) // across
+        height = side + 3 * self.fontMetrics().height() + 2 * _PAD + _GAP
+        return QRect(column * width, line * height, width - _GAP, height - _GAP)
+
+    def rows_of(self, place: int) -> list[int]:
+        assert self.ranking and self._studying.study
+        others = self.ranking.shown_with(place, self._studying.study.survey)
+        return [int(self.ranking.rows[place]), *others]
+
+    def _read(self) -> None:
+        study, workspace = self._studying.study, self._studying.workspace
+        asked = self.ranking, self.page, self._grid, workspace.look
+        if study and self.ranking and asked != self._asked:
+            rows = [row for place in self.page for row in self.rows_of(place)]
+            sizes = self._grid[2], self.devicePixelRatioF()
+            self._asked, self.tiles = asked, {}
+            work = partial(read_tiles, study, rows, workspace.look, *sizes)
+            self._reading.request(work, self._show_tiles, workspace.show_refusal)
+
+    def _show_tiles(self, tiles: dict[int, Tile]) -> None:
+        self.tiles = tiles
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if not (self.count and self._studying.study):
+                draw_message(painter, self.rect(), "Nothing reaches this cut.")
+                return
+            font = self.font()
+            font.setPointSizeF(font.pointSizeF() * 0.9)
+            painter.setFont(font)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for place in self.page:
+                self._draw_case(painter, place)
+
+    def _draw_case(self, painter: QPainter, place: int) -> None:
+        card, side, current = self.card(place), self._grid[2], place == self.current
+        painter.setPen(QPen(QColor(colours().accent if current else colours().line), 1 + current))
+        painter.drawRoundedRect(QRectF(card).adjusted(1, 1, -1, -1), 6, 6)
+        text, colour = self._heading(place)
+        metrics, room = painter.fontMetrics(), card.width() - 2 * _PAD
+        painter.setPen(colour)
+        text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
+        painter.drawText(card.topLeft() + QPoint(_PAD, 5 + metrics.ascent()), text)
+        for number, row in enumerate(self.rows_of(place)):
+            corner = card.topLeft() + QPoint(_PAD + number * (side + _PAD), 8 + metrics.height())
+            draw_tile(painter, QRect(corner.x(), corner.y(), side, side), self.tiles.get(row))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._read()
+
+    def event(self, event: QEvent) -> bool:
+        overriding = event.type() == QEvent.Type.ShortcutOverride
+        if overriding and isinstance(event, QKeyEvent) and self._handles(event):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def _steps(self) -> dict[Key, int]:
+        across, down, _ = self._grid
+        forward = {Key.Key_Right: 1, Key.Key_Down: across, Key.Key_PageDown: across * down}
+        back = {Key.Key_Left: -1, Key.Key_Up: -across, Key.Key_PageUp: -across * down}
+        return {**forward, **back, Key.Key_Home: -self.count, Key.Key_End: self.count}
+
+    def _handles(self, event: QKeyEvent) -> bool:
+        plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        return plain and (event.key() in _ANSWERS or event.key() in self._steps())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self._handles(event):
+            event.ignore()
+        elif event.key() in _ANSWERS:
+            self.answered.emit(_ANSWERS[Key(event.key())])
+        else:
+            self.move_to(self.current + self._steps()[Key(event.key())])
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for place in self.page:
+            if self.card(place).contains(event.position().toPoint()):
+                self.move_to(place)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        notches = int((self._wheel + event.angleDelta().y()) / 120)
+        self._wheel += event.angleDelta().y() - 120 * notches
+        if notches:
+            self.move_to(self.current - notches * self._steps()[Key.Key_PageDown])

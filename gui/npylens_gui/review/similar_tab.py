@@ -1,0 +1,181 @@
+"""Ranked look-alikes, labels and outliers, to accept or reject one by one or all at once."""
+
+import math
+
+import numpy as np
+from PySide6.QtWidgets import QStackedWidget
+
+from npylens.app.review.ranking import Ranking
+from npylens.app.review.study import Study
+from npylens.base.errors import NpylensError
+from npylens.base.wording import counted
+from npylens.data.column import Indices
+from npylens.health import KINDS
+from npylens_gui.controls import (
+    Choice,
+    Elided,
+    across,
+    button,
+    down,
+    framed,
+    growing,
+    label,
+    slider,
+)
+from npylens_gui.review.cases import Cases
+from npylens_gui.review.start import StartPage
+from npylens_gui.review.studying import Studying
+from npylens_gui.theme import colours
+
+_INTRODUCTION = (
+    "Ranks near copies, near leaks between splits, labels that may be wrong, and outliers. These "
+    "are rankings, not verdicts: nothing changes until you accept a case, and that can be undone."
+)
+_HINTS = {
+    "near_duplicate": "Accepting leaves out the left row.",
+    "near_leak": "Accepting leaves out the left row, of the training split.",
+    "suspect_label": "Beside each row are neighbours of the suggested class.",
+    "outlier": "Beside each row is the one most like it.",
+}
+_NOTCHES = 1000
+
+
+class SimilarTab(QStackedWidget):
+    def __init__(self, studying: Studying) -> None:
+        super().__init__()
+        self._studying, self._keeper = studying, studying.workspace.keeper
+        self._study: Study | None = None
+        self._rejected: dict[str, set[int]] = {}
+        self._views: dict[str, tuple[int, int]] = {}
+        """Each kind's number of cases, and its current one."""
+        self.start = StartPage(
+            studying, "What looks alike, or wrong?", _INTRODUCTION, "Compare rows"
+        )
+        self.kind, self.cut = (
+            Choice("What to review", 20),
+            slider("How many cases to take", _NOTCHES),
+        )
+        self.taken, self.hint = label(kind="muted"), Elided(kind="muted")
+        self.cases = Cases(studying, self._heading)
+        self.accept = button("Accept  (Y)", lambda: self._answer(True), "primary")
+        self.reject = button("Reject  (N)", lambda: self._answer(False))
+        self.accept_all = button("", self._accept_all)
+        self.again = button("Options…", studying.forget, "link")
+        head = across(self.kind, growing(self.cut), self.taken, self.again)
+        foot = across(self.accept, self.reject, growing(self.hint), self.accept_all)
+        column = down(head, self.cases, foot, margins=(14, 10, 14, 10))
+        column.setStretchFactor(self.cases, 1)
+        self.addWidget(self.start)
+        self.addWidget(framed(column))
+        self.kind.activated.connect(self._show_kind)
+        self.cut.valueChanged.connect(self._move_cut)
+        self.cases.answered.connect(self._answer)
+        self.cases.moved.connect(self._describe)
+        self._keeper.changed.connect(self.cases.update)
+        studying.changed.connect(self._follow_study)
+        self._follow_study()
+
+    def _follow_study(self) -> None:
+        self._study = study = self._studying.study
+        self._rejected, self._views = {}, {}
+        self.cases.show_cases(None, 0, 0)
+        self.kind.clear()
+        self.setCurrentIndex(int(study is not None))
+        self.setFocusProxy(self.cases if study else self.start)
+        if study:
+            for kind, ranking in study.rankings.items():
+                self.kind.addItem(f"{KINDS[kind]} ({ranking.usual_count:,})", kind)
+            counts = [bool(ranking.usual_count) for ranking in study.rankings.values()]
+            self.kind.setCurrentIndex(int(np.argmax(counts)))
+            self._show_kind()
+
+    def _show_kind(self) -> None:
+        assert self._study
+        ranking = self._study.rankings[self.kind.currentData()]
+        count, current = self._views.get(ranking.kind, (ranking.usual_count, 0))
+        # The first cases matter most, so they get most of the slider.
+        self.cut.blockSignals(True)
+        self.cut.setValue(round(_NOTCHES * math.sqrt(count / max(len(ranking.rows), 1))))
+        self.cut.blockSignals(False)
+        self.cut.setEnabled(bool(len(ranking.rows)))
+        self.cases.show_cases(ranking, count, current)
+        if self.isVisible():
+            self.cases.setFocus()
+
+    def _move_cut(self, notch: int) -> None:
+        """Turns to the last case that the cut takes, by which it can be judged."""
+        if ranking := self.cases.ranking:
+            count = math.ceil(len(ranking.rows) * (notch / _NOTCHES) ** 2)
+            self.cases.show_cases(ranking, count, count - 1)
+
+    def _describe(self) -> None:
+        ranking, count = self.cases.ranking, self.cases.count
+        if not ranking:
+            return
+        self._views[ranking.kind] = count, self.cases.current
+        lowest = f", down to {ranking.scores[count - 1]:.2f}" if count else ""
+        self.taken.setText(f"{counted(count, 'row')}{lowest}")
+        self.taken.setMinimumWidth(
+            self.fontMetrics().horizontalAdvance("00,000 rows, down to 0.00")
+        )
+        self.hint.setText(_HINTS[ranking.kind])
+        verb = "Relabel" if ranking.kind == "suspect_label" else "Leave out"
+        self.accept_all.setText(f"{verb} all {len(self._open_places(ranking)):,}")
+        for control in self.accept, self.reject, self.accept_all:
+            control.setEnabled(count > 0)
+        if count and self.isVisible():
+            self._studying.point_at(int(ranking.rows[self.cases.current]))
+
+    def _open_places(self, ranking: Ranking) -> Indices:
+        rejected = np.array(list(self._rejected.get(ranking.kind, ())), np.int64)
+        return np.setdiff1d(np.arange(self.cases.count), rejected, assume_unique=True)
+
+    def _heading(self, place: int) -> tuple[str, str]:
+        study, ranking = self._study, self.cases.ranking
+        assert study and ranking
+        rows, of_labels = ranking.rows[place : place + 1], ranking.kind == "suspect_label"
+        start = f"{place + 1:,} · {ranking.scores[place]:.2f}"
+        if study.edited(self._keeper.document, rows, relabelled=False)[0]:
+            return f"{start} · left out", colours().bad
+        if of_labels and study.edited(self._keeper.document, rows, relabelled=True)[0]:
+            return f"{start} · relabelled", colours().good
+        if place in self._rejected.get(ranking.kind, ()):
+            return f"{start} · kept as it is", colours().muted
+        question = f" · is it {study.suggestion(int(rows[0]))}?" if of_labels else ""
+        return start + question, colours().text
+
+    def _answer(self, accepted: bool) -> None:
+        ranking, place = self.cases.ranking, self.cases.current
+        if ranking and self.cases.count:
+            rejected = self._rejected.setdefault(ranking.kind, set())
+            if accepted:
+                rejected.discard(place)
+            else:
+                rejected.add(place)
+            self._edit(ranking, ranking.rows[place : place + 1], accepted)
+            self.cases.move_to(place + 1)
+            self.cases.setFocus()
+
+    def _accept_all(self) -> None:
+        if ranking := self.cases.ranking:
+            rejected = ranking.rows[list(self._rejected.get(ranking.kind, ()))]
+            rows = np.setdiff1d(ranking.taken(self._open_places(ranking)), rejected)
+            if self._study and ranking.kind == "suspect_label":
+                # A class that the user chose stands.
+                rows = rows[~self._study.edited(self._keeper.document, rows, relabelled=True)]
+            self._edit(ranking, rows, True)
+
+    def _edit(self, ranking: Ranking, rows: Indices, accepted: bool) -> None:
+        """Rejecting takes back an earlier acceptance."""
+        study, document = self._study, self._keeper.document
+        assert study
+        if ranking.kind == "suspect_label":
+            change, verb = study.relabelling, "Relabel"
+        else:
+            change, verb = study.leaving_out, "Leave out"
+        title = f"{verb if accepted else 'Keep'} {counted(len(rows), 'row')}"
+        if len(rows) and (accepted or study.edited(document, rows, verb == "Relabel").any()):
+            try:
+                self._keeper.commit(title, change(document, rows, accepted))
+            except NpylensError as error:
+                self._studying.workspace.show_error(error)

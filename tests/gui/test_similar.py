@@ -1,0 +1,143 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QInputDialog
+from scipy.ndimage import gaussian_filter
+
+from npylens.health.similarity import layout
+from npylens_gui.app import equip
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def pictures(count, seed=0):
+    """Even rows have streaks across, and odd rows down."""
+    noise = np.random.default_rng(seed).normal(size=(count, 32, 32))
+    x = gaussian_filter(noise, (0, 1, 3))
+    x[1::2] = x[1::2].transpose(0, 2, 1)
+    return (128 + 40 * x / x.std()).clip(0, 255).astype(np.uint8), np.arange(count) % 2
+
+
+@pytest.fixture
+def tab(window, open_arrays, settle, qtbot):
+    """Opens arrays, and starts the check in the tab of that title."""
+
+    def started(title, start=True, **arrays):
+        equip(window)
+        open_arrays(**arrays)
+        view = window.tabs.show_tab([each for each, _ in window.tabs.titles].index(title))
+        if start:
+            qtbot.mouseClick(view.start.run, LEFT)
+            settle()
+        return view
+
+    return started
+
+
+def choose(choice, value):
+    choice.setCurrentIndex(choice.findData(value))
+    choice.activated.emit(choice.currentIndex())
+
+
+def test_look_alikes_are_shown_in_pairs_and_left_out_at_the_cut(tab, window, qtbot, settle):
+    x, y = pictures(80)
+    x[50], x[60], x[71] = x[2], x[2] // 2, x[5][:, ::-1]
+    view, workspace = tab("Similar", x=x, y=y), window.workspace
+    assert view.cases.count == 3 and view.taken.text().startswith("3 rows")
+    assert sorted(view.cases.tiles) == [2, 5, 50, 60, 71]
+    assert view.cases.tiles[71].picture.any() and not workspace.marked_rows
+    view.cut.setValue(0)
+    assert not view.accept_all.isEnabled()
+    view.cut.setValue(view.cut.maximum())
+    qtbot.mouseClick(view.accept_all, LEFT)
+    settle()
+    assert {50, 60, 71} <= set(workspace.marked_rows.rows.tolist())
+    assert len(workspace.marked_rows.rows) == view.cases.count
+    workspace.keeper.undo()
+    assert not workspace.marked_rows
+
+
+def test_one_key_accepts_a_label_and_one_rejects_in_any_split(tab, window, qtbot, settle):
+    (x, y), (x_test, y_test) = pictures(120), pictures(40, 1)
+    y[7], y_test[4] = 0, 1
+    view = tab("Similar", x_train=x, y_train=y, x_test=x_test, y_test=y_test)
+    workspace = window.workspace
+    choose(view.kind, "suspect_label")
+    view.cut.setValue(view.cut.maximum())
+    assert sorted(view.cases.ranking.rows.tolist()) == [7, 124]
+    place = view.cases.ranking.rows.tolist().index(124)
+    assert all(row % 2 == 0 for row in view.cases.rows_of(place))
+    qtbot.keyClick(view.cases, Qt.Key.Key_Home)
+    for row in view.cases.ranking.rows:
+        qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Y if row == 124 else Qt.Key.Key_N)
+    settle()
+    assert (workspace.whole["y_train"][7], workspace.whole["y_test"][4]) == (0, 0)
+    assert not view.grab().isNull() and view.accept_all.text() == "Relabel all 1"
+    workspace.keeper.undo()
+    settle()
+    assert workspace.whole["y_test"][4] == 1
+
+
+def test_a_near_leak_leaves_out_the_training_row(tab, window, qtbot):
+    x, x_test = pictures(60)[0], pictures(30, 1)[0]
+    x_test[3] = x[11] // 2
+    view = tab("Similar", x_train=x, x_test=x_test)
+    assert [tile.name for tile in view.cases.tiles.values()] == ["train #11", "test #3"]
+    qtbot.mouseClick(view.accept, LEFT)
+    assert window.workspace.marked_rows.rows.tolist() == [11]
+
+
+def test_find_similar_lists_the_row_its_copy_and_its_kind(tab, window, qtbot, settle):
+    x, y = pictures(80)
+    x[40] = x[6][:, ::-1]
+    tab("Gallery", start=False, x=x, y=y)
+    window.workspace.cursor.go_to_row(6)
+    settle()
+    qtbot.keyClick(window.focusWidget(), Qt.Key.Key_M)
+    settle()
+    listed = window.workspace.cursor.listed
+    assert window.tabs.browsing and listed[:2].tolist() == [6, 40] and not y[listed[:20]].any()
+
+
+def test_the_map_shows_a_row_under_the_pointer_and_its_lasso_lists_rows(
+    tab, window, qtbot, settle, monkeypatch
+):
+    x, y = pictures(60)
+    places = np.column_stack([y * 100 + np.arange(60) % 10, np.arange(60) // 10 * 4]).astype("f4")
+    monkeypatch.setattr(layout, "_fitted", lambda *_: places)
+    view = tab("Map", x=x, y=y)
+    canvas = view.canvas
+    canvas.grab()
+    point = QPoint(*canvas.view.pixels(view.places)[33].tolist())
+    assert canvas.grab().toImage().pixelColor(point).name() == "#ff8a3d"
+    qtbot.mouseMove(canvas, point)
+    settle()
+    assert canvas.tile.name == "#33"
+    right, bottom, middle = canvas.width() - 1, canvas.height() - 1, canvas.width() // 2
+    qtbot.mousePress(canvas, LEFT, Qt.KeyboardModifier.ShiftModifier, QPoint(middle, 1))
+    for corner in (right, 1), (right, bottom), (middle, bottom):
+        qtbot.mouseMove(canvas, QPoint(*corner))
+    qtbot.mouseRelease(canvas, LEFT, pos=QPoint(middle, bottom))
+    settle()
+    assert window.tabs.browsing
+    assert window.workspace.cursor.listed.tolist() == np.flatnonzero(y).tolist()
+
+
+def test_a_table_is_reviewed_and_other_data_ends_the_review(tab, open_arrays):
+    x = np.random.default_rng(0).normal(size=(200, 6))
+    x[9] = 30
+    view = tab("Similar", x=x)
+    assert view.kind.currentData() == "outlier" and "30" in view.cases.tiles[9].text
+    assert not view.grab().isNull()
+    open_arrays(other=x[:50])
+    assert view.currentWidget() is view.start
+
+
+def test_a_model_is_used_only_once_agreed_to(tab, monkeypatch):
+    start = tab("Similar", start=False, x=pictures(10)[0]).start
+    for agreed, chosen in (False, "pixels"), (True, "hf:a/b"):
+        monkeypatch.setattr(
+            QInputDialog, "getText", lambda *_, agreed=agreed, **__: ("a/b", agreed)
+        )
+        choose(start.embedding, "")
+        assert start.embedding.currentData() == chosen
