@@ -168,6 +168,7 @@ def test_a_job_from_arrays_resumes_only_with_the_same_values(monkeypatch):
 
 def test_only_long_work_shows_a_bar(monkeypatch, capsys):
     data = npylens.open(X, Y)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     monkeypatch.setattr(bars, "_PATIENT_SECONDS", 1000)
     npylens.convert(data, "quick")
     assert capsys.readouterr() == ("", "")

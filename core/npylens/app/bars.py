@@ -30,27 +30,30 @@ class _Bars:
             self._bar.total = status.total or None
             self._bar.update(done - self._bar.n)
         elif self._is_due() and sys.stderr:
-            live = sys.stderr.isatty() or _in_notebook()
             self._bar = _bar_class()(
                 desc=printable(status.phase),
                 total=status.total or None,
                 initial=done,
                 unit=status.unit if status.unit == "B" else f" {status.unit}",
                 unit_scale=True,
-                mininterval=0.1 if live else 2,
+                mininterval=0.1 if _is_watched() else 2,
                 leave=not self._patient,
             )
 
     def _is_due(self) -> bool:
         waited = time.monotonic() - self._began
         if self._patient:
-            return waited > _PATIENT_SECONDS
+            return waited > _PATIENT_SECONDS and _is_watched()
         return self._phase == "Writing" or waited > _QUIET_SECONDS
 
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
         self._bar, self._phase = None, ""
+
+
+def _is_watched() -> bool:
+    return _in_notebook() or bool(sys.stderr and sys.stderr.isatty())
 
 
 def _in_notebook() -> bool:
@@ -70,7 +73,10 @@ def _bar_class() -> Any:
 
 @contextmanager
 def shown_progress(patient: bool = False, quiet: bool = False) -> Iterator[Progress]:
-    """A quick phase shows no bar. When `patient`, nor does quick writing, and no bar stays."""
+    """A quick phase shows no bar. When `patient`, nor does quick writing, and no bar stays.
+
+    The library is patient, and also keeps its bars out of a script's log.
+    """
     bars = _Bars(patient)
     try:
         yield Progress(None if quiet else bars.show)

@@ -27,6 +27,16 @@ def test_results_notes_and_errors_stay():
 
 
 @pytest.mark.parametrize("quiet", [False, True])
-def test_python_can_convert_without_a_bar(capsys, quiet):
+def test_python_can_convert_without_a_bar(monkeypatch, capsys, quiet):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     npylens.convert("x.npy", "out", quiet=quiet)
     assert bool(capsys.readouterr().err) != quiet
+
+
+@pytest.mark.parametrize("notebook", [False, True])
+def test_python_keeps_bars_out_of_a_log(monkeypatch, capsys, notebook):
+    monkeypatch.setattr(bars, "_in_notebook", lambda: notebook)
+    monkeypatch.setattr(bars, "find_spec", lambda name: None)
+    npylens.convert("x.npy", "out")
+    npylens.stats(npylens.open("out"))
+    assert bool(capsys.readouterr().err) == notebook

@@ -222,7 +222,9 @@ def test_a_list_is_joined_to_its_pictures_though_one_name_has_a_space():
     assert data["a_1"][:].tolist() == (data["x"][:][:, 0, 0] % 4).tolist()
 
 
-@pytest.mark.parametrize("text", ['"x","y"\n"1.5","2.5"\n"0.5","NaN"\n', "x;y;\n1.5;2.5;\n0.5;nan;\n;;\n"])
+@pytest.mark.parametrize(
+    "text", ['"x","y"\n"1.5","2.5"\n"0.5","NaN"\n', "x;y;\n1.5;2.5;\n0.5;nan;\n;;\n"]
+)
 def test_a_spreadsheet_for_each_picture_holds_numbers(text):
     for number in range(3):
         save_picture(f"d/p{number}.png", np.zeros((8, 8), np.uint8))
