@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -121,10 +121,17 @@ def present(visit: Visit, stored: Dataset, companion: Source | None, progress: P
                 text = _for_stored(text, flat, whole.entry(flat), visit.options)
                 whole = whole.with_entry(flat, role=parse_role(text, flat, whole[flat]))
             roles[name] = text
+    sources = [*visit.sources, *filter(None, [companion])]
     if any(_decodes_otherwise(stored.entry(n), e.role.kind) for n, e in whole.entries.items()):
-        sources = [*visit.sources, *filter(None, [companion])]
         whole = open_as_stored(sources, replace(visit.options, role=roles, classes={}), progress)
     classes = {name: names for name, names in visit.options.classes.items() if name in whole}
+    if of_folders := [name for name in classes if _moves_folders(whole, name, classes[name])]:
+        # Conversions number class folders while opening them, so the window must too.
+        given = replace(visit.options, role=roles, classes=classes)
+        try:
+            whole = open_as_stored(sources, given, progress)
+        except NpylensError:
+            classes = {name: names for name, names in classes.items() if name not in of_folders}
     for name, names in classes.items():
         for flat in whole.flat_names(name):
             whole = whole.with_entry(flat, class_names=tuple(names))
@@ -137,6 +144,15 @@ def present(visit: Visit, stored: Dataset, companion: Source | None, progress: P
     visit = replace(visit, options=options, main=scene.main)
     document = Document(roles=roles, class_names={k: tuple(v) for k, v in classes.items()})
     return Opened(visit, stored, whole, whole, scene, document, companion)
+
+
+def _moves_folders(data: Dataset, name: str, names: Sequence[str]) -> bool:
+    """Whether they do more than add classes after those of the class folders."""
+    return any(
+        entry.storage.medium.from_names
+        and entry.class_names != tuple(names[: len(entry.class_names)])
+        for entry in map(data.entry, data.flat_names(name))
+    )
 
 
 def _for_stored(text: str, name: str, entry: Entry, options: OpenOptions) -> str:

@@ -3,11 +3,13 @@
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from npylens.app.display.choices import describe_role
+from npylens.app.work.actions import source_class_names, with_class_names
 from npylens.base.errors import NpylensError
 from npylens.base.wording import shape_text
 from npylens.data.roles import parse_role
 from npylens_gui.controls import label, named
 from npylens_gui.dialogs.form import FormDialog
+from npylens_gui.editing.checked_dialog import CheckedDialog
 from npylens_gui.workspace import Workspace
 
 
@@ -44,19 +46,22 @@ class RoleDialog(FormDialog):
         super().accept()
 
 
-class ClassNamesDialog(FormDialog):
+class ClassNamesDialog(CheckedDialog):
     def __init__(self, parent: QWidget, workspace: Workspace, name: str) -> None:
         purpose = f"One name a line for the classes 0, 1, 2 and so on of {name}."
-        super().__init__(parent, "Class names", purpose, "Apply")
-        assert workspace.whole
-        self._workspace, self._name = workspace, name
+        if workspace.keeper.document.renames:
+            purpose += " These are the source's classes, before your renames and merges."
+        super().__init__(parent, workspace, "Class names", purpose, "Apply")
+        assert workspace.source
+        self._source, self._name = workspace.source, name
         self.names = named(QPlainTextEdit(tabChangesFocus=True), "Class names")
-        self.names.setPlainText("\n".join(workspace.whole.entry(name).class_names))
+        self.names.setPlainText("\n".join(source_class_names(self._source, name)))
         self.body.addWidget(self.names)
         self.names.setFocus()
 
     def accept(self) -> None:
         lines = self.names.toPlainText().rstrip().splitlines()
         names = [line.strip() or str(number) for number, line in enumerate(lines)]
-        self._workspace.set_class_names(self._name, names)
-        super().accept()
+        workspace = self._workspace
+        document = with_class_names(workspace.keeper.document, self._source, self._name, names)
+        self.accept_if_showable(document, lambda: workspace.set_class_names(self._name, names))

@@ -1,5 +1,7 @@
 """Finds a class among many, and renames or merges classes."""
 
+from functools import partial
+
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QListWidget, QWidget
@@ -8,18 +10,18 @@ from npylens.app.work.actions import matching
 from npylens.base.errors import NpylensError
 from npylens.base.wording import counted
 from npylens_gui.controls import Choice, label, named, styled
-from npylens_gui.dialogs.form import FormDialog
+from npylens_gui.editing.checked_dialog import CheckedDialog
 from npylens_gui.editing.labelling import Labelling
 
 _MOST_LISTED = 2000
 _LIST_KEYS = Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 
 
-class _ClassDialog(FormDialog):
+class _ClassDialog(CheckedDialog):
     """A search among the classes. The arrow keys move in the list while one types."""
 
     def __init__(self, parent: QWidget, labelling: Labelling, *texts: str) -> None:
-        super().__init__(parent, *texts)
+        super().__init__(parent, labelling.workspace, *texts)
         self._labelling = labelling
         self.found: list[str] = []
         self.column = Choice("Column")
@@ -84,13 +86,17 @@ class RelabelDialog(_ClassDialog):
         return lines
 
     def accept(self) -> None:
-        if self.chosen is not None and self.isVisible():
-            try:
-                self._labelling.relabel(self.chosen)
-            except NpylensError as error:
-                self.show_problem(str(error))
-                return
-            super().accept()
+        if (chosen := self.chosen) is None or not self.isVisible():
+            return
+        relabel = partial(self._labelling.relabel, chosen)
+        try:
+            if chosen in self._labelling.classes:
+                relabel()
+                super().accept()
+            else:
+                self.accept_if_showable(self._labelling.relabelled(chosen), relabel)
+        except NpylensError as error:
+            self.show_problem(str(error))
 
 
 class RenameDialog(_ClassDialog):
@@ -111,12 +117,11 @@ class RenameDialog(_ClassDialog):
         if self.chosen is None or not (new := self.new.currentText().strip()):
             self.new.setFocus()
             return
+        rename = partial(self._labelling.rename, self.chosen, new)
         try:
-            self._labelling.rename(self.chosen, new)
+            self.accept_if_showable(self._labelling.renamed(self.chosen, new), rename)
         except NpylensError as error:
             self.show_problem(str(error))
-            return
-        super().accept()
 
     def _offer_names(self) -> None:
         typed = self.new.currentText()

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QObject, Signal
 
 from npylens.app.work import actions
+from npylens.app.work.document import Document
 from npylens.base.errors import NpylensError
 from npylens.base.wording import counted
 from npylens.steps.edited_values import can_edit
@@ -17,7 +18,7 @@ class Labelling(QObject):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._workspace = workspace
+        self.workspace = workspace
         self._chosen = ""
         self._seen: dict[str, dict[str, None]] = {}
         self._seen_in: object = None
@@ -29,7 +30,7 @@ class Labelling(QObject):
 
     @property
     def columns(self) -> list[str]:
-        scene = self._workspace.scene
+        scene = self.workspace.scene
         if not scene or scene.single:
             return []
         names = dict.fromkeys([*filter(None, [scene.leading_class]), *scene.class_columns])
@@ -43,34 +44,42 @@ class Labelling(QObject):
         return dict(zip(DIGITS, self.classes, strict=False))
 
     def choose_column(self, name: str) -> None:
-        assert self._workspace.whole
-        self._chosen = self._workspace.whole.joined_name(name)
+        assert self.workspace.whole
+        self._chosen = self.workspace.whole.joined_name(name)
         self._list_classes()
 
     def relabel(self, shown: str) -> None:
         """The selection, or else the current row. Raises if there can be no such class."""
-        workspace, opened = self._workspace, self._workspace.opened
-        if opened and self.column and len(rows := workspace.selection.targets):
-            document = actions.relabelling(
-                workspace.keeper.document, opened.source, opened.scope, self.column, rows, shown
-            )
-            workspace.keeper.commit(f"Relabel {counted(len(rows), 'row')}", document)
+        workspace = self.workspace
+        if self.column and len(rows := workspace.selection.targets):
+            workspace.keeper.commit(f"Relabel {counted(len(rows), 'row')}", self.relabelled(shown))
             workspace.selection.clear()
+
+    def relabelled(self, shown: str) -> Document:
+        opened, rows = self.workspace.opened, self.workspace.selection.targets
+        assert opened
+        if shown not in self.classes:
+            actions.require_no_class_number(opened.whole, self.column, shown)
+        document = self.workspace.keeper.document
+        return actions.relabelling(document, opened.source, opened.scope, self.column, rows, shown)
 
     def relabel_or_refuse(self, shown: str) -> None:
         try:
             self.relabel(shown)
         except NpylensError as error:
-            self._workspace.show_error(error)
+            self.workspace.show_error(error)
 
     def rename(self, shown: str, new: str) -> None:
-        keeper, opened = self._workspace.keeper, self._workspace.opened
+        title = "Merge classes" if new in self.classes else "Rename a class"
+        self.workspace.keeper.commit(title, self.renamed(shown, new))
+
+    def renamed(self, shown: str, new: str) -> Document:
+        keeper, opened = self.workspace.keeper, self.workspace.opened
         assert opened
-        document = actions.renaming(keeper.document, opened.source, self.column, shown, new)
-        keeper.commit("Merge classes" if new in self.classes else "Rename a class", document)
+        return actions.renaming(keeper.document, opened.source, self.column, shown, new)
 
     def _list_classes(self) -> None:
-        opened, columns = self._workspace.opened, self.columns
+        opened, columns = self.workspace.opened, self.columns
         self.column, self.classes = "", []
         if opened and columns:
             joined = opened.whole.joined_name
@@ -79,7 +88,7 @@ class Labelling(QObject):
             naming = opened.sources, opened.stored.files, document.class_names, document.renames
             if naming != self._seen_in:
                 self._seen, self._seen_in = {}, naming
-            found = (self._workspace.class_counts or {}).get(self.column, ())
+            found = (self.workspace.class_counts or {}).get(self.column, ())
             seen = self._seen.setdefault(joined(self.column), {})
             seen |= dict.fromkeys(actions.shown_classes(opened.whole, self.column, found))
             self.classes = list(seen)

@@ -58,18 +58,33 @@ def with_class_names(
     before = document.class_names.get(column, shared_class_names(source, name))
     count = max(len(before), len(names))
     texts = dict(zip(class_texts(before, count), class_texts(names, count), strict=True))
+    if _is_from_folders(source, name):
+        # A folder's class goes where its name goes.
+        texts |= {text: text for text in {*before} & {*names}}
     patches = {
         place: patch.reworded(texts) if place.column == joined else patch
         for place, patch in document.edits.patches.items()
     }
-    renames = {
-        (own, texts.get(old, old) if own == column else old): (
-            texts.get(new, new) if own == column else new
-        )
-        for (own, old), new in document.renames.items()
-    }
+    own = document.renames_by_column.get(column, {})
+    renames = {key: new for key, new in document.renames.items() if key[0] != column}
+    for old, new in own.items():
+        # A name that its first class has given up is the user's own word.
+        now = new if new in own and new in before else texts.get(new, new)
+        if (was := texts.get(old, old)) != now:
+            renames[column, was] = now
     class_names = _chosen(document.class_names, source, name, tuple(names))
     return replace(document, edits=EditTable(patches), renames=renames, class_names=class_names)
+
+
+def source_class_names(source: Dataset, name: str) -> tuple[str, ...]:
+    """What `with_class_names` replaces. Renames and merges come after these."""
+    if _is_from_folders(source, name):
+        return shared_class_names(source, name)
+    return source.entry(name).class_names
+
+
+def _is_from_folders(source: Dataset, name: str) -> bool:
+    return source.entry(source.flat_names(name)[0]).storage.medium.from_names
 
 
 def _chosen(
@@ -113,6 +128,13 @@ def relabelling(
     raise NpylensError(
         f"{name} has no class {shown!r}. Add it first, with Class names… in the menu of its card."
     )
+
+
+def require_no_class_number(whole: Dataset, name: str, new: str) -> None:
+    """Among named classes, a number would be taken for one of them, and not for a new one."""
+    number, names = number_in(new), whole.entry(name).class_names
+    if number is not None and number >= 0 and names and not any(map(str.isdecimal, names)):
+        raise NpylensError(f"The classes of {name} have names. Choose one by its name.")
 
 
 def renaming(document: Document, source: Dataset, name: str, shown: str, new: str) -> Document:

@@ -96,6 +96,21 @@ def _same_rows(earlier: Opened, later: Opened, place: Place, edits: EditTable) -
     return all(old.locate(row) == new.locate(row) for row in edits[place].rows.tolist())
 
 
+def require_showable(opened: Opened, document: Document, progress: Progress) -> None:
+    """Raises if `document` has a change that cannot be applied, which would hide all others."""
+    later = up_to_date(opened, opened.visit, document, progress)
+    if later.fault not in ("", opened.fault):
+        raise NpylensError(later.fault)
+    for name, names in document.class_names.items():
+        if names != opened.document.class_names.get(name) and (
+            name not in later.visit.options.classes
+        ):
+            raise NpylensError(
+                f"The classes of {name} are folders. List every folder, in the order to number "
+                "them, or give one new name for each. To rename only some, press F2."
+            )
+
+
 def up_to_date(opened: Opened, visit: Visit, document: Document, progress: Progress) -> Opened:
     """Shows `visit.main` as `document` has it. What has not changed is used again."""
     shown = opened.document
