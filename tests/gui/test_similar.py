@@ -121,6 +121,12 @@ def test_the_map_shows_a_row_under_the_pointer_and_its_lasso_lists_rows(
     settle()
     assert window.tabs.browsing
     assert window.workspace.cursor.listed.tolist() == np.flatnonzero(y).tolist()
+    window.tabs.show_tab([title for title, _ in window.tabs.titles].index("Map"))
+    settle()
+    canvas.grab()
+    qtbot.mouseClick(canvas, LEFT, pos=QPoint(*canvas.view.pixels(view.places)[33].tolist()))
+    settle()
+    assert window.workspace.cursor.listed[0] == 33
 
 
 def test_a_table_is_reviewed_and_other_data_ends_the_review(tab, open_arrays):

@@ -52,7 +52,7 @@ class MapTab(QStackedWidget):
         self.addWidget(framed(column))
         self.colour.activated.connect(self._colour)
         self.canvas.hovered.connect(self._read_tile)
-        self.canvas.clicked.connect(studying.point_at)
+        self.canvas.clicked.connect(studying.find_similar_to_point)
         self.canvas.lassoed.connect(self._show_rows)
         studying.changed.connect(self._follow_study)
         self._follow_study()

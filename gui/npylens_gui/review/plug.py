@@ -34,7 +34,7 @@ def add_similarity(window: Window) -> QAction:
 
     number = window.add_tab("Similar", "similar", similar_tab)
     window.add_tab("Map", "map", map_tab)
-    command = action(window, "Find si&milar", find, "M", "similar")
+    command = action(window, "Find similar", find, "M", "similar")
     window.menu("Fi&nd").addSeparator()
     window.menu("Fi&nd").addAction(command)
     workspace.changed.connect(enable)

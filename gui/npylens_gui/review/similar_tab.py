@@ -123,8 +123,6 @@ class SimilarTab(QStackedWidget):
         self.accept_all.setText(f"{verb} all {len(self._open_places(ranking)):,}")
         for control in self.accept, self.reject, self.accept_all:
             control.setEnabled(count > 0)
-        if count and self.isVisible():
-            self._studying.point_at(int(ranking.rows[self.cases.current]))
 
     def _open_places(self, ranking: Ranking) -> Indices:
         rejected = np.array(list(self._rejected.get(ranking.kind, ())), np.int64)

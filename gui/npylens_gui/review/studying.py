@@ -87,12 +87,11 @@ class Studying(QObject):
             self._awaited = partial(self.workspace.show_rows, own, title)
             self.workspace.show_split(region.scope)
 
-    def point_at(self, row: int) -> None:
-        """Shows a row in the side panel, if its split is the shown one."""
-        if self.study and (opened := self.workspace.opened):
+    def find_similar_to_point(self, row: int) -> None:
+        """`row` counts through all splits."""
+        if self.study:
             region = self.study.region_of(row)
-            if region.scope == opened.scope:
-                self.workspace.cursor.go_to_row(row - region.rows.start)
+            self.find_similar(region.scope, row - region.rows.start)
 
     def _finish(self, then: Callable[[], object] | None, study: "Study") -> None:
         opened = self.workspace.opened
