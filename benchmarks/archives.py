@@ -114,8 +114,8 @@ def first_picture_of_photos() -> None:
         sides = {"zip": archive, "its folder": folder / "photos", "an .npy": plain_npy(folder)}
         seconds = launches(folder, sides)
         work = f"First picture of a {size / 1e9:g} GB zip of {count:,} JPEGs"
-        for other, most in ("its folder", 1.5), ("an .npy", None):
-            compare(work, {"": seconds["zip"], other: seconds[other]}, most)
+        for other in "its folder", "an .npy":
+            compare(work, {"": seconds["zip"], other: seconds[other]}, 1.5)
 
 
 def save_blocks(path: Path, blocks: Iterator[bytes]) -> None:
