@@ -1,11 +1,15 @@
 """Predictions, the classes of masks, and plots along the rows."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from gui.clicks import choose, click, dialog, press, press_button, tile_colour, use_menu
+from npylens.app.work.actions import renaming
+from npylens.data.classes import label_text
 from npylens_gui.views.tabs import GALLERY, OVERVIEW, TABLE
 from support import pictures
 
@@ -175,3 +179,29 @@ def test_a_plot_zooms_from_all_rows_to_single_values_and_shows_a_lone_nan(
     for _ in range(2):
         click(table.plot.chips.chips[0])
     assert not table.plot.isVisible() and table.grid.hasFocus()
+
+
+@pytest.mark.parametrize("pred", [LOGITS, BEST], ids=["scores", "classes"])
+@pytest.mark.parametrize("form", ["named", "numbers", "text"])
+def test_predictions_follow_classes_that_are_merged(window, open_arrays, settle, pred, form):
+    texts = list("012" if form == "numbers" else "abc")
+    workspace = open_arrays(x=X, y=np.array(texts)[Y] if form == "text" else Y, pred=pred)
+    if form == "named":
+        workspace.set_class_names("y", texts)
+        settle()
+    keeper = workspace.keeper
+    keeper.commit("Merge", renaming(keeper.document, workspace.source, "y", texts[0], texts[1]))
+    settle()
+    chances = np.exp(LOGITS) / np.exp(LOGITS).sum(axis=1, keepdims=True)
+    last = chances[:, 2] > 0.5 if pred is LOGITS else BEST == 2
+    pairs = [(texts[1 + true], texts[1 + said]) for true, said in zip(Y == 2, last, strict=True)]
+    use_menu(window, "View", "Predictions")
+    settle()
+    assert front(window).confusion.counts == Counter(pairs)
+    scene = workspace.scene
+    said = scene.key(scene.predictions.class_key)[:].tolist()
+    names = scene.class_names(scene.predictions.class_key)
+    assert [label_text(label, names) for label in said] == [pair[1] for pair in pairs]
+    if pred is LOGITS:
+        own = np.where(Y == 2, chances[:, 2], 1 - chances[:, 2])
+        assert scene.key("loss")[:] == pytest.approx(-np.log(own))

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from npylens.app.display.predictions import Confusion
+from npylens.app.display.confusion import Confusion
 from npylens.app.display.value_text import brief
 from npylens_gui.controls import tip
 from npylens_gui.theme import colours

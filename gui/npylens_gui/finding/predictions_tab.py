@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from npylens.app.display.confusion import Confusion, confusion_of
 from npylens.app.display.filters import Predicted
-from npylens.app.display.predictions import Confusion, confusion_of
 from npylens.app.display.scene import Scene
 from npylens_gui.controls import (
     Choice,

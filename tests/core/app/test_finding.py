@@ -9,6 +9,7 @@ import npylens
 from npylens.app.display import query as querying
 from npylens.app.display import summary
 from npylens.app.display.colour import mask_colour
+from npylens.app.display.confusion import confusion_of
 from npylens.app.display.digits import evened, rounded
 from npylens.app.display.filters import (
     Holding,
@@ -20,7 +21,6 @@ from npylens.app.display.filters import (
     parse_filter,
 )
 from npylens.app.display.mask_shares import count_pixels
-from npylens.app.display.predictions import confusion_of
 from npylens.app.display.query import Query, find_rows, steps_for
 from npylens.app.display.scene import Scene
 from npylens.app.display.traces import read_traces

@@ -1,16 +1,13 @@
-"""A model's predictions beside the labels: its classes, its loss and its confusions."""
+"""A model's predictions beside the labels: its classes and its loss."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
 from npylens.app.display.value_text import ARROW, brief
-from npylens.base.chunking import chunks
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.base.wording import counted
@@ -19,6 +16,7 @@ from npylens.data.column import Array, Column, Indices, Rows
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
 from npylens.data.statistics import sampled
+from npylens.steps.spelling import number_in
 
 _NAME = re.compile(
     r"(?<![a-z])(pred(s|icted|ictions?)?|prob(s|as?|abilit(y|ies))?|logits?|guess(es)?|y_?hat)"
@@ -28,7 +26,6 @@ _NAME = re.compile(
 _LABEL_NAME = re.compile(
     r"(?<![a-z])(y|labels?|targets?|class(es)?|truth|true|actual)(?![a-z])", re.IGNORECASE
 )
-_MOST_PAIRS = 1_000_000
 _SLACK = 1e-3
 
 
@@ -56,9 +53,21 @@ def named_like_labels(name: str) -> bool:
 
 @dataclass(frozen=True)
 class _Reading:
-    classes: Array
-    """The label that each score stands for. Empty if the predictions are classes."""
-    logits: bool = False
+    scored_classes: Array
+    """The shown label that each score stands for. Merged classes have several scores."""
+    logits: bool
+
+    @cached_property
+    def classes(self) -> Array:
+        return np.unique(self.scored_classes)
+
+    def by_class(self, log_probabilities: Array) -> Array:
+        order = np.argsort(self.scored_classes, kind="stable")
+        scores = log_probabilities[:, order]
+        if len(self.classes) == len(order):
+            return scores
+        starts = np.searchsorted(self.scored_classes[order], self.classes)
+        return np.asarray(np.logaddexp.reduceat(scores, starts, axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +78,10 @@ class Predictions:
     name: str
     truth: str
     """The column of labels."""
+    source: Entry
+    """The labels before the user's changes, which is how the model numbered them."""
+    renames: Mapping[str, str]
+    """What the user has since made of some classes, by their texts."""
 
     @property
     def scored(self) -> bool:
@@ -79,9 +92,9 @@ class Predictions:
 
     @property
     def class_key(self) -> str:
-        """A single score keeps its own name, under which it is compared as the number it is."""
-        single = self.scored and self.dataset[self.name].row_values == 1
-        return f"{self.name} class" if single else self.name
+        """One value a row keeps its own name, under which it is compared as it is stored."""
+        single = self.dataset[self.name].row_values == 1
+        return f"{self.name} class" if (single if self.scored else self.renames) else self.name
 
     @property
     def loss_key(self) -> str:
@@ -97,9 +110,19 @@ class Predictions:
     @cached_property
     def classes(self) -> Column:
         """The predicted class of each row."""
-        if not self.scored:
-            return labels_of(self.name, self.dataset[self.name])
-        return _Computed(self.dataset[self.name], self._best, self.labels.dtype)
+        column = self.dataset[self.name]
+        if self.scored:
+            return _Computed(column, self._best, self.labels.dtype)
+        if not self.renames:
+            return self._given
+        own = self.dataset.entry(self.name).class_names or self.source.class_names
+        texts = np.array([*own, *self.renames.values(), " " * 24])
+        others = [each.dtype for each in (self._given, self.labels) if each.dtype.kind == "U"]
+        return _Computed(column, self._said, np.result_type(texts, *others))
+
+    @cached_property
+    def _given(self) -> Column:
+        return labels_of(self.name, self.dataset[self.name])
 
     @cached_property
     def keys(self) -> dict[str, Column]:
@@ -112,25 +135,33 @@ class Predictions:
     @property
     def class_names(self) -> Sequence[str]:
         """Without names of their own, predictions are numbered as the labels are."""
+        if self.renames and not self.scored:
+            return ()
         own = () if self.scored else self.dataset.entry(self.name).class_names
         return own or self.dataset.entry(self.truth).class_names
 
     def description(self) -> str:
         """How the column is read."""
+        return self._form() + (", with your renamed classes" if self.renames else "")
+
+    def _form(self) -> str:
         if not self.scored:
             return "numbers of the classes in sorted order" if self._sorted_texts else "classes"
         if self.dataset[self.name].row_values > 1:
             return "logits" if self._reading.logits else "probabilities"
-        positive = self.true_text(self._reading.classes.tolist()[1])
+        positive = self.true_text(self._reading.scored_classes.tolist()[1])
         return f"the {'logit' if self._reading.logits else 'probability'} of {positive}"
 
     def texts(self, rows: Rows) -> tuple[Array, Array]:
         """The true and the predicted class as they are shown, which is how they are compared."""
         names = self.dataset.entry(self.truth).class_names
-        return (
-            _texts(self.labels.read(rows), names),
-            _texts(self.classes.read(rows), self.class_names or self._sorted_texts),
-        )
+        return _texts(self.labels.read(rows), names), self._said(rows)
+
+    def _said(self, rows: Rows) -> Array:
+        if self.scored:
+            return _texts(self.classes.read(rows), self.class_names)
+        own = self.dataset.entry(self.name).class_names or self.source.class_names
+        return _texts(self._given.read(rows), own or self._sorted_texts, self.renames)
 
     def captions(self, rows: Indices) -> list[str]:
         return [
@@ -150,30 +181,39 @@ class Predictions:
     @cached_property
     def _sorted_texts(self) -> list[str]:
         """What numbers stand for, where the labels are texts and nothing else names them."""
-        if self.class_names or self.labels.dtype.kind != "U" or self.classes.dtype.kind == "U":
+        named = self.dataset.entry(self.name).class_names
+        if named or self.source.column.dtype.kind not in "SU" or self._given.dtype.kind == "U":
             return []
-        return list(map(str, count_classes(self.truth, self.labels, Progress())))
+        return list(map(str, self._found_in(self.source.column)))
+
+    def _found_in(self, labels: Column) -> list[Label]:
+        return [label for label in count_classes(self.truth, labels, Progress()) if label == label]
 
     @cached_property
     def _reading(self) -> _Reading:
         column = self.dataset[self.name]
         width, sample = max(column.row_values, 2), sampled(column)[:]
         logits = bool(((sample < -_SLACK) | (sample > 1 + _SLACK)).any())
-        found = [c for c in count_classes(self.truth, self.labels, Progress()) if c == c]
-        numbers = [label for label in found if not isinstance(label, str)]
-        # As in scikit-learn, scores follow the sorted classes, unless those are their numbers.
-        if len(numbers) == len(found) and all(number in range(width) for number in numbers):
-            return _Reading(np.arange(width), logits)
-        if len(found) == width:
-            return _Reading(np.array(found), logits)
-        # A negative number marks a row without a label.
-        if len(numbers) == len(found) and all(n < 0 or n in range(width) for n in numbers):
-            return _Reading(np.arange(width), logits)
+        if classes := _scored_classes(self._found_in(self.source.column), width):
+            return _Reading(np.array([self._as_shown(label) for label in classes]), logits)
+        # The model may have been trained after the changes.
+        if classes := _scored_classes(found := self._found_in(self.labels), width):
+            return _Reading(np.array(classes), logits)
         raise UnfitPredictions(
             f"{self.name} has {counted(column.row_values, 'score')} a row, which do not fit the "
             f"{counted(len(found), 'class', 'classes')} of {self.truth}. Choose other labels, or "
             "save the predicted classes instead."
         )
+
+    def _as_shown(self, label: Label) -> Label:
+        if not self.renames:
+            return label
+        text = label_text(label, self.source.class_names)
+        text, names = self.renames.get(text, text), self.dataset.entry(self.truth).class_names
+        if self.labels.dtype.kind == "U":
+            return text
+        number = number_in(text)
+        return names.index(text) if text in names else label if number is None else number
 
     def _log_probabilities(self, rows: Rows) -> Array:
         scores = self.dataset[self.name].read(rows).astype(np.float64)
@@ -182,9 +222,9 @@ class Predictions:
         if scores.shape[1] == 1:
             scores = np.hstack([np.zeros_like(scores) if logits else 1 - scores, scores])
         with np.errstate(all="ignore"):
-            if not logits:
-                return np.asarray(np.log(scores.clip(0, 1)))
-            return np.asarray(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
+            if logits:
+                scores -= np.logaddexp.reduce(scores, axis=1, keepdims=True)
+            return self._reading.by_class(scores if logits else np.log(scores.clip(0, 1)))
 
     def _best(self, rows: Rows) -> Array:
         scores = self._log_probabilities(rows)
@@ -220,74 +260,20 @@ class _Computed(Column):
         return self._source.chunk_rows
 
 
-def _texts(labels: Array, names: Sequence[str]) -> Array:
+def _scored_classes(found: list[Label], width: int) -> list[Label]:
+    """The class of each score. Empty if the labels that were `found` do not fit so many."""
+    numbers = [label for label in found if not isinstance(label, str)]
+    numeric = len(numbers) == len(found)
+    # As in scikit-learn, scores follow the sorted classes, unless those are their numbers.
+    if len(found) == width and not (numeric and all(n in range(width) for n in numbers)):
+        return found
+    # A negative number marks a row without a label.
+    return [*range(width)] if numeric and all(n < 0 or n in range(width) for n in numbers) else []
+
+
+def _texts(labels: Array, names: Sequence[str], renames: Mapping[str, str] = {}) -> Array:
     """True and False count as 1 and 0, as which a model gives them."""
     labels = labels.astype(np.uint8) if labels.dtype == bool else labels
     found, places = np.unique(labels, return_inverse=True)
-    return np.array([label_text(label, names) for label in found.tolist()], object)[places]
-
-
-@dataclass(frozen=True)
-class Confusion:
-    classes: list[str]
-    counts: dict[tuple[str, str], int]
-    """Rows by their true and their predicted class."""
-    description: str
-
-    @cached_property
-    def totals(self) -> Counter[str]:
-        """Rows by their true class."""
-        totals: Counter[str] = Counter()
-        for (true, _), count in self.counts.items():
-            totals[true] += count
-        return totals
-
-    @cached_property
-    def mistakes(self) -> list[tuple[str, str]]:
-        """The commonest first."""
-        pairs = (pair for pair in self.counts if pair[0] != pair[1])
-        return sorted(pairs, key=self.counts.__getitem__, reverse=True)
-
-    @cached_property
-    def wrong(self) -> int:
-        return sum(self.counts[pair] for pair in self.mistakes)
-
-    @property
-    def accuracy_text(self) -> str:
-        """Rounded down, so that 100% means every row."""
-        rows = self.totals.total()
-        return f"{1000 * (rows - self.wrong) // max(rows, 1) / 10:g}%"
-
-    def describe(self, true: str, said: str) -> str:
-        count = self.counts.get((true, said), 0)
-        share = f", {count / self.totals[true]:.1%} of {brief(true)}" if count else ""
-        return f"{brief(true)}{ARROW}{brief(said)}: {counted(count, 'row')}{share}"
-
-    def most_confused(self, most: int) -> list[str]:
-        """All classes if they are few enough, and otherwise those of the commonest mistakes."""
-        chosen: set[str] = set()
-        for pair in chain(self.mistakes, zip(self.classes, self.classes, strict=True)):
-            if len(chosen) == most:
-                break
-            if len(chosen.union(pair)) <= most:
-                chosen.update(pair)
-        return [name for name in self.classes if name in chosen]
-
-
-def confusion_of(predictions: Predictions, progress: Progress) -> Confusion:
-    labels, counts = predictions.labels, Counter[tuple[str, str]]()
-    known = list(map(predictions.true_text, count_classes(predictions.truth, labels, progress)))
-    progress.begin("Comparing predictions", len(labels), "rows")
-    for rows in chunks(range(len(labels)), min(labels.chunk_rows, predictions.classes.chunk_rows)):
-        counts.update(zip(*predictions.texts(rows), strict=True))
-        if len(counts) > _MOST_PAIRS:
-            raise NpylensError(
-                f"{predictions.truth} and {predictions.name} make more than {_MOST_PAIRS:,} "
-                "different pairs, so they do not both hold classes. Choose other columns."
-            )
-        progress.advance(rows.stop - rows.start)
-    used = {name for pair in counts for name in pair}
-    classes = list(dict.fromkeys([*(name for name in known if name in used), *sorted(used)]))
-    confusion = Confusion(classes, dict(counts), predictions.description())
-    _ = confusion.totals, confusion.wrong
-    return confusion
+    texts = (label_text(label, names) for label in found.tolist())
+    return np.array([renames.get(text, text) for text in texts], object)[places]

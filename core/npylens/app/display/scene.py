@@ -1,7 +1,7 @@
 """Which column is drawn, which is drawn with it, and which are its labels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -37,6 +37,10 @@ class Scene:
     """A mask or a target picture."""
     compared: tuple[str, ...] | None = None
     """The columns of predictions and of labels, or neither. None to go by their names."""
+    source: Dataset | None = None
+    """Before the user's edits."""
+    renames: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each column, what the user has made of its classes."""
 
     @staticmethod
     def of(whole: Dataset, main: str | None, progress: Progress) -> "Scene":
@@ -131,14 +135,18 @@ class Scene:
             return None
         name, truth = self.compared or ("", "")
         if name in entries and truth in self.class_columns and could_predict(entries[name]):
-            return Predictions(self.dataset, name, truth)
+            return self._against(name, truth)
         named = [name for name in entries if named_like_predictions(name, entries[name])]
         truths = [name for name in self.class_columns if name not in named]
         if not (named and truths):
             return None
         # Of a table's many columns of classes, only a name can tell the labels.
         likely = truths if len(truths) == 1 else list(filter(named_like_labels, truths))
-        return Predictions(self.dataset, named[-1], likely[0]) if likely else None
+        return self._against(named[-1], likely[0]) if likely else None
+
+    def _against(self, name: str, truth: str) -> Predictions:
+        source = (self.source or self.dataset).entry(truth)
+        return Predictions(self.dataset, name, truth, source, self.renames.get(truth, {}))
 
     @cached_property
     def possible_predictions(self) -> list[str]:

@@ -133,7 +133,9 @@ def up_to_date(opened: Opened, visit: Visit, document: Document, progress: Progr
         scene = Scene.of(whole, visit.main, progress)
     elif whole is not opened.whole:
         scene = replace(scene, dataset=whole.family_of(scene.main))
-    scene = replace(scene, compared=visit.compared)
+    by_column = {} if fault else document.renames_by_column
+    renames = {flat: own for name, own in by_column.items() for flat in whole.flat_names(name)}
+    scene = replace(scene, compared=visit.compared, source=opened.source, renames=renames)
     scene.prepare()
     return replace(
         opened,
