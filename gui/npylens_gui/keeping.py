@@ -112,6 +112,9 @@ class Keeper(QObject):
             if self.desk.problem:
                 self._tell(replace(self.desk, problem=""))
             if change := sent.way_to(stored):
+                if change.class_names:
+                    # Its moves speak of classes by names that no longer hold.
+                    self.history = History()
                 self.desk = replace(self.desk, document=sent.changed(change))
                 self.changed.emit()
 

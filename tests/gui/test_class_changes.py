@@ -8,7 +8,7 @@ from PIL import Image
 from PySide6.QtTest import QTest
 
 import npylens
-from gui.clicks import click, dialog, press
+from gui.clicks import click, dialog, press, use_menu
 from gui.converting import use_tool
 from npylens.data.classes import label_text
 from npylens.formats.open_options import OpenOptions
@@ -137,3 +137,14 @@ def test_what_a_column_cannot_hold_is_refused(open_paths, answer, labels, option
     workspace = open_paths(*saved(x=X, y=labels), options=options)
     assert refusal in answer(*typed)
     assert not workspace.keeper.document.changes_text
+
+
+def test_loaded_edits_follow_new_class_names(window, open_paths, name_classes, pick_file, settle):
+    options = OpenOptions(classes={"y": ("cat", "dög", "emu")})
+    workspace = open_paths(*saved(x=X, y=Y), options=options)
+    Path("e.csv").write_text("row,column,value\n0,y,DO\u0308G\n1,y,2\n2,y,1\n", "utf-8")
+    pick_file("e.csv")
+    use_menu(window, "Edit", "Load edits")
+    settle()
+    assert not name_classes("y", lambda _: "abc")
+    assert texts(workspace.whole, "y")[:4] == ["b", "c", "b", "a"]

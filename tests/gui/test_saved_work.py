@@ -156,3 +156,33 @@ def test_work_that_cannot_be_read_is_never_written_over(start, content, cause, q
     window.close()
     assert cause in window.findChild(ChangesBox).warning.text()
     assert path.read_bytes() == content
+
+
+def test_what_was_taken_back_stays_so_when_a_file_is_removed_again(start, idle):
+    workspace = (window := start()).workspace
+    workspace.set_class_names("y", list("abcd"))
+    workspace.set_marked([3, 4])
+    idle(window)
+    press("2")
+    saved(pred=Y)
+    workspace.add_sources([Source("pred.npy")])
+    idle(window).set_marked([3], False)
+    workspace.set_class_names("y", list("efgh"))
+    idle(window).remove_source(workspace.sources[-1])
+    entry = idle(window).dataset.entry("y")
+    assert (left_out(window), entry.column[0], entry.class_names) == ([4], 1, tuple("efgh"))
+
+
+def test_another_windows_class_names_are_not_mixed_with_earlier_moves(start, idle):
+    first = start()
+    first.workspace.set_class_names("y", list("abcd"))
+    idle(first)
+    for keys in "2", "Ctrl+Z":
+        press(keys)
+    idle(first)
+    second = start()
+    second.workspace.set_class_names("y", list("acbd"))
+    idle(second)
+    first.workspace.look_for_changes()
+    idle(first).keeper.redo()
+    assert idle(first).dataset["y"][0] != 2

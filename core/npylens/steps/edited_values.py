@@ -1,5 +1,6 @@
 """Finds the columns, classes and values that edits speak of, and puts the values in."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -60,7 +61,7 @@ def _own_place(data: Dataset, place: Place, where: str) -> Place:
 
 def _spelled_like(text: str, known: Sequence[str], where: str, noun: str) -> str:
     alike = [each for each in known if each == text]
-    alike = alike or [each for each in known if each.strip().casefold() == text.casefold()]
+    alike = alike or [each for each in known if _folded(each) == _folded(text)]
     if len(alike) == 1:
         return alike[0]
     if alike:
@@ -73,6 +74,11 @@ def _spelled_like(text: str, known: Sequence[str], where: str, noun: str) -> str
         f"{where} names the {noun} {text!r}, which the dataset does not have. "
         + (f"Did you mean {close[0]!r}?" if close else f"Choose from: {listed(known, 20)}.")
     )
+
+
+def _folded(text: str) -> str:
+    """macOS may store an accent apart from its letter."""
+    return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 def flat_name(data: Dataset, place: Place) -> str:

@@ -1,11 +1,12 @@
 """Brings what is open together with the user's work on it. All of it may read files."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from npylens.app.display.scene import Scene
 from npylens.app.visits import Opened, Visit, open_visit, present
-from npylens.app.work.document import Document
+from npylens.app.work.document import Change, Document
 from npylens.app.work.edited import edited, idle_edits, kept_rows, require_rows_of, scopes_of
 from npylens.app.work.store import Held, Store
 from npylens.base.errors import ChangedOnDisk, NpylensError
@@ -26,6 +27,8 @@ class Desk:
     left_behind: int = 0
     """Edits of what was open before, whose row numbers now mean other rows."""
     problem: str = ""
+    at_first: Document = field(default_factory=Document)
+    """The document when these sources were opened."""
 
 
 def open_with_work(
@@ -40,6 +43,7 @@ def open_with_work(
         desk = _loaded(store, opened.document)
         if before and {s.path for s in opened.sources} & {s.path for s in before[0].sources}:
             desk = _carried(desk, opened, *before)
+        desk = replace(desk, at_first=desk.document)
         try:
             desk = replace(desk, held=store.held(desk.document))
         except NpylensError as error:
@@ -67,14 +71,25 @@ def _carried(desk: Desk, opened: Opened, earlier: Opened, earlier_desk: Desk) ->
     # What does not come along must be on disk, to be offered from there.
     with suppress(NpylensError):
         earlier_desk.store.sync()
-    fitting = {p: old.edits[p] for p in old.edits if _same_rows(earlier, opened, p, old.edits)}
-    renames = {
-        key: new for key, new in old.renames.items() if _same_column(earlier, opened, key[0])
-    }
-    carried = Document(EditTable(fitting), renames=renames, draft=old.draft)
+    carried = _fitting(replace(Document().way_to(old), class_names={}), earlier, opened)
+    # These sources may have been open before, and still hold what was taken back since.
+    since = _fitting(earlier_desk.at_first.way_to(old), earlier, opened)
     same_sources = desk.store.path.parent == earlier_desk.store.path.parent
     left_behind = 0 if same_sources else len(old.edits) - len(carried.edits)
-    return replace(_with_document(desk, carried.over(desk.document)), left_behind=left_behind)
+    document = desk.document.changed(since).changed(carried)
+    return replace(_with_document(desk, document), left_behind=left_behind)
+
+
+def _fitting(change: Change, earlier: Opened, later: Opened) -> Change:
+    """The part that means the same in both. Roles come along as options."""
+    edits, same = change.edits, partial(_same_column, earlier, later)
+    return replace(
+        change,
+        edits=EditTable({p: edits[p] for p in edits if _same_rows(earlier, later, p, edits)}),
+        roles={},
+        class_names={name: new for name, new in change.class_names.items() if same(name)},
+        renames={key: new for key, new in change.renames.items() if same(key[0])},
+    )
 
 
 def _same_column(earlier: Opened, later: Opened, name: str) -> bool:

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from npylens.app.visits import Opened
-from npylens.app.work.actions import with_edits
+from npylens.app.work.actions import class_texts, with_edits
 from npylens.app.work.document import Document
 from npylens.app.work.edited import edited, for_a_file, require_rows_of, scope_of
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.data.classes import label_text, labels_of
+from npylens.data.dataset import Dataset
 from npylens.data.edit_table import EditTable, Patch, Place
 from npylens.steps.edited_values import flat_name, matched_to, require_rows, with_edited_values
 from npylens.steps.edits_file import edits_csv, read_edits
@@ -38,14 +39,25 @@ def load_edits(opened: Opened, path: Path, progress: Progress) -> EditTable:
     """Raises unless all of them fit the open dataset."""
     source, where = opened.source, str(path)
     table = matched_to(source, read_edits(File.at(path)), where)
-    with_edited_values(source, table, where)
+    after = with_edited_values(source, table, where)
     placed = {}
     for place in table:
         name = next(iter(source.members[place.split].values())) if place.split else ""
         name = flat_name(source, place) or name or opened.scene.main
         require_rows(table[place], len(source[name]), place, where)
-        placed[Place(scope_of(source, name), place.column)] = table[place]
+        patch = _by_class_name(after, name, table[place]) if place.column else table[place]
+        placed[Place(scope_of(source, name), place.column)] = patch
     return EditTable(placed)
+
+
+def _by_class_name(after: Dataset, name: str, patch: Patch) -> Patch:
+    """Spells classes as the window does, so that the edits follow when class names change."""
+    if not (names := class_texts(after.entry(name).class_names)):
+        return patch
+    _, firsts = np.unique(patch.codes, return_index=True)
+    labels = labels_of(name, after[name]).read(patch.rows[firsts]).tolist()
+    pairs = zip(firsts.tolist(), labels, strict=True)
+    return patch.reworded({patch.text_at(at): label_text(label, names) for at, label in pairs})
 
 
 def require_fitting(
