@@ -58,6 +58,8 @@ class Reader:
     """Makes a column's name of a file's stem, where that also spells out the format."""
     names_its_columns: bool = False
     """The file's own name adds nothing to theirs but a split."""
+    partitioned: bool = False
+    """Its files in folders such as `year=2024` are the shards of one table."""
     files_in: Lazy | None = None
     """For an archive: gives its files and folders from a File and the Opening."""
     unwrap: Lazy | None = None

@@ -29,17 +29,25 @@ def group_files(probes: list[Probe], opening: Opening, named: bool, listed: bool
     root = names.common_folder(paths)
     skip = len(os.path.join(root, ""))
     alike: dict[tuple[str, ...], list[tuple[list[str], Probe]]] = defaultdict(list)
+    partitions: dict[tuple[str, str], list[Probe]] = defaultdict(list)
     pictures, texts = [], []
     for found, path in zip(probes, paths, strict=True):
         if found.reader.file_a_row:
             pictures.append(found)
         elif found.reader is LABEL_LINES:
             texts.append(found)
+        elif found.reader.partitioned and (table := _partitioned_table(path[skip:])):
+            partitions[table].append(found)
         else:
             pieces = names.NUMBER.split(_DIGEST.sub("", path[skip:]))
             alike[tuple(pieces[::2])].append((pieces[1::2], found))
     groups = [_numbered(words, members, root) for words, members in alike.items()]
     groups = _join_arbitrary(groups, root, 2 if named or opening.options.stack else _MANY)
+    for (above, split), shards in partitions.items():
+        shards.sort(key=lambda found: (names.natural_key(found.file.path), found.file.path))
+        name = "_".join(filter(None, [above, split])) or os.path.basename(root) or "data"
+        split = names.split_of(split or above)
+        groups.append(Group(name, shards[0].reader, shards, range(len(shards)), split))
     for group in groups:
         if group.reader.column_name:
             group.name = group.reader.column_name(group.name)
@@ -56,6 +64,19 @@ def group_files(probes: list[Probe], opening: Opening, named: bool, listed: bool
             group.incidental = bool(arrays) and (group.reader.tabular or stray)
     # Which pictures these are of is known only once every source has been listed.
     return [*groups, Group("text", LABEL_LINES, texts)] if texts else groups
+
+
+def _partitioned_table(path: str) -> tuple[str, str] | None:
+    """For a file under `KEY=VALUE` folders: the folders above them, and the split they name."""
+    folders = path.split(os.sep)[:-1]
+    above = len(folders)
+    while above and folders[above - 1].find("=") > 0:
+        above -= 1
+    if above == len(folders):
+        return None
+    pairs = (folder.partition("=") for folder in folders[above:])
+    splits = (value for key, _, value in pairs if key == "split" and names.split_of(value))
+    return "_".join(folders[:above]), next(splits, "")
 
 
 def _numbered(words: tuple[str, ...], members: list[tuple[list[str], Probe]], root: str) -> Group:

@@ -32,6 +32,7 @@ READER = Reader(
     holds_arrays=False,
     tabular=True,
     holds_metadata=True,
+    partitioned=True,
 )
 WRITER = OutputFormat(
     "parquet",

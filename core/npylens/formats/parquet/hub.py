@@ -15,6 +15,7 @@ from npylens.formats.writing import batch_variables
 from npylens.storage.archive_tree import ArchiveTree
 
 METADATA_KEY = b"huggingface"
+_MOST_INDEX_BYTES = 1 << 20
 _SHARD = re.compile(r"(\w+)-\d{5}-of-\d{5}")
 
 
@@ -57,6 +58,21 @@ def split_named_by(path: str, tree: ArchiveTree) -> str:
     elif not any(other.startswith("train-00000-of-") for other, _ in tree.children(folder)):
         return ""
     return (split_of(split) or split) if split.isalpha() and is_all_telling(split) else split
+
+
+def splits_lost_beside(path: str, tree: ArchiveTree) -> list[str]:
+    """The folders of the splits that a `save_to_disk` folder lists, and has no rows of."""
+    root = os.path.dirname(os.path.dirname(path))
+    if tree.is_file(index := os.path.join(root, "dataset_dict.json")):
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            splits = json.loads(tree.file(index).read(0, _MOST_INDEX_BYTES))["splits"]
+            folders = [os.path.join(root, split) for split in splits]
+            return [folder for folder in folders if not _has_shards(folder, tree)]
+    return []
+
+
+def _has_shards(folder: str, tree: ArchiveTree) -> bool:
+    return tree.is_folder(folder) and any(_SHARD.match(name) for name, _ in tree.children(folder))
 
 
 def shard_name(split: str, number: int, count: int) -> str:

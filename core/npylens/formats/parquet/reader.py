@@ -18,8 +18,9 @@ from npylens.formats.found import Found, Group, Opening, Probe
 from npylens.formats.manifest import ColumnFacts, Manifest
 from npylens.formats.members import TooLarge, check_array, check_fits, flat_names, unreadable
 from npylens.formats.parquet import READER
-from npylens.formats.parquet.hub import split_named_by
+from npylens.formats.parquet.hub import split_named_by, splits_lost_beside
 from npylens.formats.parquet.leaves import Leaf, leaves_of
+from npylens.formats.parquet.partitions import partition_columns
 from npylens.formats.parquet.table import Table, cut_off, damage_named
 from npylens.formats.parquet.values import Shard, Unsupported, read_values
 from npylens.formats.written import described, written_with
@@ -42,6 +43,10 @@ def read_tables(group: Group, opening: Opening) -> list[Found]:
     if len(paths) == 1 and (total := OF_TOTAL.search(tables[0].file.name)) and int(total[2]) > 1:
         text = f"{path} is only 1 of the {int(total[2]):,} shards that its name counts."
         opening.notes.append(Note(f"{text} To join them, put all in one folder and open that."))
+    if lost := splits_lost_beside(paths[0], opening.archives):
+        text = f"dataset_dict.json lists splits that have no files: {listed(lost)}."
+        if (note := Note(f"{text} Check that the copy is whole.")) not in opening.notes:
+            opening.notes.append(note)
     arrays, unusable = [], dict[int, str]()
     for shards in _shards_by_leaf(tables):
         leaf = shards[0][1]
@@ -62,6 +67,7 @@ def read_tables(group: Group, opening: Opening) -> list[Found]:
         found = replace(found, path=path, address=leaf.address, shard_count=len(tables))
         found.shard_rows = [table.rows for table in tables] if len(tables) > 1 else ()
         arrays.append(described(found, manifest, leaf.address) if manifest else found)
+    arrays += partition_columns(tables, path, {found.address for found in arrays})
     arrays = _without(unusable, arrays, path, opening) if unusable else arrays
     return [replace(f, member=f.address) for f in arrays] if manifest else flat_names(arrays)
 
