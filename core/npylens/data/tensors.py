@@ -7,7 +7,7 @@ import numpy as np
 
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
-from npylens.base.wording import listed, shape_text
+from npylens.base.wording import shape_text
 from npylens.data.column import Column, field_of
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
@@ -68,10 +68,17 @@ def require_one_size(name: str, entry: Entry, action: str) -> None:
     shapes, counts = np.unique(first, axis=0, return_counts=True)
     usual = shapes[counts.argmax()] if len(shapes) else first
     odd = np.flatnonzero((first != usual).any(axis=1))
-    examples = [f"{_place(entry, row)} is {shape_text(first[row])}" for row in odd[:4].tolist()]
+
+    def size_of(shape: list[int]) -> str:
+        return f"{shape[0]:,} long" if len(shape) == 1 else shape_text(shape)
+
+    examples = [
+        f"{_place(entry, row)} is {size_of(first[row].tolist())}" for row in odd[:3].tolist()
+    ]
     text = f"The rows of {name} ({entry.storage.path}) differ in size, so they cannot {action}"
     if examples:
-        text += f": one is {shape_text(usual.tolist())}, but {listed(examples, 3)}"
+        text += f": one is {size_of(usual.tolist())}, but {', '.join(examples)}"
+        text += " and so on" if len(odd) > len(examples) else ""
     pad = Remedy("pad", column.largest_shape, name)
     files = entry.storage.medium.resizes
     if not (files or entry.role.pictorial) or not len(first):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from npylens.base.errors import NpylensError
 from npylens.base.lazy import Lazy
+from npylens.base.wording import listed
 from npylens.formats.found import Found, Group, Opening
 from npylens.formats.manifest import manifest_path, read_manifest
 from npylens.formats.writers import output_format
@@ -26,7 +27,13 @@ def output_groups(path: str, opening: Opening) -> list[Group] | None:
     files = [file for file in manifest.files if file.split is not None]
     if not files:
         raise NpylensError(f"{manifest_path(place)} lists no files of rows. Convert again.")
-    probes = probe_all([os.path.abspath(folder / file.name) for file in files], opening)
+    paths = [os.path.abspath(folder / file.name) for file in files]
+    if gone := [f.name for f, at in zip(files, paths, strict=True) if not tree.exists(at)]:
+        raise NpylensError(
+            f"{folder} is missing {listed(gone, 3)}, which its manifest lists. Copy it again in "
+            "full, or convert again."
+        )
+    probes = probe_all(paths, opening)
     reader = output_format(manifest.to).reader
     several = len({file.split for file in files}) > 1
     groups: dict[str, Group] = {}

@@ -54,7 +54,16 @@ class Encode(Step):
         assert self.classes is not None
         if data.entry(self.column).role.pictorial:
             return numbered_mask(data, self.column, self.classes)
-        return _numbered(data, self.column, self.classes)
+        numbered = _numbered(data, self.column, self.classes)
+        first = next(iter(self.classes), None)
+        if data.entry(self.column).class_names and first == -1:
+            return numbered.noting(
+                f"{self.column} holds -1, which usually marks a row without a label. It is now "
+                "class 0, and the named classes follow it. To keep their numbers, leave out "
+                + Remedy("encode", self.column)
+                + "."
+            )
+        return numbered
 
     def arguments(self) -> list[str]:
         return ["--encode", self.column]
@@ -122,7 +131,7 @@ class OneHot(Step):
             role = replace(role, layout=layout + "c")
         else:
             role = Role("other")
-        function = partial(_one_hot, shape, count)
+        function = partial(_one_hot, shape, count, name)
         column = Checked(data, name, function, (*shape, count), np.dtype(np.float32))
         data = data.with_entry(name, column=column, role=role)
         if not shape:
@@ -196,7 +205,7 @@ def _codes(known: dict[Label, int], names: Sequence[str], labels: Array) -> Arra
     return codes
 
 
-def _one_hot(shape: tuple[int, ...], count: int, rows: Array) -> Array:
+def _one_hot(shape: tuple[int, ...], count: int, name: str, rows: Array) -> Array:
     with np.errstate(invalid="ignore"):
         places = rows.astype(np.int64)
     unfit = (places != rows) | (places < 0) | (places >= count)
@@ -206,6 +215,9 @@ def _one_hot(shape: tuple[int, ...], count: int, rows: Array) -> Array:
             + Remedy("encode")
             + " to number the classes."
         )
+        if not shape and rows[unfit][0] == -1:
+            reason += " If -1 marks rows without a label, add " + Remedy("where", f"{name}!=-1")
+            reason += " instead."
         raise Unfit(rows, unfit, reason)
     out = np.zeros((places.size, count), np.float32)
     out[np.arange(places.size), places.ravel()] = 1

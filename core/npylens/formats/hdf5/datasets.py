@@ -9,9 +9,11 @@ import numpy as np
 from h5py import h5t, h5z
 
 from npylens.base.progress import Progress
+from npylens.base.wording import counted
 from npylens.data.blocked import Blocked
 from npylens.data.column import Array, Column
 from npylens.data.entry import Medium
+from npylens.data.note import Note
 from npylens.data.stored import Stored
 from npylens.formats.found import Found
 from npylens.formats.hdf5.access import opened
@@ -49,10 +51,28 @@ def read_dataset(file: File, dataset: Any, title: str, progress: Progress, logic
     # Adding up the chunks would take a pass over their whole index.
     few = not dataset.chunks or dataset.size <= 10_000 * math.prod(dataset.chunks)
     found.size = dataset.id.get_storage_size() if few else min(column.nbytes, file.size)
+    if few and (unwritten := _unwritten(dataset)):
+        text = (
+            f"{unwritten} of {dataset.name} in {file.path} never got values, and so "
+            "reads as its fill value. If that is not meant, the program that wrote it ended early."
+        )
+        found.notes = (Note(text),)
     found.big_endian = not dataset.dtype.isnative
     if names := names_in(h5py.check_enum_dtype(dataset.dtype)):
         found.class_names, found.role = names, "class"
     return found
+
+
+def _unwritten(dataset: Any) -> str:
+    """Says how much of it has no place in the file, or nothing."""
+    if not dataset.size:
+        return ""
+    if not dataset.chunks:
+        return "" if dataset.id.get_storage_size() else "The whole"
+    pairs = zip(dataset.shape, dataset.chunks, strict=True)
+    total = math.prod(-(-length // step) for length, step in pairs)
+    missing = total - dataset.id.get_num_chunks()
+    return f"A part ({missing:,} of {counted(total, 'chunk')})" if missing > 0 else ""
 
 
 def _column(
