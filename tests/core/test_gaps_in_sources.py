@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 import npylens
-from support import cli, refusal, saved
+from support import cli, pictures, refusal, saved
 
 
 @pytest.mark.parametrize("compression", [None, "gzip"])
@@ -51,6 +51,14 @@ def test_rows_without_a_label():
         assert npylens.apply(data, [npylens.Encode("y")])["y"][:].tolist() == [1, 2, 0, 2, 1]
     with pytest.raises(npylens.NpylensError, match=r"Where\('y!=-1'\)"):
         npylens.apply(data, [npylens.OneHot("y")])
+
+
+def test_rows_without_a_label_in_picture_folders():
+    saved(x=pictures(4, 8, 8), y=np.array([0, 1, -1, 1]))
+    line = "convert x=x.npy y=y.npy --classes y=cat,dog --to images -o out"
+    assert "Keras counts as a class" in cli(*line.split())[1]
+    cli(*line.split(), "--where", "y!=-1", "--overwrite")
+    assert sorted(os.listdir("out/train")) == ["cat", "dog"]
 
 
 def test_odd_lengths_are_not_miscounted():

@@ -68,6 +68,14 @@ class ImagesWriter:
                 f"{listed([repr(name[:30]) for name in odd], 3)}. The folders are spelled "
                 f"otherwise, and {LISTING} has the names."
             )
+        named = self._label and self.data.entry(self._label).class_names
+        if named and self._classes and -1 in self._classes.numbers:
+            yield (
+                f"{self._label} holds -1, which usually marks a row without a label. It gets a "
+                "folder in every split, which Keras counts as a class. To leave such rows out, add "
+                + Remedy("where", f"{self._label}!=-1")
+                + "."
+            )
         if self.data[self._main].value_dtype == np.uint16:
             yield f"Keras reads only the upper 8 of the 16 bits of {self._main} from a folder."
 
