@@ -167,6 +167,7 @@ def check(
 ) -> None:
     """Find duplicates, leaks, NaN and other faults that spoil training."""
     from npylens import health
+    from npylens.health.coverage import coverage_text
     from npylens.steps.fixes import step_for
 
     for option, needed in _CHECK_NEEDS.items():
@@ -198,6 +199,10 @@ def check(
                 options_text = shell_line(step_for(finding.fix, against).arguments())
                 click.echo(printable(f"  to fix it, convert with {options_text}"))
         click.echo(f"{counted(len(findings), 'finding')}." if findings else "Nothing found.")
+        if not findings:
+            click.echo(coverage_text(data, bool(against)))
+            if given["similar"]:
+                click.echo("Similar rows were compared too.")
     print_notes([note.text for note in data.notes], to_stderr=as_json)
     if strict and findings:
         raise NpylensError(f"{counted(len(findings), 'finding')}, and --strict was given.")

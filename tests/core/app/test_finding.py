@@ -236,3 +236,9 @@ def test_a_dry_run_counts_the_classes_that_each_split_then_gets():
     for split in ("train", "val"):
         zeros, ones = np.bincount(npylens.open("out").split(split)["y"][:])
         assert f"y in {split} 0: {zeros}, 1: {ones}" in plan
+
+
+def test_a_check_that_finds_nothing_says_what_it_looked_for():
+    np.save("x.npy", pictures(20, 8, 8))
+    done, skipped = cli("check", "x.npy")[0].split("Did not look for")
+    assert done.startswith("Nothing found.") and "exact duplicates" in done and "leaks" in skipped

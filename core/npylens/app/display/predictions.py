@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -78,10 +78,14 @@ class Predictions:
     name: str
     truth: str
     """The column of labels."""
-    source: Entry
+    unedited: Entry | None = None
     """The labels before the user's changes, which is how the model numbered them."""
-    renames: Mapping[str, str]
+    renames: Mapping[str, str] = field(default_factory=dict)
     """What the user has since made of some classes, by their texts."""
+
+    @property
+    def source(self) -> Entry:
+        return self.unedited or self.dataset.entry(self.truth)
 
     @property
     def scored(self) -> bool:
