@@ -8,8 +8,8 @@ from npylens.base.errors import NpylensError
 from npylens.base.wording import shape_text
 from npylens.data.roles import parse_role
 from npylens_gui.controls import label, named
+from npylens_gui.dialogs.checked import CheckedDialog
 from npylens_gui.dialogs.form import FormDialog
-from npylens_gui.editing.checked_dialog import CheckedDialog
 from npylens_gui.workspace import Workspace
 
 

@@ -10,7 +10,7 @@ from npylens.app.work.actions import matching
 from npylens.base.errors import NpylensError
 from npylens.base.wording import counted
 from npylens_gui.controls import Choice, label, named, styled
-from npylens_gui.editing.checked_dialog import CheckedDialog
+from npylens_gui.dialogs.checked import CheckedDialog
 from npylens_gui.editing.labelling import Labelling
 
 _MOST_LISTED = 2000
