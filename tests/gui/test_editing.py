@@ -274,3 +274,13 @@ def test_cells_of_the_table_select_their_rows(window, commands, open_arrays, cou
         press(keys)
     QApplication.processEvents()
     assert workspace.marked_rows.rows.tolist() == [1, 2, 3]
+
+
+def test_a_jump_in_the_table_selects_nothing_while_ctrl_is_held(window, open_arrays, settle):
+    workspace = open_arrays(t=np.arange(60.0).reshape(20, 3))
+    press("Down")
+    QTest.keyPress(window.windowHandle(), Qt.Key.Key_Z, CTRL)
+    workspace.cursor.go_to_row(4)
+    settle()
+    QTest.keyRelease(window.windowHandle(), Qt.Key.Key_Z)
+    assert workspace.selection.targets.tolist() == [4]

@@ -192,7 +192,10 @@ class Grid(QTableView):
         place = self._cursor.position % self._cursor.page_size
         if cells and self.currentIndex().row() != place:
             self.setAutoScroll(False)
-            self.setCurrentIndex(self.page.index(place, min(self._column, len(cells.texts) - 1)))
+            cell = self.page.index(place, min(self._column, len(cells.texts) - 1))
+            # The view's own way would add to the selection while Ctrl or Shift is held.
+            chosen = self.selectionModel()
+            chosen.setCurrentIndex(cell, chosen.SelectionFlag.ClearAndSelect)
             self.setAutoScroll(True)
         self.viewport().update()
 
