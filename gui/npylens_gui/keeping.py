@@ -74,7 +74,7 @@ class Keeper(QObject):
 
     def dismiss_news(self) -> None:
         if self.desk:
-            self._tell(replace(self.desk, restored=False, left_behind=0))
+            self._tell(replace(self.desk, restored=False, left_behind=0, later_sources=()))
 
     def sync(self) -> None:
         """Saves, and takes over what another window has saved."""

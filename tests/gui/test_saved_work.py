@@ -186,3 +186,11 @@ def test_another_windows_class_names_are_not_mixed_with_earlier_moves(start, idl
     first.workspace.look_for_changes()
     idle(first).keeper.redo()
     assert idle(first).dataset["y"][0] != 2
+
+
+def test_newer_work_with_a_further_file_is_pointed_to(start, idle):
+    window = start()
+    window.workspace.add_sources([Source(*saved(guess=Y))])
+    idle(window).set_marked([5])
+    window.close()
+    assert "newer work on this with guess.npy" in start().findChild(ChangesBox).news.text()

@@ -1,9 +1,11 @@
 """Two boxes that appear when they have a use: the selection, and the changes."""
 
+import os
+
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from npylens.base.wording import counted
+from npylens.base.wording import counted, listed
 from npylens.data.edit_table import among
 from npylens_gui.controls import across, button, down, framed, icon_button, label, tip
 from npylens_gui.editing.menu import EditMenu
@@ -82,8 +84,11 @@ class ChangesBox(QFrame):
                 f"Other rows are open now, so {counted(desk.left_behind, 'edit')} stayed behind. "
                 "To get them back, open the files as before."
             )
-        self.news.setText(news)
-        self.discard.setVisible(not desk.left_behind)
+        if desk.later_sources:
+            names = listed([os.path.basename(source) for source in desk.later_sources], 3)
+            news += f" You have newer work on this with {names}, under File ▸ Open recent."
+        self.news.setText(news.strip())
+        self.discard.setVisible(desk.restored and not desk.left_behind)
         warning = opened.fault and f"Your changes cannot be applied. {opened.fault}"
         warning = warning or (desk.problem and f"Your work is not saved. {desk.problem}")
         self._choices.setVisible(bool(desk.held and not warning))

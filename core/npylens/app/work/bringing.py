@@ -1,5 +1,6 @@
 """Brings what is open together with the user's work on it. All of it may read files."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -26,6 +27,8 @@ class Desk:
     """It was read from disk, and has changes or steps."""
     left_behind: int = 0
     """Edits of what was open before, whose row numbers now mean other rows."""
+    later_sources: Sequence[str] = ()
+    """There is newer work on these sources together with those."""
     problem: str = ""
     at_first: Document = field(default_factory=Document)
     """The document when these sources were opened."""
@@ -43,6 +46,8 @@ def open_with_work(
         desk = _loaded(store, opened.document)
         if before and {s.path for s in opened.sources} & {s.path for s in before[0].sources}:
             desk = _carried(desk, opened, *before)
+        else:
+            desk = replace(desk, later_sources=store.later_sources())
         desk = replace(desk, at_first=desk.document)
         try:
             desk = replace(desk, held=store.held(desk.document))

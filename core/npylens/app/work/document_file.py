@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from npylens.app.drafts.draft import Draft
 
 FORMAT_VERSION = 1
+_START_CHARACTERS = 1 << 16
 
 
 class _Patch(msgspec.Struct):
@@ -43,7 +44,6 @@ class _Draft(msgspec.Struct):
 class _File(msgspec.Struct):
     format_version: int
     sources: list[str]
-    """Only for whoever looks into the folder."""
     edits: list[_Patch]
     roles: dict[str, str]
     class_names: dict[str, tuple[str, ...]]
@@ -82,6 +82,16 @@ def document_in(content: bytes, path: Path) -> Document:
             "start afresh."
         ) from error
     return Document(edits, file.roles, file.class_names, renames, draft)
+
+
+def sources_in(path: Path) -> list[str]:
+    """From the start of the file, which may be long. Empty if they are not found there."""
+    with open(path, encoding="ascii", errors="replace") as file:
+        start = file.read(_START_CHARACTERS).partition('"sources":')[2]
+    try:
+        return msgspec.convert(json.JSONDecoder().raw_decode(start)[0], list[str])
+    except (ValueError, RecursionError):
+        return []
 
 
 def _patch(stored: _Patch) -> Patch:

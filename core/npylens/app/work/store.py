@@ -15,7 +15,7 @@ from pathlib import Path
 import platformdirs
 
 from npylens.app.work.document import Change, Document
-from npylens.app.work.document_file import document_bytes, document_in
+from npylens.app.work.document_file import document_bytes, document_in, sources_in
 from npylens.base.errors import NpylensError, explained
 from npylens.data.dataset import Dataset
 from npylens.opening.source import Source
@@ -90,6 +90,20 @@ class Store:
                 if more.edits or more.renames:
                     return Held(path, document)
         return None
+
+    def later_sources(self) -> list[str]:
+        """The further sources with which these were edited more recently, if there are any."""
+        with suppress(OSError, NpylensError):
+            saved = self.path.stat().st_mtime_ns if self.path.exists() else 0
+            times = {path: path.stat().st_mtime_ns for path in work_folder().glob("*/*.json")}
+            for path in sorted(times, key=times.__getitem__, reverse=True):
+                theirs = set(sources_in(path)) if times[path] > saved else set()
+                if (
+                    theirs > set(self._sources)
+                    and document_in(path.read_bytes(), path).changes_text
+                ):
+                    return sorted(theirs - set(self._sources))
+        return []
 
     def _save(self) -> None:
         from filelock import FileLock, Timeout
