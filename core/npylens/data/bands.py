@@ -1,4 +1,4 @@
-"""Keeps the decoded bands whose rows have not all been read yet, in bounded memory."""
+"""Keeps the decoded bands whose rows have not all been read yet, in bounded memory and disk."""
 
 import os
 import threading
@@ -8,6 +8,9 @@ from dataclasses import dataclass, field
 
 from npylens.base.threads import DEFAULT_THREADS
 from npylens.data.column import Array
+from npylens.data.spilled import Spilled
+
+Values = Array | Spilled
 
 MOST_BAND_BYTES = 192 << 20
 _MOST_BYTES = 96 << 20
@@ -20,7 +23,7 @@ _MOST_SMALL_BANDS = 256
 @dataclass
 class _Band:
     size: int
-    values: Array | None = None
+    values: Values | None = None
     served: float = 0
     decoding: threading.Lock = field(default_factory=threading.Lock)
 
@@ -38,7 +41,7 @@ class _Bands:
         with self._lock:
             return list(self._columns.get(column, ()))
 
-    def get(self, column: int, number: int, size: int, decode: Callable[[], Array]) -> Array:
+    def get(self, column: int, number: int, size: int, decode: Callable[[], Values]) -> Values:
         """Threads that want the same band wait for one of them to decode it."""
         with self._lock:
             own = self._columns.setdefault(column, OrderedDict())

@@ -251,6 +251,12 @@ def has_room(size: int) -> bool:
         return within and shutil.disk_usage(_folder()).free > 4 * size
 
 
+def scratch_folder(size: int) -> str | None:
+    """Where temporary files of that size can lie. The system's own folder may be in memory."""
+    folder = _folder()
+    return folder if shutil.disk_usage(folder).free > 4 * size else None
+
+
 def _held() -> dict[str, int]:
     """The size of each entry that this process has open."""
     entries = (each.entry for each in list(_open_entries.values()))

@@ -1,4 +1,6 @@
+import errno
 import os
+import tracemalloc
 from pathlib import Path
 
 import h5py
@@ -203,6 +205,42 @@ def test_a_band_too_large_to_hold_and_a_long_index(monkeypatch):
     column = opened(write_hdf5("a.h5", {"x": IMAGES}, chunks=(20, 2, 3, 1), compression=1))["x"]
     assert_same(column[:], IMAGES)
     assert_same(column[[29, 3, 17]], IMAGES[[29, 3, 17]])
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_bands_that_wait_on_disk(monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    monkeypatch.setattr(blocked, "_SPILLED_BYTES", 0)
+    monkeypatch.setattr(blocked, "CHUNK_BYTES", int(random.choice([1, 500, 5000])))
+    monkeypatch.setattr(blocked, "MOST_BAND_BYTES", int(random.choice([1000, 1 << 20])))
+    values = random.integers(0, 250, (23, 7, 6, 3)).astype(random.choice(["u1", ">i2", "f8"]))
+    chunks = tuple(int(random.integers(1, n)) for n in values.shape)
+    path, axis = write_hdf5("a.h5", {"x": values}, chunks=chunks, compression=1), seed % 4
+    column = opened(path, row_axis={"x": axis})["x"]
+    expected = np.moveaxis(values, axis, 0).astype(column.dtype)
+    rows = random.integers(0, len(expected), 9)
+    assert_same(column[1:], expected[1:])
+    assert_same(column[rows], expected[rows])
+
+
+def test_tall_chunks_take_little_memory_unless_the_disk_is_full(monkeypatch):
+    values = np.resize(pictures(101, 64, 64), (6000, 64, 64))
+    write_hdf5("a.h5", {"x": values}, chunks=(6000, 4, 8))
+
+    def peak():
+        tracemalloc.start()
+        rows = opened("a.h5")["x"][3000:3010]
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert_same(rows, values[3000:3010])
+        return most
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    assert peak() < values.nbytes / 2
+    monkeypatch.setattr(blocked.Spilled, "write", full)
+    assert peak() > values.nbytes
 
 
 def test_damage_is_named():
