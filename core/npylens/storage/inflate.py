@@ -45,6 +45,8 @@ class _Trail:
     places: list[_Place] = field(default_factory=list)
     spacing: int = _OUTPUT_STEP
     skipped_bytes: int = 0
+    furthest_asked: int = 0
+    """A second thread asks for its piece long before any place is saved there."""
 
     def after(self, position: int) -> int:
         return bisect_right(self.places, position, key=lambda place: place.position)
@@ -66,7 +68,7 @@ class _Trail:
     @property
     def jumps_much(self) -> bool:
         furthest = self.places[-1].position if self.places else self.spacing
-        return self.skipped_bytes > _PASSES_BEFORE_FILLING * furthest
+        return self.skipped_bytes > _PASSES_BEFORE_FILLING * max(furthest, self.furthest_asked)
 
 
 class _Places:
@@ -91,6 +93,7 @@ class _Places:
             nearest = max(near, key=lambda place: place.position, default=None)
             if trail:
                 trail.skipped_bytes += position - (nearest.position if nearest else 0)
+                trail.furthest_asked = max(trail.furthest_asked, position)
             if not self._jumping and (is_browsing() or (trail and trail.jumps_much)):
                 self._jumping = True
                 for each in self._trails.values():

@@ -62,6 +62,18 @@ def test_paging_back_inflates_little_and_keeps_few_checkpoints(monkeypatch):
     assert sum(map(len, inflated)) < values.nbytes / 8
 
 
+def test_a_second_thread_that_starts_far_ahead_keeps_the_checkpoints_few(monkeypatch):
+    values = np.repeat(pictures(4000, 50), 100, axis=1)
+    np.savez_compressed("a.npz", x=values)
+    column = opened("a.npz")["x"]
+    inflate._places.reset()
+    monkeypatch.setattr(inflate, "_FEW_CHECKPOINTS", 4)
+    for rows in slice(0, 100), slice(3000, 4000):
+        assert_same(column[rows], values[rows])
+    (trail,) = inflate._places._trails.values()
+    assert len(trail.places) <= 4
+
+
 def test_browsing_fills_in_the_few_checkpoints_of_a_pass(monkeypatch):
     values = np.repeat(pictures(4000, 50), 100, axis=1)
     np.savez_compressed("a.npz", x=values)
