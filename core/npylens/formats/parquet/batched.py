@@ -23,7 +23,7 @@ from npylens.formats.parquet.leaves import Leaf
 from npylens.formats.parquet.table import Table, damage_named
 from npylens.formats.uneven import uneven_column, write_strings, write_varying
 from npylens.storage.cache import Contents, Derived, Slot, finish_entry, has_room
-from npylens.storage.files import File
+from npylens.storage.files import File, is_browsing
 
 # Making the copy costs about as much as this many passes.
 _MOST_WASTED_PASSES = 3
@@ -50,6 +50,8 @@ class Batched(Column):
         self.stored_bytes = sum(table.counts(leaf, group).stored_bytes for group in table.groups)
         self._key = uuid.uuid4().int
         self._copy: Column | None = None
+        self._tails: dict[int, int] = {}
+        """For the end of a group, the row from which it has been read to there."""
         self._wasted_rows, self._decided = 0, False
 
     def __getstate__(self) -> dict[str, Any]:
@@ -88,10 +90,24 @@ class Batched(Column):
             cursor.reach(row)
             end = min(stop, cursor.stop)
             out[row - start : end - start] = self._decoded(cursor, row, end)
-            # A long pass has no more use for a group that it has finished.
-            if end < cursor.end or end - row < min(self.chunk_rows, end - cursor.start):
-                cursors.keep(self._key, cursor)
+            cursor.serve(row, end)
+            self._leave(cursor)
             row = end
+
+    def _leave(self, cursor: Cursor) -> None:
+        """A long pass has no more use for a group that it has finished, even in two pieces."""
+        served = cursor.served
+        if is_browsing():
+            finished = False
+        elif served.stop == cursor.end:
+            finished = len(served) >= min(self.chunk_rows, cursor.end - cursor.start)
+            if served.start > cursor.first:
+                self._tails[cursor.end] = served.start
+                cursors.drop_before(self._key, served.start)
+        elif finished := self._tails.get(cursor.end) == served.stop:
+            self._tails.pop(cursor.end, None)
+        if not finished:
+            cursors.keep(self._key, cursor)
 
     def _gather(self, rows: Array, out: Array) -> None:
         order = np.argsort(rows, kind="stable")

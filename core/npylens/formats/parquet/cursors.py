@@ -8,6 +8,7 @@ from typing import Any
 from npylens.base.threads import DEFAULT_THREADS
 from npylens.formats.parquet.leaves import Leaf
 from npylens.formats.parquet.table import Table
+from npylens.storage.files import is_browsing
 
 _MOST_BYTES = 128 << 20
 _MOST_CURSORS = 50_000
@@ -17,11 +18,17 @@ class Cursor:
     """The array that was decoded last, and the rest of its group."""
 
     def __init__(self, table: Table, leaf: Leaf, group: int) -> None:
-        self.start = self.stop = table.starts[group]
+        self.first = self.start = self.stop = table.starts[group]
         self.end = table.starts[group + 1]
         self.size = table.held_bytes(leaf, group)
         self.array: Any = None
+        self.served = range(0)
+        """The latest rows that were read from it one after another."""
+        self.thread = 0
         self._arrays = table.arrays(leaf, group)
+
+    def serve(self, start: int, stop: int) -> None:
+        self.served = range(self.served.start if self.served.stop == start else start, stop)
 
     def reach(self, row: int) -> int:
         """Returns how many rows that decoded."""
@@ -48,11 +55,15 @@ class _Cursors:
         self._size = self._count = 0
 
     def take(self, column: int, row: int) -> Cursor | None:
-        """The nearest that can reach `row`."""
+        """The nearest that can reach `row`, sparing those of other threads."""
         with self._lock:
             able = [each for each in self._columns.get(column, ()) if each.start <= row < each.end]
             if not able:
                 return None
+            if not is_browsing():
+                # A thread whose cursor is carried off has to start another, from the group's start.
+                thread = threading.get_ident()
+                able = [each for each in able if each.thread == thread or row <= each.stop] or able
             return self._remove(column, max(able, key=lambda cursor: cursor.start))
 
     def keep(self, column: int, cursor: Cursor) -> None:
@@ -60,6 +71,7 @@ class _Cursors:
             own = self._columns.setdefault(column, [])
             self._columns.move_to_end(column)
             own.append(cursor)
+            cursor.thread = threading.get_ident()
             self._size, self._count = self._size + cursor.size, self._count + 1
             if len(own) > DEFAULT_THREADS + 1:
                 self._remove(column, own[0])
@@ -69,6 +81,13 @@ class _Cursors:
                     break
                 oldest = next(iter(self._columns))
                 self._remove(oldest, self._columns[oldest][0])
+
+    def drop_before(self, column: int, row: int) -> None:
+        """Those that stopped where another went on."""
+        with self._lock:
+            for cursor in list(self._columns.get(column, ())):
+                if cursor.served and cursor.served.stop == row < cursor.end:
+                    self._remove(column, cursor)
 
     def _remove(self, column: int, cursor: Cursor) -> Cursor:
         self._columns[column].remove(cursor)

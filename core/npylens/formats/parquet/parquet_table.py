@@ -82,7 +82,8 @@ class ParquetTable(Table):
 
 def _reader(file: File, metadata: Any) -> Any:
     """The library gets a stream and no path, so it holds no file open, and can read an archive."""
-    reader = pq.ParquetReader()
+    # Its own allocator holds on to freed pages, more of them the longer a pass runs.
+    reader = pq.ParquetReader(pa.system_memory_pool())
     reader.open(
         stream_of(file),
         metadata=metadata,

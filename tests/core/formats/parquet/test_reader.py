@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from pathlib import Path
 
@@ -173,6 +174,32 @@ def test_one_large_group_is_read_only_as_far_as_needed_and_only_once(decoded):
     assert sum(decoded) < 100
     assert_same(np.concatenate([column[n : n + 7] for n in range(0, 3000, 7)]), values)
     assert sum(decoded) < 3100
+
+
+@pytest.mark.parametrize("tail_first", [False, True])
+def test_a_group_read_in_two_pieces_leaves_no_cursor(decoded, monkeypatch, tail_first):
+    values = pictures(3000, 100)
+    column = opened(write_table("a.parquet", {"x": values}), role={"x": "vector"})["x"]
+    monkeypatch.setattr(batched.Batched, "chunk_rows", 100)
+    cursors.cursors.reset()
+    with ThreadPoolExecutor(1) as other:
+        assert_same(other.submit(column.read, slice(1500, 2000)).result(), values[1500:2000])
+        for rows in [slice(0, 1500), slice(2000, 3000)][:: -1 if tail_first else 1]:
+            assert_same(column[rows], values[rows])
+    assert not cursors.cursors._columns
+
+
+def test_a_thread_that_jumps_ahead_leaves_the_cursor_of_another(decoded):
+    values = pictures(3000, 100)
+    column = opened(write_table("a.parquet", {"x": values}), role={"x": "vector"})["x"]
+    cursors.cursors.reset()
+    with ThreadPoolExecutor(1) as other:
+        other.submit(column.read, slice(1000, 1100)).result()
+        column[:1000]
+        assert_same(column[2000:2100], values[2000:2100])
+        decoded.clear()
+        assert_same(other.submit(column.read, slice(1100, 1200)).result(), values[1100:1200])
+    assert sum(decoded) < 130
 
 
 @pytest.mark.parametrize("kind", ["lists", "text", "varying"])
