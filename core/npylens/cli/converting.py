@@ -23,9 +23,12 @@ from npylens.conversion.plan import make_plan
 from npylens.conversion.recipe import Recipe, load_recipe, save_recipe
 from npylens.conversion.run import run_plan
 from npylens.conversion.verification import verified_text, verify_output
+from npylens.data.note import Guess
 from npylens.formats.writers import WRITERS
 from npylens.formats.writing import Output, PictureChoice
 from npylens.opening.source import Source
+
+_LAYOUT_OPTIONS = "folders", "stack"
 
 running_options = all_of(
     [
@@ -90,6 +93,17 @@ def run(recipe_file: Path, **given: Any) -> None:
     _carry_out(replace(recipe, output=output, options=options), given)
 
 
+def _say_layout(guesses: tuple[Guess, ...], to_stderr: bool) -> None:
+    """The guesses that decide what a row is. Not everybody runs `info` before converting."""
+    texts = [
+        f"{guess.text} (or {guess.correction.as_flag()})"
+        for guess in guesses
+        if guess.correction and guess.correction.option in _LAYOUT_OPTIONS
+    ]
+    if texts:
+        say_unless_quiet(f"Read as: {'; '.join(texts)}", to_stderr)
+
+
 def _carry_out(recipe: Recipe, given: dict[str, Any]) -> None:
     dry = given["dry_run"]
     with workers_for(given["workers"], given["scheduler"]) as workers:
@@ -100,6 +114,7 @@ def _carry_out(recipe: Recipe, given: dict[str, Any]) -> None:
             save_recipe(recipe, Path(given["save_recipe"]))
         if dry:
             print_table([*plan.summary(), *(classes.lines() if classes else ())])
+        _say_layout(plan.source.guesses, to_stderr=not dry)
         print_notes(plan.notes, to_stderr=not dry)
         if plan.refusal:
             raise plan.refusal

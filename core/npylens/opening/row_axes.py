@@ -78,10 +78,16 @@ def with_row_axes_shown(data: Dataset, options: OpenOptions) -> Dataset:
     doubted: dict[str, int] = {}
     notes = []
     lengths = {len(e.column) for e in data.entries.values() if len(e.column.shape) == 1}
+    row_counts = {len(e.column) for e in data.entries.values()}
     for name, flat_name, entry in by_option_name(data, options):
         storage = entry.storage
         shape, last = storage.stored_shape, len(storage.stored_shape) - 1
         given = name in options.row_axis
+        if not given and _is_row_of_labels(entry, row_counts):
+            text = (
+                f"{flat_name} is {shape_text(entry.column.shape)}. To make each value a row, use "
+            )
+            notes.append(Note(text + Remedy("row_axis", 1, name) + ".", columns=(flat_name,)))
         if last < 1 or (last == 1 and 1 in shape and not given):
             continue
         if storage.row_axis:
@@ -109,9 +115,15 @@ def with_row_axes_shown(data: Dataset, options: OpenOptions) -> Dataset:
         guesses.append(_guess(axis, others))
     if doubted:
         guesses.append(_guess(0, doubted))
-    if not guesses:
+    if not guesses and not notes:
         return data
     return replace(data, notes=(*data.notes, *notes), guesses=(*data.guesses, *guesses))
+
+
+def _is_row_of_labels(entry: Entry, row_counts: set[int]) -> bool:
+    """It is 1×N, beside a column of N rows."""
+    shape = entry.column.shape
+    return len(shape) == 2 and shape[0] == 1 and shape[1] > 1 and shape[1] in row_counts
 
 
 def _looks_rows_last(entry: Entry, label_lengths: set[int]) -> bool:

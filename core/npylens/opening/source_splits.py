@@ -50,7 +50,7 @@ def with_splits(data: Dataset, options: OpenOptions) -> Dataset:
     return replace(
         placed,
         entries=entries,
-        notes=(*data.notes, *_notes(placed, data, list(columns))),
+        notes=(*data.notes, *_notes(placed, data, list(columns)), *_scales(entries, columns)),
         guesses=(*data.guesses, Guess(f"splits {', '.join(placed.members)}")),
     )
 
@@ -65,6 +65,22 @@ def _share(entries: dict[str, Entry], names: list[str], options: OpenOptions) ->
             with suppress(NpylensError):
                 entry = replace(entry, role=parse_role(str(lead.role), name, entry.column))
         entries[name] = replace(entry, class_names=entry.class_names or class_names)
+
+
+def _scales(entries: Mapping[str, Entry], columns: Mapping[str, list[str]]) -> Iterator[Note]:
+    """Pictures of 0 to 255 and of 0 to 1 fit one dtype, but no one scaling suits both."""
+    for first, *others in columns.values():
+        if entries[first].role.kind != "image":
+            continue
+        ours = entries[first].column.value_dtype
+        for other in others:
+            theirs = entries[other].column.value_dtype
+            if ours.name != theirs.name and {ours.kind, theirs.kind} != {"f"}:
+                text = (
+                    f"{first} is {ours.name}, but {other} is {theirs.name}. They are joined "
+                    "as they are, so check that both are on one scale."
+                )
+                yield Note(text, columns=(first, other))
 
 
 def _notes(placed: Dataset, opened: Dataset, joined_names: list[str]) -> Iterator[Note]:

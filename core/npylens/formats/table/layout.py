@@ -20,6 +20,8 @@ from npylens.storage.files import File
 _SAMPLE_CHARACTERS = 1 << 19
 _MOST_TITLES = 50
 _FIRST_COLUMNS = 8
+_YEAR = re.compile(r"(1[89]|20)\d\d")
+_PLAIN = re.compile(r"-?\d+([.,]\d+)?")
 _HEADINGS = re.compile(
     r"(?i)(\w+_)?(label|target|class(es)?|category|id|name|file(name)?|path|image)s?"
 )
@@ -158,7 +160,11 @@ def _is_header(row: Row, body: list[Row], spreadsheet: bool) -> tuple[bool, bool
     if any(map(_HEADINGS.fullmatch, unique)):
         return True, spreadsheet or len(row) > 1
     if numbers := list(filter(is_number, row)):
-        return (True, False) if _is_word(row[0]) and _count_up(numbers) else (False, True)
+        if not _is_word(row[0]):
+            return False, True
+        if _count_up(numbers) or _years_over_others(row, columns):
+            return True, False
+        return False, not _rises_alone(row, others)
     return spreadsheet and unique == row and row not in body, False
 
 
@@ -194,6 +200,28 @@ def _count_up(cells: Row) -> bool:
     """Whether they are headings such as 2019, 2020, 2021."""
     whole = len(cells) > 2 and all(map(str.isdecimal, cells))
     return whole and all(int(after) - int(before) == 1 for before, after in pairwise(cells))
+
+
+def _years_over_others(row: Row, columns: list[Row]) -> bool:
+    """Whether its numbers are headings such as 1990 and 2010, with no years below them."""
+    numbered = [(cell, cells) for cell, cells in zip(row, columns, strict=True) if is_number(cell)]
+    return all(
+        _YEAR.fullmatch(cell)
+        and cells
+        and 2 * sum(bool(_YEAR.fullmatch(c)) for c in cells) < len(cells)
+        for cell, cells in numbered
+    ) and (len({cell for cell, _ in numbered}) == len(numbered) > 1)
+
+
+def _rises_alone(row: Row, body: list[Row]) -> bool:
+    """Whether its numbers rise, as wavelengths above spectra do, and those of no other row."""
+
+    def rises(cells: Row) -> bool:
+        numbers = (cell.replace(",", ".") for cell in cells[1:] if _PLAIN.fullmatch(cell))
+        steps = [after > before for before, after in pairwise(map(float, numbers))]
+        return len(steps) > 2 and all(steps)
+
+    return bool(body) and rises(row) and not any(map(rises, body))
 
 
 def _aligned(header: Row, body: list[Row]) -> Row:

@@ -10,6 +10,8 @@ from npylens.data.note import Guess
 from npylens.formats.found import Group, Opening, Probe
 from npylens.opening.folders.layout import Layout
 
+_SAMPLED = 8
+
 
 def with_array_classes(groups: list[Group], opening: Opening) -> list[Group]:
     """`groups` are what the names alone make of the files. They stay unless there are classes.
@@ -42,7 +44,21 @@ def with_array_classes(groups: list[Group], opening: Opening) -> list[Group]:
         opening.guesses.append(Guess(f"{what} as {reading}", Remedy("folders", "classes")))
         if not by_stem and len(probes) > len(folders):
             opening.guesses.append(Guess("files as shards", Remedy("stack")))
+    elif not options.stack and any(map(_may_be_sequences, arrays)):
+        opening.guesses.append(Guess("files of many lengths as shards", Remedy("stack")))
     return groups
+
+
+def _may_be_sequences(group: Group) -> bool:
+    """Shards are mostly of one length, unlike recordings that have a file each."""
+    shape_of = group.reader.shape_of
+    if not shape_of or len(group.probes) < _SAMPLED:
+        return False
+    try:
+        lengths = {shape_of(probe)[:1] for probe in group.probes[:_SAMPLED]}
+    except NpylensError:
+        return False
+    return len(lengths) > _SAMPLED / 2
 
 
 def _holds_samples(group: Group) -> bool:

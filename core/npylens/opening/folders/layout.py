@@ -112,6 +112,7 @@ class Layout:
             text = f"{len(self.classes):,} classes from folders"
             opening.guesses.append(Guess(text, None if has_sets else Remedy("folders", "sets")))
             opening.notes += self._empty_folders(opening.archives)
+            opening.notes += self._untrained_classes()
         if any(split and not names.split_of(split) for split in splits):
             text = "splits from folders that hold the same subfolders"
             opening.guesses.append(Guess(text, Remedy("folders", "classes")))
@@ -120,6 +121,23 @@ class Layout:
             sets = [set_name(group.name, split) for group in self.groups if group.split == split]
             text = f"{listed(sets, 4)} as sets"
             opening.guesses.append(Guess(text, Remedy("folders", "classes")))
+
+    def _untrained_classes(self) -> list[Note]:
+        """Most often a folder that one split spells otherwise."""
+        by_split: dict[str, set[object]] = {}
+        for group in self.groups:
+            if group.split and any(group.keys):
+                by_split.setdefault(group.split, set()).update(group.keys)
+        if len(by_split) < 2:
+            return []
+        training = names.training_split(by_split)
+        if not (others := [name for name in self.classes if name not in by_split[training]]):
+            return []
+        text = (
+            f"The split {training} of {self._root} has no class {listed(others)}, though another "
+            "split has. Folders that are spelled differently count as different classes."
+        )
+        return [Note(text, details=tuple(others))]
 
     def _empty_folders(self, tree: ArchiveTree) -> list[Note]:
         """Other programs count such a folder, and then give later classes other numbers."""
