@@ -32,10 +32,10 @@ from npylens.opening.source import Source
 from npylens.storage.files import release_files
 from npylens_gui.cursor import Cursor
 from npylens_gui.keeping import Keeper
+from npylens_gui.picture_survey import Survey
 from npylens_gui.recent import recent_visits, remember
 from npylens_gui.selection import Selection
 from npylens_gui.settings import Settings
-from npylens_gui.survey import Survey
 from npylens_gui.workers import Newest, Task, Workers
 
 # Counting classes and saving the visit wait this long, so that the first page comes first.

@@ -116,9 +116,9 @@ class Fitted(Step):
         )
         if done and done == wanted[: len(done)]:
             wanted = wanted[len(done) :]
-            if not all(isinstance(step, RelabelAgain) for step in done):
+            if not all(step.relabels for step in done):
                 return wanted
-        relabelling = list(takewhile(lambda step: isinstance(step, RelabelAgain), wanted))
+        relabelling = list(takewhile(lambda step: step.relabels, wanted))
         for step in relabelling:
             data = step.apply(data, Context())
         entry, wanted = data.entry(name), wanted[len(relabelling) :]

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -99,7 +100,7 @@ class GroupByFile(Grouping):
 
 
 def groupings_of(data: Dataset) -> list[Grouping]:
-    return [step for step in data.steps if isinstance(step, Grouping)]
+    return cast(list[Grouping], [step for step in data.steps if step.stage == Stage.GROUPS])
 
 
 def _blocks(labels: Column) -> list[slice]:

@@ -39,6 +39,7 @@ class Relabel(Step):
 
     recipe_name = "relabel"
     stage = Stage.LABELS
+    relabels = True
 
     def __post_init__(self) -> None:
         # The keys of a recipe's JSON can only be text.

@@ -73,6 +73,7 @@ class Step(ABC):
     """It reads files besides the sources."""
     is_random: ClassVar[bool] = False
     scales: ClassVar[bool] = False
+    relabels: ClassVar[bool] = False
     precedes_windows: ClassVar[bool] = False
     """It is fitted on the uncut rows, each of which then counts once."""
 

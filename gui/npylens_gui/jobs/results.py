@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QWidget
 
-from npylens.app.loading import loading_code, try_loader
+from npylens.app.loading_code import loading_code, try_loader
 from npylens.formats.manifest import Manifest
 from npylens.formats.writers import output_format
 from npylens_gui.controls import across, button, code_box, down, label, styled

@@ -15,7 +15,7 @@ from npylens.app.drafts.presets import Subject, one_click, suggest
 from npylens.app.drafts.preview import Previewer
 from npylens.app.drafts.slicing import usual_parts, with_parts
 from npylens.app.drafts.step_fields import KINDS
-from npylens.app.loading import loading_code, try_loader
+from npylens.app.loading_code import loading_code, try_loader
 from npylens.base.errors import Cancelled
 from npylens.base.progress import Progress
 from npylens.base.threads import Work

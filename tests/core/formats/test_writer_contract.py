@@ -11,7 +11,7 @@ import pytest
 import npylens
 from core.archive_files import pack
 from core.inputs import save_picture
-from npylens.app.loading import loading_code
+from npylens.app.loading_code import loading_code
 from npylens.base.errors import Cancelled
 from npylens.base.progress import Progress
 from npylens.base.threads import Threads, Work

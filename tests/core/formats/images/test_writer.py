@@ -13,7 +13,7 @@ from PIL import Image
 
 import npylens
 from core.inputs import save_picture
-from npylens.app.loading import loading_code
+from npylens.app.loading_code import loading_code
 from npylens.formats.images import writer
 from npylens.formats.manifest import read_manifest
 from npylens.storage import durable
