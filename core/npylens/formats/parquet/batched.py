@@ -91,16 +91,16 @@ class Batched(Column):
             end = min(stop, cursor.stop)
             out[row - start : end - start] = self._decoded(cursor, row, end)
             cursor.serve(row, end)
-            self._leave(cursor)
+            self._leave(cursor, goes_on=end < stop)
             row = end
 
-    def _leave(self, cursor: Cursor) -> None:
+    def _leave(self, cursor: Cursor, goes_on: bool) -> None:
         """A long pass has no more use for a group that it has finished, even in two pieces."""
         served = cursor.served
         if is_browsing():
             finished = False
         elif served.stop == cursor.end:
-            finished = len(served) >= min(self.chunk_rows, cursor.end - cursor.start)
+            finished = goes_on or len(served) >= min(self.chunk_rows, cursor.end - cursor.start)
             if served.start > cursor.first:
                 self._tails[cursor.end] = served.start
                 cursors.drop_before(self._key, served.start)

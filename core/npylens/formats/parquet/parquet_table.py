@@ -24,6 +24,7 @@ _LEVEL_BYTES = 4
 _BATCH_BYTES = 4 * CHUNK_BYTES
 # The file does not say how long strings get once they are taken from a dictionary.
 _MOST_STRINGS = 4096
+_RELEASE_BYTES = 8 << 20
 
 
 class ParquetTable(Table):
@@ -34,6 +35,7 @@ class ParquetTable(Table):
             raise NpylensError(f"{file.path} is encrypted. Decrypt it with pyarrow first.")
         if file.size < 12 or file.read(file.size - 4, 4) != PARQUET_MAGIC:
             raise cut_off(file, "it lacks the footer that says where its columns lie")
+        self._unreleased_bytes = 0
         self._shared, self._lock = _reader(file, None), threading.Lock()
         self._metadata, self.schema = self._shared.metadata, self._shared.schema_arrow
         self._groups = list(map(self._metadata.row_group, range(self._metadata.num_row_groups)))
@@ -67,6 +69,15 @@ class ParquetTable(Table):
         return min(self._decoded_bytes(leaf, group), 2 * _BATCH_BYTES)
 
     def arrays(self, leaf: Leaf, group: int) -> Iterator[Any]:
+        for array in self._batches(leaf, group):
+            self._unreleased_bytes += array.get_total_buffer_size()
+            if self._unreleased_bytes >= _RELEASE_BYTES:
+                # pyarrow's allocator keeps freed pages, and more of them the longer a pass runs.
+                self._unreleased_bytes = 0
+                pa.default_memory_pool().release_unused()
+            yield array
+
+    def _batches(self, leaf: Leaf, group: int) -> Iterator[Any]:
         rows = self.rows_in(group)
         step = max(1, rows * _BATCH_BYTES // self._decoded_bytes(leaf, group))
         if step >= rows:
@@ -82,8 +93,7 @@ class ParquetTable(Table):
 
 def _reader(file: File, metadata: Any) -> Any:
     """The library gets a stream and no path, so it holds no file open, and can read an archive."""
-    # Its own allocator holds on to freed pages, more of them the longer a pass runs.
-    reader = pq.ParquetReader(pa.system_memory_pool())
+    reader = pq.ParquetReader()
     reader.open(
         stream_of(file),
         metadata=metadata,
