@@ -1,14 +1,15 @@
 """The functions of the public library. Each is a thin door into the layers below."""
 
+from __future__ import annotations
+
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import ArrayLike
 
-from npylens import health
 from npylens.app.bars import shown_progress
 from npylens.base.errors import NpylensError, NpylensWarning, require_extra
 from npylens.base.threads import Work
@@ -16,14 +17,13 @@ from npylens.base.wording import listed
 from npylens.conversion.lineage import applied, opened, recipe_for
 from npylens.data.dataset import Dataset
 from npylens.formats.open_options import OpenOptions
-from npylens.loaders.epochs import Epochs, Order
-from npylens.loaders.feed import Feed, Names, Transform
-from npylens.loaders.numpy_data import NumpyBatches
-from npylens.loaders.tf_data import tf_batches
 from npylens.opening.arrays import ArraySource
 from npylens.opening.source import Source
-from npylens.steps import idle_seed_notes, require_steps
-from npylens.steps.step import Step
+
+if TYPE_CHECKING:
+    from npylens.loaders.feed import Names, Transform
+    from npylens.loaders.numpy_data import NumpyBatches
+    from npylens.steps.step import Step
 
 PathText = str | os.PathLike[str]
 Sources = PathText | ArrayLike | Mapping[str, PathText | ArrayLike]
@@ -80,6 +80,8 @@ def open(*sources: Sources, **options: Any) -> Dataset:
 
 def apply(data: Dataset, steps: Sequence[Step], *, seed: int = 0) -> Dataset:
     """A lazy view of `data` after the steps. Numbers that they need are fitted now."""
+    from npylens.steps import idle_seed_notes
+
     with shown_progress(patient=True) as progress:
         result = applied(_dataset(data), steps, seed, Work(progress))
     known = {note.text for note in data.notes}
@@ -113,6 +115,8 @@ def check(
     `similar` also ranks look-alikes, doubtful labels and outliers, by `embedding`: "pixels", a
     column or "hf:MODEL". `scores` is an .npz file for all scores, and for the `map`.
     """
+    from npylens import health
+
     if most_rows is not None and most_rows < 0:
         raise NpylensError(f"Cannot list {most_rows} rows. Choose 0 or more, or None for all.")
     if not similar and (embedding or predictions or scores):
@@ -165,6 +169,7 @@ def convert(
     from npylens.conversion.recipe import Recipe
     from npylens.conversion.run import run_plan
     from npylens.formats.writing import Output
+    from npylens.steps import require_steps
 
     require_steps(steps)
     where = Output(os.fspath(output), to, shards, gzip, overwrite, pictures)
@@ -213,6 +218,10 @@ def to_numpy(
     `x` and `y` may each be a list or a dict of names, and `weight` comes third. Each pass is the
     next epoch, to which `shuffle` gives a new order. The default split is the training split.
     """
+    from npylens.loaders.epochs import Epochs, Order
+    from npylens.loaders.feed import Feed
+    from npylens.loaders.numpy_data import NumpyBatches
+
     feed = Feed.of(data, x, y, weight, split, transform)
     order = Order(len(feed), shuffle, seed, initial_epoch)
     return NumpyBatches(Epochs(feed, order, batch_size, drop_remainder))
@@ -233,6 +242,10 @@ def to_tf(
     transform: Transform | None = None,
 ) -> Any:
     """The batches of `to_numpy`, as a `tf.data.Dataset` of known length."""
+    from npylens.loaders.epochs import Epochs, Order
+    from npylens.loaders.feed import Feed
+    from npylens.loaders.tf_data import tf_batches
+
     feed = Feed.of(data, x, y, weight, split, transform)
     order = Order(len(feed), shuffle, seed, initial_epoch)
     return tf_batches(Epochs(feed, order, batch_size, drop_remainder))
@@ -248,6 +261,8 @@ def to_torch(
     transform: Transform | None = None,
 ) -> Any:
     """A `torch.utils.data.Dataset` of rows, shaped as in `to_numpy`. Give it to a DataLoader."""
+    from npylens.loaders.feed import Feed
+
     require_extra("torch", "torch")
     from npylens.loaders.torch_data import TorchRows
 

@@ -1,10 +1,13 @@
 """How a Dataset came about in Python, so that converting it can be recorded and resumed."""
 
+from __future__ import annotations
+
 import sys
 import uuid
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xxhash
@@ -12,17 +15,18 @@ import xxhash
 from npylens.base.chunking import chunks
 from npylens.base.progress import Progress
 from npylens.base.threads import Work
-from npylens.conversion.recipe import Recipe
 from npylens.data.column import Column, bytes_of
 from npylens.data.dataset import Dataset
 from npylens.data.held import HeldMap
 from npylens.formats.open_options import OpenOptions
-from npylens.formats.writing import Output
 from npylens.opening import open_sources
 from npylens.opening.arrays import ArraySource, stand_in
 from npylens.opening.source import Source
-from npylens.steps import apply_steps
-from npylens.steps.step import Context, Step
+
+if TYPE_CHECKING:
+    from npylens.conversion.recipe import Recipe
+    from npylens.formats.writing import Output
+    from npylens.steps.step import Step
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,9 @@ def opened(sources: Sequence[Source], options: OpenOptions, progress: Progress) 
 
 
 def applied(data: Dataset, steps: Sequence[Step], seed: int, work: Work) -> Dataset:
+    from npylens.steps import apply_steps
+    from npylens.steps.step import Context
+
     options = data.lineage[0].options if data.lineage else OpenOptions()
     result = apply_steps(data, steps, Context(work, seed, options=options))
     if not data.lineage or not steps:
@@ -61,6 +68,8 @@ def recipe_for(data: Dataset, output: Output, progress: Progress) -> tuple[Recip
     Files and one list of steps make an ordinary recipe. For anything else it holds a digest, by
     which an unfinished job is known again.
     """
+    from npylens.conversion.recipe import Recipe
+
     if not data.lineage:
         return Recipe((stand_in(uuid.uuid4().hex),), output), data
     first, *changes = data.lineage

@@ -92,7 +92,8 @@ class TilePainter:
         metrics, width = self._metrics, rects[0].width()
         below = rects[0].height() + 5 + metrics.ascent()
         lower = below + metrics.height() * self._stacked
-        advance = cache(metrics.horizontalAdvance)
+        # Wrapping the Qt method itself makes PySide load all its signatures, which delays a launch.
+        advance = cache(lambda letter: metrics.horizontalAdvance(letter))
         elided = cache(lambda words, room: fitted(words, metrics, room))
         labels = []
         painter.setPen(QColor(colours().muted))
