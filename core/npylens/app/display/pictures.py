@@ -100,7 +100,9 @@ class Pictures:
         """Width over height. Where sizes vary, the middle one of the first rows."""
         rows = range(min(len(self.column), _SIZES_COMPARED) if self.column.varying else 0)
         sizes = [self.of_row(row).size for row in rows] or [self.size]
-        return float(np.median([max(width, 1) / max(height, 1) for height, width in sizes]))
+        # np.median would import numpy.ma, which delays the first picture.
+        aspects = sorted(max(width, 1) / max(height, 1) for height, width in sizes)
+        return float(aspects[len(aspects) // 2])
 
     def read_small(self, row: int, look: Look, longest: int, progress: Progress) -> Array:
         """As `read`, for a thumbnail. A large JPEG is decoded at a fraction of its size."""

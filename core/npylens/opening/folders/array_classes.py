@@ -73,6 +73,9 @@ def _may_be_classes(
     arrays: list[Group], probes: list[Probe], folders: set[str], by_stem: bool
 ) -> bool:
     """They are named by plain words, and their rows are of one shape."""
+    # Numbered shards, of which there may be many thousands, are told by the first.
+    if by_stem and names.NUMBER.search(names.stem_of(probes[0].file.path)):
+        return False
     words = {names.stem_of(p.file.path) for p in probes} if by_stem else folders
     words = set(map(os.path.basename, words))
     shape_of = probes[0].reader.shape_of
