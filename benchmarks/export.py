@@ -99,7 +99,7 @@ def tfrecords_large():
 
 def tfrecords_small():
     export_rows((28, 28), 1.5)
-    export_rows((12, 12), 4)
+    export_rows((12, 12), 2)
 
 
 def compare_exports(work, unit, most, baseline_sources, sources, steps, folder):

@@ -1,4 +1,4 @@
-"""Sources against a plain .npy and against their peers: shards, npz, pictures and TFRecords.
+"""Sources against a plain .npy and against their peers: shards, npz and pictures.
 
 Set QT_QPA_PLATFORM=offscreen to do without a display.
 """
@@ -16,10 +16,9 @@ import numpy as np
 from PIL import Image
 
 import npylens
-from harness import alternate, emptying, finish, peak_resident, report, scratch
+from harness import alternate, finish, peak_resident, report, scratch
 from window import OURS, first_picture
 
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 SPRITES, PAGE = (737_280, 64, 64), 100
 PAGING = f"""
 import sys, npylens
@@ -140,58 +139,5 @@ def pictures() -> None:
     report("Pack 20,000 .tif files, memory", max(peaks) / 1e6, " MB", 200, detail)
 
 
-def write_examples(folder: Path, images: np.ndarray) -> list[str]:
-    import tensorflow as tf
-
-    folder.mkdir()
-    paths = [str(folder / f"train-{shard:05}-of-00004") for shard in range(4)]
-    for path, part in zip(paths, np.split(images, 4), strict=True):
-        with tf.io.TFRecordWriter(path) as writer:
-            for row, image in enumerate(part):
-                example = tf.train.Example()
-                example.features.feature["x"].bytes_list.value.append(image.tobytes())
-                example.features.feature["y"].int64_list.value.append(row * 7 % 1000)
-                writer.write(example.SerializeToString())
-    return paths
-
-
-def tf_data_pass(paths: list[str], output: Path | None = None) -> None:
-    """Parses and decodes whole batches in parallel. Without `output`, it keeps nothing."""
-    import tensorflow as tf
-
-    features = {"x": tf.io.FixedLenFeature((), tf.string), "y": tf.io.FixedLenFeature((), tf.int64)}
-
-    def parse(records):
-        parsed = tf.io.parse_example(records, features)
-        return tf.io.decode_raw(parsed["x"], tf.uint8), parsed["y"]
-
-    batches = tf.data.TFRecordDataset(paths).batch(256).map(parse, tf.data.AUTOTUNE)
-    with open(output or os.devnull, "wb") as file:
-        for images, _ in batches.prefetch(tf.data.AUTOTUNE).as_numpy_iterator():
-            if output:
-                file.write(images)
-        if output:
-            file.flush()
-            os.fsync(file.fileno())
-
-
-def tfrecords() -> None:
-    for rows, side in (400_000, 28), (60_000, 96):
-        with scratch() as folder:
-            images, out = noise(rows, side, side), folder / "out"
-            paths = write_examples(folder / "in", images)
-            ours = partial(npylens.convert, folder / "in", out, raw=f"uint8:{side},{side}")
-            sides = {
-                "tf.data reading": partial(tf_data_pass, paths),
-                "tf.data reading and saving": partial(tf_data_pass, paths, out / "x.bin"),
-                "": ours,
-            }
-            seconds = alternate(sides, 5, emptying(out))
-            assert np.array_equal(np.load(out / "x.npy", mmap_mode="r"), images)
-            work = f"{rows:,} TensorFlow records of {side}×{side} to .npy"
-            for other in list(sides)[:2]:
-                compare(work, {"": seconds[""], other: seconds[other]}, 1)
-
-
 if __name__ == "__main__":
-    finish(shards, sprites, pictures, tfrecords)
+    finish(shards, sprites, pictures)
