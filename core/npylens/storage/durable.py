@@ -57,18 +57,26 @@ def write_block(path: Path, offset: int, buffers: Iterable[bytes | memoryview]) 
                 # Keeping the disk busy all along is twice as fast as one sync at the end, and
                 # leaves little for Cancel to wait for.
                 if _CAN_ADVISE and position - flushed >= _ADVISE_BYTES:
-                    os.posix_fadvise(
-                        descriptor, flushed, position - flushed, os.POSIX_FADV_DONTNEED
-                    )
+                    _write_back(descriptor, offset, position)
                     flushed = position
                 elif position - flushed >= _SYNC_BYTES:
                     os.fsync(descriptor)
                     flushed = position
             file.flush()
             os.fsync(descriptor)
+            if _CAN_ADVISE and flushed > offset:
+                _write_back(descriptor, offset, position)
     except OSError as error:
         raise explain(error, "write", path) from error
     return Block(offset, position - offset, digest.hexdigest())
+
+
+def _write_back(descriptor: int, start: int, stop: int) -> None:
+    """Starts writing the new pages, and frees those that have reached the disk.
+
+    The next writes reuse them, which is quicker than fresh ones and leaves the inputs cached.
+    """
+    os.posix_fadvise(descriptor, start, stop - start, os.POSIX_FADV_DONTNEED)
 
 
 class ManyFiles:
