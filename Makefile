@@ -5,13 +5,17 @@ BENCHMARKS := $(filter-out benchmarks/harness.py,$(wildcard benchmarks/*.py))
 # Packages are compiled on first import. Without the cache, every test process would do it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench system
+.PHONY: run test test-windows lint bench system
 
 run: .venv/installed
 	$(BIN)/npylens-gui --sample
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n 2
+
+# Through Wine. For some tests only: make test-windows ARGS="-q tests/core/storage"
+test-windows:
+	@PYTHON=$(PYTHON) scripts/test-windows.sh $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

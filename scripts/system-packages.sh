@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that are missing: Qt's libraries and Python's venv, and
-# with the argument fashion-mnist that dataset. Other systems get what they need from the wheels.
+# with the argument fashion-mnist that dataset, or with wine what the tests for Windows need.
+# Other systems get what they need from the wheels.
 set -eu
 command -v apt-get >/dev/null || exit 0
 
@@ -42,6 +43,11 @@ if ! "$python" -c 'import ensurepip' 2>/dev/null; then
 fi
 if [ "${1:-}" = fashion-mnist ] && [ ! -d /usr/share/datasets/fashion-mnist ]; then
     missing="$missing dataset-fashion-mnist"
+fi
+if [ "${1:-}" = wine ]; then
+    command -v wine >/dev/null || missing="$missing wine wine64"
+    command -v x86_64-w64-mingw32-ld >/dev/null || missing="$missing binutils-mingw-w64-x86-64"
+    [ -d /usr/share/fonts/truetype/dejavu ] || missing="$missing fonts-dejavu-core"
 fi
 [ -n "$missing" ] || exit 0
 

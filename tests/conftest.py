@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import hypothesis
@@ -18,6 +19,38 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("quick")
+
+# `make test-windows` installs none of these. Anywhere else, a missing one is a failure.
+FRAMEWORKS = {
+    "tensorflow": "TensorFlow",
+    "tensorflow_datasets": "TensorFlow",
+    "keras": "TensorFlow",
+    "torch": "PyTorch",
+    "transformers": "PyTorch",
+}
+
+
+def skip_for_missing_framework(report, error, path):
+    while error and sys.platform == "win32":
+        if isinstance(error, ModuleNotFoundError) and error.name in FRAMEWORKS:
+            report.outcome = "skipped"
+            report.longrepr = str(path), 1, f"needs {FRAMEWORKS[error.name]}"
+            break
+        error = error.__cause__
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    return skip_for_missing_framework(report, call.excinfo and call.excinfo.value, item.path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    report = yield
+    failure = getattr(report, "call", None) and report.call.excinfo
+    return skip_for_missing_framework(report, failure and failure.value, collector.path)
 
 
 @pytest.fixture(autouse=True)

@@ -16,12 +16,14 @@ from npylens.base.progress import Progress
 from npylens.opening.walking import Walk, split_pattern
 from support import assert_same, cli, pictures, refusal
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs links, and any file name")
+needs_links = pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+needs_any_name = pytest.mark.skipif(sys.platform != "linux", reason="needs any bytes in file names")
 X = pictures(10, 2)
 ESCAPE = "\x1b]0;title\x07\r\x9b"
-LATIN = os.fsdecode(b"caf\xe9")
+LATIN = b"caf\xe9".decode(errors="surrogateescape")
 
 
+@needs_links
 @pytest.mark.parametrize("source", ["d", "d/**/*.npy", "d/**", "d/*/*.npy", "d/**/**/x_*"])
 def test_a_link_loop_repeats_no_rows(source):
     save_shards([X[:5], X[5:]], "d/b/x_{}.npy")
@@ -32,6 +34,7 @@ def test_a_link_loop_repeats_no_rows(source):
     assert opened(source)["x"].locate(0)[0] == os.path.abspath("d/b/x_0.npy")
 
 
+@needs_links
 def test_a_link_to_a_folder_elsewhere_is_followed():
     save_shards([X[:5], X[5:]], "elsewhere/x_{}.npy")
     os.mkdir("d")
@@ -52,6 +55,7 @@ def test_patterns_match_as_in_glob(pattern):
     assert sorted(Walk(root, Progress()).matches(steps)[0]) == sorted(expected)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Unix permissions")
 @pytest.mark.parametrize("source", ["d", "d/b", "d/*/*.npy", "d/b/x.npy"])
 def test_a_folder_that_cannot_be_read_is_named(source):
     save("d/a/x.npy", X)
@@ -65,6 +69,7 @@ def test_a_folder_that_cannot_be_read_is_named(source):
     assert "d/b" in message and "Check its permissions" in message
 
 
+@needs_any_name
 def test_names_that_are_not_utf_8_convert():
     for number, picture in enumerate(pictures(4, 4, 4)):
         save_picture(f"d/{[LATIN, 'tea'][number % 2]}/{LATIN}{number}.png", picture)
@@ -81,6 +86,7 @@ def test_names_that_are_not_utf_8_convert():
     assert "Rename it" in refusal("convert", "e", "--classes", f"kind=a,{LATIN}", "-o", "out")
 
 
+@needs_any_name
 def test_escape_codes_never_reach_the_terminal(monkeypatch):
     monkeypatch.setattr(bars, "_QUIET_SECONDS", -1)
     np.savez("a.npz", **{f"x{ESCAPE}": X, f"y{ESCAPE}": np.array([ESCAPE, "b"] * 5)})

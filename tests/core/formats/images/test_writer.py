@@ -6,7 +6,6 @@ import os
 import shutil
 from pathlib import Path
 
-import keras
 import numpy as np
 import pytest
 from PIL import Image
@@ -39,6 +38,8 @@ def listing():
 
 
 def by_keras(folder, size=(9, 8), **options):
+    import keras
+
     return keras.utils.image_dataset_from_directory(
         folder, image_size=size, shuffle=False, verbose=False, **options
     )
