@@ -44,7 +44,7 @@ def keypress() -> None:
         workspace, gallery = window.workspace, window.tabs.gallery
         workspace.settings.path = folder / "settings.json"
         window.activateWindow()
-        run_until(lambda: workspace.class_counts and window.isActiveWindow())
+        run_until(lambda: workspace.census.counts and window.isActiveWindow())
         with_many_edits(workspace)
         answered, saves = [], []
         for number, key in enumerate(islice(cycle(KEYS), PRESSES), 1):

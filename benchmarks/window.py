@@ -97,7 +97,7 @@ def browsing(written: int) -> Iterator[Window]:
         workspace.settings.path = folder / "settings.json"
         window.resize(1920, 1080)
         window.activateWindow()
-        run_until(lambda: workspace.class_counts and window.isActiveWindow())
+        run_until(lambda: workspace.census.counts and window.isActiveWindow())
         for side in reversed(TILE_SIDES):
             if workspace.cursor.page_size < 100:
                 workspace.set_tile_side(side)

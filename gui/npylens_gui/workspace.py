@@ -8,38 +8,32 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from npylens.app.display.colour import class_colours
 from npylens.app.display.pictures import Look
 from npylens.app.display.scene import Scene, main_in_split
-from npylens.app.display.summary import class_counts
-from npylens.app.visits import (
-    SAMPLE_OPTIONS,
-    SAMPLE_SOURCES,
-    Opened,
-    Visit,
-)
-from npylens.app.work.actions import setting, with_class_names, with_role
-from npylens.app.work.bringing import Desk, open_with_work, up_to_date
+from npylens.app.visits import SAMPLE_OPTIONS, SAMPLE_SOURCES, Opened, Visit
+from npylens.app.work.actions import with_class_names, with_role
+from npylens.app.work.bringing import Desk, open_with_work
 from npylens.app.work.edited import only_kept, scopes_of
 from npylens.base.errors import ChangedOnDisk, NpylensError
-from npylens.base.wording import counted
-from npylens.data.classes import Label
-from npylens.data.column import Array, Indices
+from npylens.data.column import Indices
 from npylens.data.dataset import Dataset
-from npylens.data.edit_table import EditTable, Patch, Place, among
+from npylens.data.edit_table import EditTable, Patch
 from npylens.formats.open_options import OpenOptions
 from npylens.opening.source import Source
 from npylens.storage.files import release_files
+from npylens_gui.batch_size import BatchSize
+from npylens_gui.census import Census
 from npylens_gui.cursor import Cursor
 from npylens_gui.keeping import Keeper
+from npylens_gui.marks import Marks
 from npylens_gui.picture_survey import Survey
+from npylens_gui.presenter import Presenter
 from npylens_gui.recent import recent_visits, remember
 from npylens_gui.selection import Selection
 from npylens_gui.settings import Settings
 from npylens_gui.workers import Newest, Task, Workers
 
-# Counting classes and saving the visit wait this long, so that the first page comes first.
-_COUNT_DELAY_MS = 150
+_SETTLING_MS = 150
 
 
 class Workspace(QObject):
@@ -48,11 +42,7 @@ class Workspace(QObject):
     changed = Signal()
     """The sources, the options or the dataset have changed."""
     look_changed = Signal()
-    classes_counted = Signal()
-    batch_changed = Signal()
     visits_forgotten = Signal()
-    marks_changed = Signal()
-    """The edits, or the rows that they are shown on, have changed."""
     edited = Signal()
     """The dataset now has the newest edits. Its columns and their rows are the same."""
     browse_requested = Signal()
@@ -71,21 +61,19 @@ class Workspace(QObject):
         self.failure: tuple[Visit, Exception] | None = None
         self.stale: ChangedOnDisk | None = None
         self.keeper, self.selection = Keeper(self.workers), Selection(self.cursor)
-        self._awaited: Visit | None = None
-        """What is being presented, which further changes build on."""
-        self._awaited_row: int | None = None
-        self.class_counts: dict[str, dict[Label, int]] | None = None
-        self.batch_size = max(1, next(iter(self.settings.items("batch size", 1, int)), 32))
-        self._presenting, self._counting = Newest(self.workers), Newest(self.workers)
+        self.batch = BatchSize(self.settings, self)
+        self.census = Census(self.workers, self.notice_change)
+        self._presenter = Presenter(
+            self.workers, self.keeper, self._show_presented, self.show_refusal
+        )
         self._watching = Newest(self.workers)
-        self._count_timer = QTimer(self, singleShot=True, interval=_COUNT_DELAY_MS)
-        self._count_timer.timeout.connect(self._count_classes)
-        self._count_timer.timeout.connect(self.save_visit)
+        self.settling = QTimer(self, singleShot=True, interval=_SETTLING_MS)
+        """Its timeout starts the work that must not delay the first page."""
+        self.settling.timeout.connect(self._settle)
         self.keeper.changed.connect(self._follow_work)
-        self.keeper.changed.connect(self.marks_changed)
+        self.marks = Marks(self.keeper, self.selection, lambda: self.opened)
         self.survey = Survey(self.workers, lambda: self.scene, self._show_refined)
         self.changed.connect(self.survey.forget)
-        self._count_timer.timeout.connect(self.survey.start)
 
     @property
     def sources(self) -> tuple[Source, ...]:
@@ -123,14 +111,7 @@ class Workspace(QObject):
 
     @property
     def marked_rows(self) -> Patch:
-        """Source rows of the shown split that the user wants left out."""
-        return self.keeper.document.edits[Place(self.opened.scope)] if self.opened else Patch()
-
-    def relabelled(self, rows: Indices) -> Array:
-        """Marks those that have an edited value."""
-        edits, scope = self.keeper.document.edits, self.opened and self.opened.scope
-        own = [among(rows, edits[p].rows) for p in edits if p.column and p.split == scope]
-        return np.asarray(np.any([np.zeros(len(rows), bool), *own], axis=0))
+        return self.marks.left_out
 
     @property
     def look(self) -> Look:
@@ -188,7 +169,7 @@ class Workspace(QObject):
         self.save_visit()
         self.stale = None
         self.keeper.take(None)
-        self._show(None, same_rows=False)
+        self._show(None)
         self.cancel_opening()
         release_files()
 
@@ -202,7 +183,7 @@ class Workspace(QObject):
             self._present(main=name, look=Look())
 
     def show_split(self, split: str) -> None:
-        if self.whole and self.scene and (self._awaited or split != self.scene.split):
+        if self.whole and self.scene and (self._presenter.busy or split != self.scene.split):
             self._present(main=main_in_split(self.whole, self.scene.main, split))
 
     def show_row_of(self, scope: str, row: int) -> None:
@@ -212,7 +193,7 @@ class Workspace(QObject):
         if scope == self.opened.scope:
             self.cursor.go_to_row(row)
         elif name := next((name for name in scopes if scopes[name] == scope), None):
-            self._awaited_row = row
+            self._presenter.row = row
             if scope in self.opened.whole.members:
                 self.show_split(scope)
             else:
@@ -241,33 +222,10 @@ class Workspace(QObject):
     def set_tile_side(self, side: int) -> None:
         self._restyle(tile_side=side)
 
-    def set_batch_size(self, rows: int) -> None:
-        """For the memory estimates."""
-        self.batch_size = rows
-        self.settings.set_items("batch size", 1, [rows])
-        self.batch_changed.emit()
-
-    def class_colours(self, name: str | None) -> dict[Label, str]:
-        """Empty until the classes are counted, and when they are too many to tell apart."""
-        return class_colours((self.class_counts or {}).get(name or "", ()))
-
     def show_rows(self, rows: Sequence[int] | Indices, title: str) -> None:
         """Lists just these source rows, in this order, until the user goes back."""
         self.cursor.pick(np.array(rows, np.int64), title)
         self.browse_requested.emit()
-
-    def set_marked(self, rows: Sequence[int] | Indices, marked: bool = True) -> None:
-        assert self.opened
-        ascending, place = np.unique(np.array(rows, np.int64)), Place(self.opened.scope)
-        document = setting(self.keeper.document, place, ascending, "" if marked else None)
-        title = f"{'Leave out' if marked else 'Keep'} {counted(len(ascending), 'row')}"
-        self.keeper.commit(title, document)
-
-    def toggle_mark(self) -> None:
-        """Of the selection, or else of the current row."""
-        if len(rows := self.selection.targets) and self.scene and not self.scene.single:
-            self.set_marked(rows, not among(rows, self.marked_rows.rows).all())
-            self.selection.clear()
 
     def show_error(self, error: Exception) -> None:
         """Shows any exception, with details to copy. A changed file gets a Reload button."""
@@ -308,40 +266,26 @@ class Workspace(QObject):
             self.look_changed.emit()
 
     def _follow_work(self) -> None:
-        if opened := self.opened:
-            shown, wanted = opened.document, self.keeper.document
-            if shown.roles != wanted.roles:
-                self._present(look=Look(colour_map=self.look.colour_map))
-            elif self._awaited or not shown.looks_like(wanted):
-                self._present()
+        if self.opened:
+            self._presenter.follow_work(self.opened)
 
     def _present(self, **changes: Any) -> None:
-        if opened := self.opened:
-            self._awaited = replace(self._awaited or opened.visit, **changes)
-            work = partial(up_to_date, opened, self._awaited, self.keeper.document)
-            self._presenting.request(work, self._show_presented, self._drop_awaited)
+        if self.opened:
+            self._presenter.present(self.opened, **changes)
 
-    def _drop_awaited(self, error: Exception) -> None:
-        self._awaited = self._awaited_row = None
-        self.show_refusal(error)
-
-    def _show_presented(self, opened: Opened) -> None:
+    def _show_presented(self, opened: Opened, row: int | None) -> None:
         assert self.opened
+        idle, opened = opened.idle, replace(opened, idle=EditTable())
         if opened.is_edit_of(self.opened):
-            self.opened, self._awaited = replace(opened, visit=self.opened.visit), None
+            self.opened = replace(opened, visit=self.opened.visit)
             self.cursor.find_again(opened.scene)
             self.edited.emit()
-            self._count_timer.start()
+            self.settling.start()
         else:
-            self._show(opened, same_rows=opened.scene.main in (self.dataset or ()))
-        if self._awaited_row is not None:
-            self.cursor.go_to_row(self._awaited_row)
-            self._awaited_row = None
-        self._drop_idle_edits()
-
-    def _drop_idle_edits(self) -> None:
-        if self.opened and (idle := self.opened.idle):
-            self.opened = replace(self.opened, idle=EditTable())
+            self._show(opened, keep_row=opened.scene.main in (self.dataset or ()))
+        if row is not None:
+            self.cursor.go_to_row(row)
+        if idle:
             self.keeper.amend(idle)
 
     def _show_opened(self, result: tuple[Opened, Desk]) -> None:
@@ -349,38 +293,31 @@ class Workspace(QObject):
         self.keeper.take(desk)
         again = self.opened is not None and self.opened.visit.sources[0] == opened.visit.sources[0]
         self.opening = self.failure = self.stale = None
-        self._show(opened, same_rows=False, keep_row=again)
+        self._show(opened, keep_row=again)
         self.state_changed.emit()
 
-    def _show(self, opened: Opened | None, same_rows: bool, keep_row: bool = False) -> None:
-        self._presenting.cancel()
-        self._counting.cancel()
+    def _show(self, opened: Opened | None, keep_row: bool = False) -> None:
+        self._presenter.cancel()
+        self.census.forget()
         self._watching.cancel()
-        self.opened, self.class_counts, self._awaited = opened, None, None
+        self.opened = opened
         self.selection.clear()
         self.cursor.blockSignals(True)
-        self.cursor.reset(self.dataset or Dataset({}), same_rows or keep_row)
+        self.cursor.reset(self.dataset or Dataset({}), keep_row)
         self.cursor.blockSignals(False)
         self.changed.emit()
         self.cursor.query_changed.emit()
         self.cursor.moved.emit()
-        self.marks_changed.emit()
-        self._count_timer.start()
+        self.marks.changed.emit()
+        self.settling.start()
         self._follow_work()
 
     def _fail(self, visit: Visit, error: Exception) -> None:
         self.opening, self.failure = None, (visit, error)
         self.state_changed.emit()
 
-    def _count_classes(self) -> None:
-        if opened := self.opened:
-            work = partial(class_counts, only_kept(opened.scene.dataset, opened.kept))
-            self._counting.request(work, self._keep_counts, self._count_failed)
-
-    def _keep_counts(self, counts: dict[str, dict[Label, int]]) -> None:
-        self.class_counts = counts
-        self.classes_counted.emit()
-
-    def _count_failed(self, error: Exception) -> None:
-        self._keep_counts({})
-        self.notice_change(error)
+    def _settle(self) -> None:
+        if self.opened:
+            self.census.start(self.opened)
+        self.save_visit()
+        self.survey.start()

@@ -114,7 +114,7 @@ def test_a_held_key_waits_for_its_page(window, open_arrays, settle, monkeypatch)
 def test_filter_and_sort_keep_source_rows(window, open_arrays, settle, qtbot):
     score = np.random.default_rng(0).normal(size=500)
     workspace, bar = open_arrays(x=PLAIN, y=LABELS, score=score), window.tabs.find_bar
-    qtbot.waitUntil(lambda: workspace.class_counts is not None)
+    qtbot.waitUntil(lambda: workspace.census.counts is not None)
     choose(bar.filter, "y = 3")
     settle()
     choose(bar.sort, "score ↓")
@@ -141,13 +141,13 @@ def test_picked_and_marked_rows_show_and_have_a_way_back(window, commands, open_
     assert tile_colour(window, 0, 0.2, 0.2) == COLOURS[400].tolist()
     press("X")
     settle()
-    assert 400 in workspace.marked_rows and window.row_panel.mark.isChecked()
+    assert 400 in workspace.marks.left_out and window.row_panel.mark.isChecked()
     assert tile_colour(window, 0, 0.2, 0.2) != COLOURS[400].tolist()
     assert window.tabs.find_bar.chips.titles == ["<b>Duplicates"]
     click(window.tabs.find_bar.chips.chips[0])
     QApplication.processEvents()
     press("Ctrl+Z")
-    assert (workspace.cursor.count, workspace.cursor.row, len(workspace.marked_rows)) == (
+    assert (workspace.cursor.count, workspace.cursor.row, len(workspace.marks.left_out)) == (
         500,
         400,
         0,
@@ -219,7 +219,7 @@ def test_the_overview_is_exact_and_a_bar_filters_the_gallery(window, open_arrays
     x = np.random.default_rng(0).normal(size=(500, 64, 64))
     x[499, 0, 0] = np.nan
     workspace, overview = open_arrays(x=x, y=LABELS), window.tabs.show_tab(OVERVIEW)
-    qtbot.waitUntil(lambda: workspace.class_counts is not None)
+    qtbot.waitUntil(lambda: workspace.census.counts is not None)
     settle()
     assert overview.status.text().startswith("Exact")
     assert float(overview.figures["Std"].text()) == pytest.approx(np.nanstd(x), rel=1e-5)

@@ -50,7 +50,7 @@ def confirm(window, settle, qtbot):
 @pytest.fixture
 def answer(window, confirm, qtbot):
     def answer_it(keys, search, new=""):
-        qtbot.waitUntil(lambda: bool(window.workspace.class_counts))
+        qtbot.waitUntil(lambda: bool(window.workspace.census.counts))
         press(keys)
         QTest.keyClicks(dialog().search, search)
         if new:

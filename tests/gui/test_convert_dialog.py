@@ -154,7 +154,7 @@ def test_a_file_that_is_no_recipe(convert, settle, pick_file):
 
 def test_marked_rows_are_a_step_that_can_be_removed(window, open_arrays, planned):
     workspace = open_arrays(x=IMAGES)
-    workspace.set_marked([1, 2, 3])
+    workspace.marks.leave_out([1, 2, 3])
     convert = use_tool(window, "Convert…")
     add_step(convert, "Range of rows", start="20")
     assert steps_of(planned()) == ["Your changes: 3 left out", "Range of rows: from 20"]
@@ -162,7 +162,7 @@ def test_marked_rows_are_a_step_that_can_be_removed(window, open_arrays, planned
     convert.steps.list.setCurrentRow(0)
     click(convert.steps.remove)
     assert dict(planned().facts.lines)["Rows"] == f"{len(IMAGES) - 20}"
-    assert not workspace.marked_rows
+    assert not workspace.marks.left_out
 
 
 def test_windows_from_slices_of_a_table(window, open_paths, planned, qtbot):

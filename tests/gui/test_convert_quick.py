@@ -103,7 +103,7 @@ def test_a_corrected_role_is_used_and_display_levels_are_not(window, open_arrays
 
 
 def test_marked_rows_are_left_out_of_every_array(window, open_arrays, planned, settle):
-    open_arrays(x=IMAGES, y=np.arange(30)).set_marked([0, 7])
+    open_arrays(x=IMAGES, y=np.arange(30)).marks.leave_out([0, 7])
     use_tool(window, "Normalise")
     assert "2 left out" in planned().notes.text()
     click(dialog().confirm)

@@ -52,7 +52,7 @@ def test_a_slice_can_be_typed(window, open_arrays, settle):
 
 def test_a_class_has_one_colour_under_its_tiles_and_in_the_overview(window, open_arrays, qtbot):
     workspace = open_arrays(x=pictures(6, 8, 8), y=np.array(["b", "a"] * 3))
-    qtbot.waitUntil(lambda: workspace.class_counts is not None)
+    qtbot.waitUntil(lambda: workspace.census.counts is not None)
     gallery = window.tabs.gallery
     screen = gallery.grab().toImage()
     stripes = [

@@ -36,7 +36,7 @@ def counted(window, qtbot, settle):
 
     def wait():
         settle()
-        qtbot.waitUntil(lambda: not window.workspace._count_timer.isActive())
+        qtbot.waitUntil(lambda: not window.workspace.settling.isActive())
         settle()
 
     return wait
@@ -121,7 +121,7 @@ def test_all_that_a_filter_shows_is_relabelled_and_counted(window, workspace, co
     press("1")
     press("X")
     counted()
-    assert workspace.class_counts["y"] == {0: 199, 1: 100}
+    assert workspace.census.counts["y"] == {0: 199, 1: 100}
     assert workspace.cursor.count == 0
     assert window.findChild(ChangesBox).counts.text() == "1 left out, 100 relabelled"
 
@@ -184,7 +184,7 @@ def test_every_kind_of_change_is_undone_and_redone(window, workspace, commands, 
         counted()
         entry = workspace.dataset.entry
         labels, steps = workspace.dataset["y"][:2].tolist(), commands.drafting.step_count
-        left_out = workspace.marked_rows.rows.tolist()
+        left_out = workspace.marks.left_out.rows.tolist()
         return labels, left_out, entry("x").role.kind, entry("y").class_names, steps
 
     def add_fix():
@@ -255,7 +255,7 @@ def test_health_sees_the_edits_and_its_fixes_reach_one_click_outputs(
     x = X.copy()
     x[10], x[200] = x[1], x[50]
     workspace = open_arrays(x=x, y=Y)
-    workspace.set_marked([0, 10])
+    workspace.marks.leave_out([0, 10])
     counted()
     health = window.tabs.show_tab([title for title, _ in window.tabs.titles].index("Health"))
     click(health.run)
@@ -273,7 +273,7 @@ def test_cells_of_the_table_select_their_rows(window, commands, open_arrays, cou
     for keys in "Down", "Shift+Down", "Shift+Down", "X":
         press(keys)
     QApplication.processEvents()
-    assert workspace.marked_rows.rows.tolist() == [1, 2, 3]
+    assert workspace.marks.left_out.rows.tolist() == [1, 2, 3]
 
 
 def test_a_jump_in_the_table_selects_nothing_while_ctrl_is_held(window, open_arrays, settle):

@@ -65,7 +65,7 @@ def test_settings_of_version_1_still_apply(new_window):
     assert [str(source) for source in visit.sources] == ["x=data/set.npz::images"]
     assert (visit.options.role, visit.options.resize) == ({"x": "image:chw"}, (8, 8))
     assert (visit.look.levels, visit.look.channel, visit.tile_side) == ((0, 9), 1, 60)
-    assert (window.workspace.batch_size, theme().mode) == (250, "Dark")
+    assert (window.workspace.batch.rows, theme().mode) == (250, "Dark")
 
 
 def test_the_batch_size_and_the_typed_memory_carry_over(window, new_window, open_arrays, qtbot):
@@ -88,7 +88,7 @@ def test_row_keys_do_nothing_where_no_rows_are_seen(window, open_arrays):
     press("Ctrl+3")
     for keys in ("X", "End", "R"):
         press(keys)
-    assert (workspace.cursor.row, len(workspace.marked_rows)) == (0, 0)
+    assert (workspace.cursor.row, len(workspace.marks.left_out)) == (0, 0)
 
 
 def test_help_lists_the_keys(window):
@@ -124,7 +124,7 @@ def test_nothing_is_clipped_at_1280_by_720(window, open_arrays, settle, tab):
 
 def test_markup_in_a_class_shows_as_typed(window, open_arrays, settle, qtbot):
     workspace = open_arrays(x=pictures(4, 8, 8), y=np.array(["<s>a&b", "c"] * 2))
-    qtbot.waitUntil(lambda: workspace.class_counts is not None)
+    qtbot.waitUntil(lambda: workspace.census.counts is not None)
     assert window.tabs.gallery.page.captions[0] == "<s>a&b"
     grid = window.tabs.show_tab(TABLE).grid
     settle()

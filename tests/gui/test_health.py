@@ -62,7 +62,7 @@ def test_a_click_shows_duplicates_side_by_side(window, checked, settle):
 
 
 def test_fixes_and_marked_rows_reach_the_output(window, checked, planned, settle):
-    window.workspace.set_marked([0])
+    window.workspace.marks.leave_out([0])
     for kind in ("duplicate", "constant"):
         click(card(checked, kind).fix)
         assert card(checked, kind).fix.text() == "In the recipe"

@@ -63,7 +63,7 @@ def test_the_plan_counts_each_class_in_each_split(window, open_arrays, planned):
 
 def test_the_confusions_follow_a_relabelling(window, open_arrays, settle, qtbot):
     workspace = open_arrays(x=X, y=Y, pred=Y)
-    qtbot.waitUntil(lambda: workspace.class_counts is not None)
+    qtbot.waitUntil(lambda: workspace.census.counts is not None)
     settle()
     press("2")
     settle()

@@ -63,11 +63,11 @@ def test_a_click_picks_among_arrays_of_different_lengths(window, open_paths, set
         y_night=np.ones(4),
     )
     workspace = open_paths("d.npz")
-    workspace.set_marked([8])
+    workspace.marks.leave_out([8])
     assert list(workspace.dataset) == ["x_day", "y_day"]
     click(window.arrays.cards[2], QPoint(5, 5))
     settle()
-    assert list(workspace.dataset) == ["x_night", "y_night"] and not workspace.marked_rows
+    assert list(workspace.dataset) == ["x_night", "y_night"] and not workspace.marks.left_out
     assert window.tabs.gallery.page.captions == ["1"] * 4
 
 

@@ -26,9 +26,9 @@ def test_splits_of_one_length_are_not_paired(window, open_paths, settle, to):
     npylens.convert(saved(x_train=IMAGES, y=LABELS), "out", steps=steps, to=to)
     open_paths("out")
     assert list(show(window, settle, "c").dataset) == ["c_x_train", "c_y"]
-    window.workspace.set_marked([1])
-    assert not show(window, settle, "b").marked_rows
-    assert show(window, settle, "c").marked_rows.rows.tolist() == [1]
+    window.workspace.marks.leave_out([1])
+    assert not show(window, settle, "b").marks.left_out
+    assert show(window, settle, "c").marks.left_out.rows.tolist() == [1]
 
 
 def test_the_code_for_a_test_set_takes_its_own_labels(window, open_paths, settle):
@@ -44,16 +44,16 @@ def test_the_code_for_a_test_set_takes_its_own_labels(window, open_paths, settle
 
 def test_marks_outlive_a_reload_and_new_labels_but_not_a_new_file(open_arrays, settle):
     workspace = open_arrays(x=IMAGES)
-    workspace.set_marked([3, 5])
+    workspace.marks.leave_out([3, 5])
     press("F5")
     settle()
     workspace.add_sources([Source(*saved(labels=LABELS))])
     settle()
-    assert (len(workspace.dataset.entries), workspace.marked_rows.rows.tolist()) == (2, [3, 5])
+    assert (len(workspace.dataset.entries), workspace.marks.left_out.rows.tolist()) == (2, [3, 5])
     saved(x=IMAGES[::-1].astype(np.uint16))
     press("F5")
     settle()
-    assert not workspace.marked_rows and len(workspace.keeper.desk.held.document.edits) == 2
+    assert not workspace.marks.left_out and len(workspace.keeper.desk.held.document.edits) == 2
 
 
 def test_marks_go_when_a_table_puts_the_pictures_in_another_order(open_paths, settle, tmp_path):
@@ -62,11 +62,11 @@ def test_marks_go_when_a_table_puts_the_pictures_in_another_order(open_paths, se
         Image.fromarray(image).save(f"tiles/{name}.png")
     (tmp_path / "t.csv").write_text("id,label\nc,1\nb,0\na,1\n")
     workspace = open_paths("tiles")
-    workspace.set_marked([0])
+    workspace.marks.leave_out([0])
     workspace.add_sources([Source("t.csv")])
     settle()
     assert_same(workspace.dataset["tiles"][0], IMAGES[2])
-    assert not workspace.marked_rows and workspace.keeper.desk.left_behind == 1
+    assert not workspace.marks.left_out and workspace.keeper.desk.left_behind == 1
 
 
 def test_coming_back_to_the_window_notices_a_saved_over_file(

@@ -29,7 +29,7 @@ def wait(reached):
 
 window = launch(["x.npy", "y.npy"])
 window.activateWindow()
-wait(lambda: window.workspace.class_counts and window.isActiveWindow())
+wait(lambda: window.workspace.census.counts and window.isActiveWindow())
 for key in Qt.Key.Key_3, Qt.Key.Key_Right, Qt.Key.Key_X:
     QTest.keyClick(window.tabs.gallery, key)
 wait(lambda: window.workspace.keeper.saved)
@@ -64,7 +64,7 @@ def start(new_window, idle):
 
 
 def left_out(window):
-    return window.workspace.marked_rows.rows.tolist()
+    return window.workspace.marks.left_out.rows.tolist()
 
 
 def test_work_survives_a_kill_and_can_be_discarded(start, idle):
@@ -96,7 +96,7 @@ def test_only_looking_saves_nothing(start):
 @pytest.mark.parametrize("same_window", [True, False])
 def test_edits_of_a_changed_source_wait_for_the_user(start, idle, same_window):
     window = start()
-    window.workspace.set_marked([3, 30])
+    window.workspace.marks.leave_out([3, 30])
     if not same_window:
         window.close()
     saved(x=X[::-1].astype("u2"))
@@ -105,7 +105,7 @@ def test_edits_of_a_changed_source_wait_for_the_user(start, idle, same_window):
     window = window if same_window else start()
     idle(window)
     assert not left_out(window) and "2 left out" in window.findChild(ChangesBox).warning.text()
-    window.workspace.set_marked([7])
+    window.workspace.marks.leave_out([7])
     press_button(window, "Apply them")
     idle(window)
     assert left_out(window) == [3, 7, 30]
@@ -114,7 +114,7 @@ def test_edits_of_a_changed_source_wait_for_the_user(start, idle, same_window):
 
 def test_edits_that_no_longer_fit_are_refused_and_kept(start, idle):
     window = start()
-    window.workspace.set_marked([30])
+    window.workspace.marks.leave_out([30])
     window.close()
     saved(x=X[:20], y=Y[:20])
     window, problems = start(), []
@@ -127,12 +127,12 @@ def test_edits_that_no_longer_fit_are_refused_and_kept(start, idle):
 
 def test_two_windows_lose_nothing(start, idle, qtbot):
     first, second = start(), start()
-    first.workspace.set_marked([1, 2])
-    second.workspace.set_marked([3])
+    first.workspace.marks.leave_out([1, 2])
+    second.workspace.marks.leave_out([3])
     second.workspace.set_class_names("y", "abcd")
     idle(first), idle(second)
     first.workspace.keeper.undo()
-    first.workspace.set_marked([4])
+    first.workspace.marks.leave_out([4])
     idle(first)
     first.activateWindow()
     qtbot.waitUntil(lambda: idle(first).dataset.entry("y").class_names == tuple("abcd"))
@@ -161,12 +161,12 @@ def test_work_that_cannot_be_read_is_never_written_over(start, content, cause, q
 def test_what_was_taken_back_stays_so_when_a_file_is_removed_again(start, idle):
     workspace = (window := start()).workspace
     workspace.set_class_names("y", list("abcd"))
-    workspace.set_marked([3, 4])
+    workspace.marks.leave_out([3, 4])
     idle(window)
     press("2")
     saved(pred=Y)
     workspace.add_sources([Source("pred.npy")])
-    idle(window).set_marked([3], False)
+    idle(window).marks.leave_out([3], False)
     workspace.set_class_names("y", list("efgh"))
     idle(window).remove_source(workspace.sources[-1])
     entry = idle(window).dataset.entry("y")
@@ -191,6 +191,6 @@ def test_another_windows_class_names_are_not_mixed_with_earlier_moves(start, idl
 def test_newer_work_with_a_further_file_is_pointed_to(start, idle):
     window = start()
     window.workspace.add_sources([Source(*saved(guess=Y))])
-    idle(window).set_marked([5])
+    idle(window).marks.leave_out([5])
     window.close()
     assert "newer work on this with guess.npy" in start().findChild(ChangesBox).news.text()

@@ -59,7 +59,7 @@ def test_the_bar_leads_to_each_split_with_its_own_labels(window, open_set, show)
 
 def test_the_overview_compares_figures_and_class_shares(window, open_set, settle, qtbot):
     workspace = open_set()
-    qtbot.waitUntil(lambda: workspace.class_counts is not None)
+    qtbot.waitUntil(lambda: workspace.census.counts is not None)
     overview = window.tabs.show_tab(OVERVIEW)
     settle()
     for line, name in enumerate(["X_train", "X_test"]):

@@ -175,7 +175,7 @@ class ConvertDialog(QDialog):
         self.problem.setVisible(bool(planner.error))
         self.notes.setText("\n".join(planner.notes))
         self.notes.setVisible(bool(planner.notes))
-        self.facts.show_plan(planner.plan, self._workspace.batch_size)
+        self.facts.show_plan(planner.plan, self._workspace.batch.rows)
         self.comparison.show_plan(planner.plan)
         self.classes.show_plan(planner.plan)
         for control in (self.save, self.copy):

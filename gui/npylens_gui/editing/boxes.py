@@ -19,7 +19,7 @@ class SelectionBox(QFrame):
         self.count = label(kind="heading")
         self.relabel = QPushButton("Relabel", autoDefault=False)
         self.relabel.setMenu(menu.classes)
-        self.leave_out = button("Leave out", workspace.toggle_mark)
+        self.leave_out = button("Leave out", workspace.marks.toggle)
         self.leave_out.setToolTip(tip("X"))
         clear = icon_button("cancel", "Select none  (Esc)", workspace.selection.clear)
         lines = across(self.count, None, clear), across(self.relabel, self.leave_out)
@@ -27,7 +27,7 @@ class SelectionBox(QFrame):
         box = framed(self._lines, "info")
         self.setLayout(down(box, margins=(12, 10, 12, 0)))
         self.hide()
-        for signal in (workspace.selection.changed, workspace.marks_changed):
+        for signal in (workspace.selection.changed, workspace.marks.changed):
             signal.connect(self._refresh)
 
     def add_command(self, command: QAction) -> None:
@@ -38,7 +38,7 @@ class SelectionBox(QFrame):
         self.setVisible(bool(len(rows)))
         self.count.setText(f"{len(rows):,} SELECTED")
         self.relabel.setVisible(bool(self._labelling.column))
-        all_out = among(rows, self._workspace.marked_rows.rows).all()
+        all_out = among(rows, self._workspace.marks.left_out.rows).all()
         self.leave_out.setText("Keep" if all_out else "Leave out")
 
 

@@ -25,7 +25,7 @@ class Labelling(QObject):
         self.column = ""
         self.classes: list[str] = []
         """A class keeps its place, and so its key, even when its last row is relabelled."""
-        for signal in (workspace.changed, workspace.classes_counted):
+        for signal in (workspace.changed, workspace.census.counted):
             signal.connect(self._list_classes)
 
     @property
@@ -88,7 +88,7 @@ class Labelling(QObject):
             naming = opened.sources, opened.stored.files, document.class_names, document.renames
             if naming != self._seen_in:
                 self._seen, self._seen_in = {}, naming
-            found = (self.workspace.class_counts or {}).get(self.column, ())
+            found = self.workspace.census.of(self.column)
             seen = self._seen.setdefault(joined(self.column), {})
             seen |= dict.fromkeys(actions.shown_classes(opened.whole, self.column, found))
             self.classes = list(seen)

@@ -39,7 +39,7 @@ class EditMenu(QObject):
         ]
         self._menu.addSeparator()
         self.leave_out = self._add(
-            "&Leave out or keep", window.workspace.toggle_mark, "X", "leave-out"
+            "&Leave out or keep", window.workspace.marks.toggle, "X", "leave-out"
         )
         self.classes = self._menu.addMenu("Relabel a&s")
         self._digits = {digit: self._add_digit(digit) for digit in DIGITS}

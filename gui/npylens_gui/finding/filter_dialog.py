@@ -64,7 +64,7 @@ class FilterDialog(FormDialog):
 
     def _offer_values(self) -> None:
         scene, key = self._scene, self.key.currentText()
-        values = islice((self._workspace.class_counts or {}).get(key, ()), _MOST_OFFERED)
+        values = islice(self._workspace.census.of(key), _MOST_OFFERED)
         self._classes = {label_text(value, scene.class_names(key)): value for value in values}
         others = islice((other for other in scene.keys if other != key), _MOST_OFFERED)
         self.value.clear()

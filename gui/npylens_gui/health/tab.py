@@ -102,7 +102,7 @@ class HealthTab(QWidget):
         self._timer = QTimer(self, interval=200)
         self._timer.timeout.connect(self._show_progress)
         workspace.changed.connect(self._follow_data)
-        for signal in (drafting.changed, workspace.marks_changed):
+        for signal in (drafting.changed, workspace.marks.changed):
             signal.connect(self._show_recipe)
         self._follow_data()
 

@@ -121,7 +121,7 @@ class MemoryFacts(QWidget):
         head = across(self._title, None, self.free)
         self.setLayout(down(head, self._grid, margins=(2, 0, 2, 0), spacing=7))
         timer = QTimer(self, interval=_FREE_MEMORY_MS)
-        for signal in (timer.timeout, workspace.changed, workspace.batch_changed, theme().changed):
+        for signal in (timer.timeout, workspace.changed, workspace.batch.changed, theme().changed):
             signal.connect(self._refresh)
         timer.start()
 
@@ -129,7 +129,7 @@ class MemoryFacts(QWidget):
         if not (scene := self._workspace.scene):
             return
         free = free_memory()
-        costs = memory_costs(scene.dataset[scene.main], self._workspace.batch_size)
+        costs = memory_costs(scene.dataset[scene.main], self._workspace.batch.rows)
         self._title.setText(f"MEMORY · {scene.main}")
         self.free.setText(f"{size_text(free)} free")
         shown = [(cost, cost.fits(free)) for cost in costs], colours()

@@ -34,7 +34,7 @@ class ClassBalance(QFrame):
         self.column.activated.connect(self._draw)
 
     def refresh(self) -> None:
-        dataset, counts = self._workspace.dataset, self._workspace.class_counts
+        dataset, counts = self._workspace.dataset, self._workspace.census.counts
         entries = dataset.entries.values() if dataset else ()
         labelled = any(entry.role.kind == "class" for entry in entries) and counts != {}
         self.setVisible(labelled or bool(self._workspace.survey.mask_shares))
@@ -49,7 +49,7 @@ class ClassBalance(QFrame):
         self.charts = {}
         whole, count = self._workspace.kept, self.column.count()
         self._add_mask()
-        if self._workspace.class_counts is None:
+        if self._workspace.census.counts is None:
             self._charts.addWidget(label("Counting classes…", "muted"))
         places = range(count) if count <= _MOST_CHARTS else [self.column.currentIndex()]
         names = [self.column.itemText(place) for place in places]
@@ -92,14 +92,14 @@ class ClassBalance(QFrame):
 
     def _add_all(self, by_split: dict[str, dict[str, dict[str, int]]]) -> None:
         for name, splits in by_split.items():
-            if name in (self._workspace.class_counts or {}):
+            if name in (self._workspace.census.counts or {}):
                 self._add(name, splits)
 
     def _add(self, name: str, splits: dict[str, dict[str, int]]) -> None:
         workspace = self._workspace
-        assert workspace.dataset and workspace.class_counts
+        assert workspace.dataset and workspace.census.counts
         counts, class_names = (
-            workspace.class_counts[name],
+            workspace.census.counts[name],
             workspace.dataset.entry(name).class_names,
         )
         values = {label_text(value, class_names): value for value in counts}
@@ -112,7 +112,7 @@ class ClassBalance(QFrame):
             note = f"The {_MOST_CLASSES} largest of {note}"
         if len(tallies) > 1:
             note += f", as shares of {' · '.join(tallies)}"
-        shades = {label_text(v, class_names): c for v, c in workspace.class_colours(name).items()}
+        shades = {label_text(v, class_names): c for v, c in workspace.census.colours(name).items()}
         chart = self._add_chart(name, "CLASS BALANCE", note, _bars(texts, tallies, shades))
         chart.chosen.connect(partial(self._filter, name, [values.get(text) for text in texts]))
 

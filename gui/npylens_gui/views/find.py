@@ -53,7 +53,7 @@ class FindBar(QWidget):
         workspace.changed.connect(self._list_sorts)
         workspace.changed.connect(self._list_filters)
         workspace.look_changed.connect(self._show_tile_size)
-        workspace.classes_counted.connect(self._list_filters)
+        workspace.census.counted.connect(self._list_filters)
         workspace.survey.counted.connect(self._list_filters)
         self._cursor.query_changed.connect(self._show_query)
 
@@ -68,7 +68,7 @@ class FindBar(QWidget):
             DisplayOptions(self, self._workspace).show_under(self.display)
 
     def _list_filters(self) -> None:
-        scene, counts = self._workspace.scene, self._workspace.class_counts
+        scene, counts = self._workspace.scene, self._workspace.census.counts
         shares = self._workspace.survey.mask_shares
         in_mask = shares.pixels if shares else ()
         self._filters = usual_filters(scene, counts or {}, in_mask) if scene else []

@@ -39,7 +39,7 @@ class FitView(QWidget):
             ),
             "Batch size",
         )
-        self.batch.setValue(min(workspace.batch_size, self.batch.maximum()))
+        self.batch.setValue(min(workspace.batch.rows, self.batch.maximum()))
         self.machine = Choice("Whose memory to compare with", 17)
         self.machine.addItems(["This machine", "Another machine"])
         self.memory = QDoubleSpinBox(decimals=2, minimum=0.01, maximum=100_000, suffix=" GB")
@@ -60,8 +60,8 @@ class FitView(QWidget):
         if typed := workspace.settings.items("typed memory", 1, float):
             self.memory.setValue(typed[0])
             self.machine.setCurrentIndex(1)
-        self.batch.valueChanged.connect(workspace.set_batch_size)
-        workspace.batch_changed.connect(self._advise)
+        self.batch.valueChanged.connect(workspace.batch.set_rows)
+        workspace.batch.changed.connect(self._advise)
         self.machine.activated.connect(self._remember_machine)
         self.memory.valueChanged.connect(self._use_typed_memory)
         workspace.changed.connect(self._advise)

@@ -69,10 +69,10 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         self.addItem(self._atlas)
         workspace.changed.connect(self._start_over)
         workspace.look_changed.connect(self._lay_out)
-        workspace.marks_changed.connect(self._repaint)
+        workspace.marks.changed.connect(self._repaint)
         workspace.selection.changed.connect(self._repaint)
         self._sweep = Sweep(self.viewport(), workspace.selection)
-        workspace.classes_counted.connect(self._repaint)
+        workspace.census.counted.connect(self._repaint)
         self._cursor.moved.connect(self._follow)
         self._cursor.query_changed.connect(self._lay_out)
         theme().changed.connect(self._repaint)
@@ -165,10 +165,12 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
             return
         rects, selected = self._rects[: len(self.rows)], among(self.rows, workspace.selection.rows)
         marks = tiles.Marks(
-            selected, among(self.rows, workspace.marked_rows.rows), workspace.relabelled(self.rows)
+            selected,
+            among(self.rows, workspace.marks.left_out.rows),
+            workspace.marks.relabelled(self.rows),
         )
         current = self._cursor.position % self._cursor.page_size
-        stripes = workspace.class_colours(workspace.scene.leading_class)
+        stripes = workspace.census.colours(workspace.scene.leading_class)
         self._painter.draw(painter, rects, self.rows, self.page, current, marks, stripes)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -256,7 +258,7 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         elif event.key() in (key.Key_Return, key.Key_Enter):
             self.activated.emit()
         elif event.key() in (key.Key_Delete, key.Key_Backspace):
-            self._workspace.toggle_mark()
+            self._workspace.marks.toggle()
         else:
             event.ignore()
 
@@ -265,17 +267,17 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         if row is None:
             return
         rows = workspace.selection.targets
-        marked = among(rows, workspace.marked_rows.rows).all()
+        marked = among(rows, workspace.marks.left_out.rows).all()
         which = f"row {rows[0]:,}" if len(rows) == 1 else f"{len(rows):,} rows"
         entries: list[tuple[str, Callable[[], object], str]] = [
             ("Enlarge", self.activated.emit, "fit"),
             (
                 f"{'Keep' if marked else 'Leave out'} {which}",
-                workspace.toggle_mark,
+                workspace.marks.toggle,
                 "leave-out",
             ),
-            ("Leave out this page", partial(workspace.set_marked, self.rows), ""),
-            ("Keep this page", partial(workspace.set_marked, self.rows, False), ""),
+            ("Leave out this page", partial(workspace.marks.leave_out, self.rows), ""),
+            ("Keep this page", partial(workspace.marks.leave_out, self.rows, False), ""),
         ]
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

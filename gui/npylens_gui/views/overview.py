@@ -96,7 +96,7 @@ class Overview(QWidget):
         for signal in (self.channels.cellClicked, self.channels.cellActivated):
             signal.connect(lambda line, at: self._follow_figure(_FIGURES[at].lower(), line))
         workspace.changed.connect(self._start_over)
-        workspace.classes_counted.connect(self._show_classes)
+        workspace.census.counted.connect(self._show_classes)
         workspace.survey.counted.connect(self._show_classes)
 
     @property

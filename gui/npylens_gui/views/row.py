@@ -102,7 +102,7 @@ class RowPanel(QWidget):
         self.picture.pointed.connect(self._show_pointed)
         self.picture.detail_wanted.connect(self._read_detail)
         workspace.look_changed.connect(self._follow)
-        workspace.marks_changed.connect(self._show_mark)
+        workspace.marks.changed.connect(self._show_mark)
         workspace.survey.counted.connect(self._fit_picture)
         self._cursor.moved.connect(self._follow)
 
@@ -229,10 +229,10 @@ class RowPanel(QWidget):
 
     def _toggle_mark(self) -> None:
         if self.row:
-            self._workspace.set_marked([self.row.number], self.mark.isChecked())
+            self._workspace.marks.leave_out([self.row.number], self.mark.isChecked())
 
     def _show_mark(self) -> None:
-        self.mark.setChecked(bool(self.row and self.row.number in self._workspace.marked_rows))
+        self.mark.setChecked(bool(self.row and self.row.number in self._workspace.marks.left_out))
 
     def _fit_picture(self) -> None:
         if not self.row:

@@ -69,7 +69,7 @@ class _PageModel(QAbstractTableModel):
             return self._alignment(column)
         if role == Qt.ItemDataRole.ForegroundRole:
             odd = cells.numeric[column] and cells.texts[column][place] in ("nan", "inf", "-inf")
-            left_out = int(cells.rows[place]) in self._workspace.marked_rows
+            left_out = int(cells.rows[place]) in self._workspace.marks.left_out
             return QColor(colours().bad) if odd else QColor(colours().muted) if left_out else None
         return tip(self.text(place, column, True)) if role == Qt.ItemDataRole.ToolTipRole else None
 
@@ -84,8 +84,8 @@ class _PageModel(QAbstractTableModel):
             workspace, rows = self._workspace, np.array([row])
             signs = {
                 "✓": among(rows, workspace.selection.rows)[0],
-                "⊘": row in workspace.marked_rows,
-                "✎": workspace.relabelled(rows)[0],
+                "⊘": row in workspace.marks.left_out,
+                "✎": workspace.marks.relabelled(rows)[0],
             }
             return " ".join([*(sign for sign, shown in signs.items() if shown), f"{row:,}"])
         if role == Qt.ItemDataRole.DisplayRole:
@@ -128,14 +128,14 @@ class Grid(QTableView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.addAction(action(self, "Copy\tCtrl+C", self.copy, picture="copy"))
         self.addAction(action(self, "Copy with column names", partial(self.copy, True)))
-        self.addAction(action(self, "Leave out or keep", workspace.toggle_mark))
+        self.addAction(action(self, "Leave out or keep", workspace.marks.toggle))
         self.addAction(action(self, "Sort by this column\tShift+S", self.sort_by))
         self.horizontalHeader().sectionClicked.connect(self.sort_by)
         self._cursor.query_changed.connect(self.horizontalHeader().viewport().update)
         self.selectionModel().currentChanged.connect(self._move_cursor)
         workspace.changed.connect(self._start_over)
         self.selectionModel().selectionChanged.connect(self._select_rows)
-        workspace.marks_changed.connect(self._repaint)
+        workspace.marks.changed.connect(self._repaint)
         workspace.selection.changed.connect(self._repaint)
         self._cursor.moved.connect(self.follow)
 
