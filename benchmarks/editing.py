@@ -50,7 +50,7 @@ def keypress() -> None:
         for number, key in enumerate(islice(cycle(KEYS), PRESSES), 1):
             start = time.perf_counter()
             QTest.keyClick(gallery, key)
-            gallery.viewport().repaint()
+            gallery.repaint()
             answered.append(time.perf_counter() - start)
             if number % 20:
                 run_for(0.03)

@@ -50,7 +50,7 @@ from PySide6.QtCore import QEventLoop
 view = window.tabs.gallery
 while not (view.page and window.windowHandle().isExposed()):
     QEventLoop().processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-view.viewport().repaint()
+view.repaint()
 """
 ENDING = """
 print(flush=True)

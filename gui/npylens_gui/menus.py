@@ -115,7 +115,7 @@ class Menus(QObject):
         hint = "Add labels, masks or targets to the open arrays"
         labels = add("Add &labels…", asking(files.add_labels), "Ctrl+L", "label", hint)
         add("Appe&nd rows…", asking(files.append_rows), hint="Follow the open rows with more")
-        add("Picture si&ze…", asking(files.picture_size), hint="Resize, or make grey")
+        add("Resi&ze…", asking(files.picture_size), hint="Resize the pictures, or make them grey")
         add("R&eload", workspace.reload, "F5", "reload")
         self._save = add("Save row as &PNG…", self._save_png, "Ctrl+S", "save")
         menu.addSeparator()

@@ -42,16 +42,29 @@ CONVERT_CONTROLS = {
     "workers": "Workers",
 }
 """The control of Convert… that sets each option."""
-CONTROLS = {option: f"Convert… ▸ {name}" for option, name in CONVERT_CONTROLS.items()} | {
+IMAGE_CONTROLS = {
+    "id": "Id column",
+    "folders": "Subfolders",
+    "upright": "Turn upright",
+    "grey": "Make grey",
+    "resize": "Resize to",
+    "skip_bad": "Leave out",
+}
+TABLE_CONTROLS = {
+    "separator": "Separator",
+    "header": "First row",
+    "encoding": "Encoding",
+    "cells": "Each cell is",
+}
+CONTROLS = {
+    **{option: f"Convert… ▸ {name}" for option, name in CONVERT_CONTROLS.items()},
+    **{option: f"Table options ▸ {name}" for option, name in TABLE_CONTROLS.items()},
     "overwrite": "Overwrite",
     "trust_pickle": "I trust this file",
     "role": "the array's role",
     "classes": "Class names",
-    "resize": "Image options ▸ Resize to",
-    "separator": "Table options ▸ Separator",
-    "header": "Table options ▸ First row",
-    "encoding": "Table options ▸ Encoding",
-    "cells": "Table options ▸ Each cell is",
+    "resize": "File ▸ Resize",
+    "grey": "File ▸ Resize ▸ Make grey",
 }
 """The way to each from the main window."""
 

@@ -56,11 +56,11 @@ def test_a_click_shows_the_row_with_its_values_and_saves_it(
     x = pictures(20, 8, 8)
     open_arrays(x=x, y=np.array(["<s>a", "b&c"] * 10))
     gallery, panel = window.tabs.gallery, window.row_panel
-    click(gallery.viewport(), gallery.tile_rect(4).center())
+    click(gallery, gallery.tile_rect(4).center())
     settle()
     assert (panel.title.text(), panel.labels[0][1].text()) == ("Row 4", "<s>a")
-    point = panel.picture.mapFromScene(panel.picture.box.mapViewToScene(QPointF(5.5, 2.5)))
-    QTest.mouseMove(panel.picture.viewport(), point)
+    point = panel.picture.to_widget(QPointF(5.5, 2.5)).toPoint()
+    QTest.mouseMove(panel.picture, point)
     assert panel.pointed.text() == f"y 2  x 5:  {x[4, 2, 5]}"
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: ("row.png", ""))
     press("Ctrl+S")

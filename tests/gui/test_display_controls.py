@@ -72,10 +72,10 @@ def test_one_huge_picture_zooms_to_its_exact_values(window, open_paths, settle, 
     for _ in range(20):
         press("+")
     qtbot.waitUntil(lambda: panel.picture.describe(QPointF(9_999, 10_001)).endswith("77"))
-    point_at(panel.picture, panel.picture.box, 9_999.5, 10_001.5)
+    QTest.mouseMove(panel.picture, panel.picture.to_widget(QPointF(9_999.5, 10_001.5)).toPoint())
     assert panel.pointed.text() == "y 10,001  x 9,999:  77"
     press("0")
-    assert panel.picture.box.viewRect().height() >= 19_999
+    assert panel.picture.in_view.height() >= 19_999
 
 
 def test_a_signal_shows_the_value_under_the_cursor_and_saves(

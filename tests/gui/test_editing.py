@@ -61,7 +61,7 @@ def exported(window, planned, settle):
 
 def click_tile(window, place, keys=Qt.KeyboardModifier.NoModifier):
     gallery = window.tabs.gallery
-    QTest.mouseClick(gallery.viewport(), LEFT, keys, gallery.tile_rect(place).center())
+    QTest.mouseClick(gallery, LEFT, keys, gallery.tile_rect(place).center())
 
 
 def back_in(window, qtbot):
@@ -105,10 +105,10 @@ def test_clicks_and_keys_select_across_pages(window, workspace, settle):
 def test_a_drag_selects_the_tiles_that_it_touches(window, workspace):
     gallery, across = window.tabs.gallery, window.tabs.gallery.tiling.across
     end = gallery.tile_rect(across + 2).center()
-    QTest.mousePress(gallery.viewport(), LEFT, pos=gallery.tile_rect(1).center())
-    QTest.mouseMove(gallery.viewport(), end + QPoint(200, 0))
-    QTest.mouseMove(gallery.viewport(), end)
-    QTest.mouseRelease(gallery.viewport(), LEFT, pos=end)
+    QTest.mousePress(gallery, LEFT, pos=gallery.tile_rect(1).center())
+    QTest.mouseMove(gallery, end + QPoint(200, 0))
+    QTest.mouseMove(gallery, end)
+    QTest.mouseRelease(gallery, LEFT, pos=end)
     assert selected(window) == [1, 2, across + 1, across + 2]
 
 

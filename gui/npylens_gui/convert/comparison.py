@@ -1,13 +1,12 @@
 """Real rows before and after the steps, read through the very dataset that would be written."""
 
-from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QRect, QTimer
-from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableWidgetItem, QWidget
 
-from npylens.app.display.page import Page, Tiling, render_page
+from npylens.app.display.page import Tiling, render_page
 from npylens.app.display.pictures import Look
 from npylens.app.display.scene import Scene
 from npylens.app.drafts.preview import Side, before_and_after, source_names, written_name
@@ -16,8 +15,7 @@ from npylens.base.wording import listed
 from npylens.conversion.plan import Plan
 from npylens_gui.controls import across, down, fixed_table, label, tip
 from npylens_gui.jobs.phrases import problem_text
-from npylens_gui.theme import colours
-from npylens_gui.views.tiles import TilePainter, draw_message
+from npylens_gui.views.strip import Drawn, Strip
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
 
@@ -29,49 +27,12 @@ _PAGE_BYTES = 128 << 20
 _RESIZE_MS = 150
 
 
-@dataclass(frozen=True)
-class Drawn:
-    scene: Scene
-    tiling: Tiling
-    page: Page
-
-
-class Strip(QWidget):
-    def __init__(self, name: str) -> None:
-        super().__init__(accessibleName=name)
-        self.setFixedHeight(_TILE + _CAPTION)
-        self.drawn: Drawn | None = None
-        self._message = ""
-
-    def display(self, drawn: Drawn | None, message: str = "") -> None:
-        self.drawn, self._message = drawn, message
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with (painter := QPainter(self)):
-            drawn = self.drawn
-            count = len(drawn.page.rows) if drawn else 0
-            rects = [QRect(*drawn.tiling.box(place)) for place in range(count) if drawn]
-            for rect in rects or [self.rect()]:
-                painter.fillRect(rect, colours().tile)
-            if not drawn:
-                draw_message(painter, self.rect(), self._message)
-                return
-            if (atlas := drawn.page.atlas) is not None:
-                height, width, _ = atlas.shape
-                image = QImage(atlas.data, width, height, QImage.Format.Format_RGBA8888)
-                image.setDevicePixelRatio(drawn.tiling.density)
-                painter.drawImage(0, 0, image)
-            tiles = TilePainter(self.font(), drawn.scene, self.width())
-            tiles.draw(painter, rects, drawn.page.rows, drawn.page, -1, None, {})
-
-
 class Comparison(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._reads = workspace, Newest(workspace.workers)
         self._plan: Plan | None = None
-        self.before, self.after = Strip("Before"), Strip("After")
+        self.before, self.after = (Strip(name, _TILE + _CAPTION) for name in ("Before", "After"))
         self.table = fixed_table("Arrays before and after", 5, 6)
         self.table.setHorizontalHeaderLabels(["Array", "Before", "First row", "After", "First row"])
         self.table.setSelectionMode(self.table.SelectionMode.NoSelection)

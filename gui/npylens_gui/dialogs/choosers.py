@@ -1,4 +1,4 @@
-"""Asks for files and folders."""
+"""Asks for files and folders. Dialogs are imported on first use, to keep the launch short."""
 
 import os
 from collections.abc import Callable
@@ -9,11 +9,6 @@ from npylens.app.visits import SAMPLE_SOURCES, Visit
 from npylens.formats.manifest import FOLDER_MANIFEST
 from npylens.formats.readers import READERS, UNKNOWN
 from npylens.opening.source import Source
-from npylens_gui.dialogs.images import ImagesDialog
-from npylens_gui.dialogs.more_rows import AppendDialog
-from npylens_gui.dialogs.picture_size import PictureSizeDialog
-from npylens_gui.dialogs.raw import RawDialog
-from npylens_gui.dialogs.table_options import TableDialog
 from npylens_gui.recent import recent_visits
 from npylens_gui.workspace import Workspace
 
@@ -39,16 +34,22 @@ def open_folder(parent: QWidget, workspace: Workspace) -> None:
 
 
 def open_images(parent: QWidget, workspace: Workspace) -> None:
+    from npylens_gui.dialogs.images import ImagesDialog
+
     ImagesDialog(parent, workspace).open()
 
 
 def open_raw(parent: QWidget, workspace: Workspace) -> None:
+    from npylens_gui.dialogs.raw import RawDialog
+
     if path := QFileDialog.getOpenFileName(parent, "Open raw values", _last_folder(workspace))[0]:
         RawDialog(parent, workspace, Visit((Source(path),)), path).open()
 
 
 def table_options(parent: QWidget, workspace: Workspace) -> None:
     """For the table that is open, or else for one that the user picks."""
+    from npylens_gui.dialogs.table_options import TableDialog
+
     opened = workspace.opened
     if opened and any(entry.storage.medium.headings for entry in opened.whole.entries.values()):
         TableDialog(parent, workspace, opened.visit).open()
@@ -57,10 +58,14 @@ def table_options(parent: QWidget, workspace: Workspace) -> None:
 
 
 def picture_size(parent: QWidget, workspace: Workspace) -> None:
+    from npylens_gui.dialogs.picture_size import PictureSizeDialog
+
     PictureSizeDialog(parent, workspace).open()
 
 
 def append_rows(parent: QWidget, workspace: Workspace) -> None:
+    from npylens_gui.dialogs.more_rows import AppendDialog
+
     AppendDialog(parent, workspace).open()
 
 
@@ -71,9 +76,8 @@ def add_labels(parent: QWidget, workspace: Workspace) -> None:
 
 
 def ask_predictions_path(parent: QWidget, workspace: Workspace) -> str:
-    return QFileDialog.getOpenFileName(parent, "Add predictions", _last_folder(workspace), _KINDS)[
-        0
-    ]
+    folder = _last_folder(workspace)
+    return QFileDialog.getOpenFileName(parent, "Add predictions", folder, _KINDS)[0]
 
 
 def ask_save_path(parent: QWidget, suggestion: str) -> str:

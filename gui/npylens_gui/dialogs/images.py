@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
 
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QWidget
 
@@ -17,6 +16,7 @@ from npylens.opening.source import Source
 from npylens_gui.controls import Choice, across, button
 from npylens_gui.dialogs.picture_size import SizeControls
 from npylens_gui.dialogs.preview_dialog import PreviewDialog
+from npylens_gui.problems import IMAGE_CONTROLS
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
 
@@ -30,14 +30,7 @@ _TABLES = "Tables (*.csv *.tsv *.txt);;All files (*)"
 
 
 class ImagesDialog(PreviewDialog):
-    controls: ClassVar[dict[str, str]] = {
-        "id": "Id column",
-        "folders": "Subfolders",
-        "upright": "Turn upright",
-        "grey": "Make grey",
-        "resize": "Resize to",
-        "skip_bad": "Leave out",
-    }
+    controls = IMAGE_CONTROLS
 
     def __init__(self, parent: QWidget, workspace: Workspace, visit: Visit | None = None) -> None:
         super().__init__(parent, workspace, "Open images", _PURPOSE)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import ClassVar
 
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
@@ -10,6 +9,7 @@ from npylens.app.visits import Visit
 from npylens.formats.open_options import OpenOptions
 from npylens_gui.controls import Choice, across, label, named
 from npylens_gui.dialogs.preview_dialog import PreviewDialog
+from npylens_gui.problems import IMAGE_CONTROLS
 from npylens_gui.workspace import Workspace
 
 _MODES = {"stretch": "Stretch", "fit": "Pad to fit", "fill": "Crop to fill"}
@@ -59,10 +59,10 @@ class SizeControls:
 
 
 class PictureSizeDialog(PreviewDialog):
-    controls: ClassVar[dict[str, str]] = {"grey": "Make grey", "resize": "Resize to"}
+    controls = {option: IMAGE_CONTROLS[option] for option in ("grey", "resize")}  # noqa: RUF012
 
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
-        super().__init__(parent, workspace, "Picture size", _PURPOSE)
+        super().__init__(parent, workspace, "Resize pictures", _PURPOSE)
         assert workspace.opened
         self._visit = workspace.opened.visit
         self.sizing = SizeControls(self._visit.options, self.changed)

@@ -1,4 +1,4 @@
-"""Buttons for the open option that answers a note or an error."""
+"""Buttons for the open option that answers a note or an error. Dialogs come on first use."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,12 +8,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from npylens.app.visits import Visit
 from npylens_gui.controls import button
-from npylens_gui.dialogs.form import FormDialog
-from npylens_gui.dialogs.images import ImagesDialog
-from npylens_gui.dialogs.raw import RawDialog
-from npylens_gui.dialogs.row_axis import RowAxisDialog
-from npylens_gui.dialogs.table_options import TableDialog
-from npylens_gui.problems import naming_controls
+from npylens_gui.problems import IMAGE_CONTROLS, TABLE_CONTROLS, naming_controls
 from npylens_gui.workspace import Workspace
 
 _SWITCHES = {
@@ -30,7 +25,7 @@ _IMAGE_OPTIONS = {
     "skip_bad": "Image options…",
     "folders": "Image options…",
 }
-_TABLE_OPTIONS = dict.fromkeys(TableDialog.controls, "Table options…")
+_TABLE_OPTIONS = dict.fromkeys(TABLE_CONTROLS, "Table options…")
 _DIALOGS = _IMAGE_OPTIONS | {
     **_TABLE_OPTIONS,
     "trust_pickle": "I trust this file…",
@@ -48,22 +43,9 @@ def button_names(remedy: str) -> dict[str, str]:
     names = {remedy: name} if (name := (_DIALOGS | _SWITCHES).get(remedy)) else {}
     if remedy in _IMAGE_OPTIONS:
         way = _IMAGE_OPTIONS[remedy].rstrip("…")
-        inside = {key: f"{way} ▸ {name}" for key, name in ImagesDialog.controls.items()}
+        inside = {key: f"{way} ▸ {name}" for key, name in IMAGE_CONTROLS.items()}
         names = inside if remedy == "folders" else inside | names
     return names
-
-
-class TrustDialog(FormDialog):
-    def __init__(self, parent: QWidget, visit: Visit) -> None:
-        purpose = (
-            f"{visit.title} holds a pickle. Unpacking a pickle runs whatever code its author put "
-            "in it, with your permissions. Go on only if you made the file, or trust who did. "
-            "Your answer is not remembered."
-        )
-        super().__init__(parent, "Trust this file?", purpose, "I trust this file")
-        self.confirm.setAutoDefault(False)
-        self.cancel.setDefault(True)
-        self.cancel.setFocus()
 
 
 def remedy_buttons(
@@ -84,21 +66,31 @@ def remedy_buttons(
         workspace.open_visit(replace(visit, options=replace(visit.options, **change)))
 
     def ask_trust() -> None:
+        from npylens_gui.dialogs.trust import TrustDialog
+
         dialog = TrustDialog(parent.window(), visit)
         dialog.accepted.connect(switch_on)
         dialog.open()
 
     def ask_raw() -> None:
+        from npylens_gui.dialogs.raw import RawDialog
+
         path = details[0] if details else visit.sources[0].path
         RawDialog(parent.window(), workspace, visit, path, row_bytes).open()
 
     def ask_images() -> None:
+        from npylens_gui.dialogs.images import ImagesDialog
+
         ImagesDialog(parent.window(), workspace, visit).open()
 
     def ask_table() -> None:
+        from npylens_gui.dialogs.table_options import TableDialog
+
         TableDialog(parent.window(), workspace, visit).open()
 
     def ask_axis() -> None:
+        from npylens_gui.dialogs.row_axis import RowAxisDialog
+
         RowAxisDialog(parent.window(), workspace).open()
 
     def forget_axes() -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTableWidgetItem, QWidget
@@ -15,7 +15,7 @@ from npylens.base.remedies import Message, Remedy, worded
 from npylens.formats.open_options import SEPARATORS
 from npylens_gui.controls import Choice, across, down, fixed_table, label, named
 from npylens_gui.dialogs.form import FormDialog
-from npylens_gui.problems import explanation, naming_controls
+from npylens_gui.problems import TABLE_CONTROLS, explanation, naming_controls
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
 
@@ -33,13 +33,6 @@ _TYPING_MS = 200
 
 
 class TableDialog(FormDialog):
-    controls: ClassVar[dict[str, str]] = {
-        "separator": "Separator",
-        "header": "First row",
-        "encoding": "Encoding",
-        "cells": "Each cell is",
-    }
-
     def __init__(self, parent: QWidget, workspace: Workspace, visit: Visit) -> None:
         purpose = f"The first rows of {visit.title}, as these choices read them."
         super().__init__(parent, "Table options", purpose, "Open")
@@ -186,8 +179,8 @@ class TableDialog(FormDialog):
     def _control(self, remedy: Remedy) -> str:
         choices = {"cells": _KINDS, "header": _HEADERS}.get(remedy.option, {})
         if choice := choices.get(str(remedy.value)):
-            return f"“{self.controls[remedy.option]} ▸ {choice}”"
-        return naming_controls(Message(remedy), self.controls)
+            return f"“{TABLE_CONTROLS[remedy.option]} ▸ {choice}”"
+        return naming_controls(Message(remedy), TABLE_CONTROLS)
 
 
 def _choice(hint: str, titles: Mapping[str, str], chosen: str | None) -> Choice:

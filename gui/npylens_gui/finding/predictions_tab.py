@@ -22,7 +22,7 @@ from npylens_gui.controls import (
 )
 from npylens_gui.finding.matrix import Matrix
 from npylens_gui.problems import explanation_text
-from npylens_gui.views.charts import Bar, Bars
+from npylens_gui.views.bars import Bar, Bars
 from npylens_gui.views.find import show_only
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace

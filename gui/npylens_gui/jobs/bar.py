@@ -23,9 +23,9 @@ from npylens_gui.jobs.phrases import in_window_words, progress_text
 from npylens_gui.jobs.queue import Job, Jobs
 from npylens_gui.problems import ProblemDialog
 from npylens_gui.theme import colours, theme
+from npylens_gui.views.foot import LINE_HEIGHT
 from npylens_gui.views.waiting import ProgressLine
 
-_LINE_HEIGHT = 30
 _MOST_LINES = 4
 _REFRESH_MS = 200
 
@@ -36,7 +36,7 @@ class JobLine(QWidget):
     def __init__(self, jobs: Jobs, job: Job) -> None:
         super().__init__()
         self.job = job
-        self.setMinimumHeight(_LINE_HEIGHT)
+        self.setMinimumHeight(LINE_HEIGHT)
         sign, title = label(), label(job.title, "strong")
         sign.setPixmap(icon(*_sign(job)).pixmap(16))
         title.setMinimumWidth(title.fontMetrics().horizontalAdvance("Export TFRecords") + 14)
@@ -105,7 +105,11 @@ def _sign(job: Job) -> tuple[str, str]:
 
 
 class JobsBar(QFrame):
-    """Hidden while there are no jobs. Those under way come first, then the newest."""
+    """Hidden while there are no jobs. Those under way come first, then the newest.
+
+    It lies over the window's foot, so that it never moves what is under the pointer. It is one
+    line high until the user unfolds it, or a failure has more to say.
+    """
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
@@ -114,8 +118,11 @@ class JobsBar(QFrame):
         self._column = down(spacing=2)
         self._area = scrolling(self._column)
         heading = label("JOBS", "heading")
-        heading.setFixedHeight(_LINE_HEIGHT)
-        row = across(heading, self._area, margins=(14, 4, 8, 4), spacing=14)
+        heading.setFixedHeight(LINE_HEIGHT)
+        self.more = button("", self._fit, "link")
+        self.more.setCheckable(True)
+        row = across(heading, self._area, self.more, margins=(14, 0, 8, 0), spacing=10)
+        row.setAlignment(self.more, Qt.AlignmentFlag.AlignBottom)
         row.setAlignment(heading, Qt.AlignmentFlag.AlignTop)
         styled(self, "strip").setLayout(row)
         self._timer = QTimer(self, interval=_REFRESH_MS)
@@ -143,6 +150,8 @@ class JobsBar(QFrame):
             self.lines[job] = JobLine(jobs, job)
             self._column.insertWidget(order.index(job), self.lines[job])
             self.lines[job].show()
+        if job.ending == "failed" or len(self.lines) < 2:
+            self.more.setChecked(job.ending == "failed" and job in self.lines)
         self.setVisible(bool(self.lines))
         self._fit()
         if jobs.active:
@@ -153,7 +162,17 @@ class JobsBar(QFrame):
     def _fit(self) -> None:
         column = self._column
         wanted = max(column.heightForWidth(self._area.width()), column.minimumSize().height())
-        self._area.setFixedHeight(min(wanted, _MOST_LINES * (_LINE_HEIGHT + column.spacing())))
+        unfolded, others = self.more.isChecked(), len(self.lines) - 1
+        most = _MOST_LINES * (LINE_HEIGHT + column.spacing()) if unfolded else LINE_HEIGHT
+        self._area.setFixedHeight(min(wanted, most))
+        scroll = Qt.ScrollBarPolicy
+        self._area.setVerticalScrollBarPolicy(
+            scroll.ScrollBarAsNeeded if unfolded else scroll.ScrollBarAlwaysOff
+        )
+        if not unfolded:
+            self._area.verticalScrollBar().setValue(0)
+        self.more.setText("Fold" if unfolded else f"{others} more" if others else "Unfold")
+        self.more.setVisible(wanted > LINE_HEIGHT)
 
     def _refresh(self) -> None:
         for line in self.lines.values():

@@ -18,7 +18,6 @@ from npylens.base.wording import counted, size_text
 from npylens.formats.manifest import Manifest, manifest_path
 from npylens.formats.writers import output_format
 from npylens.opening.source import Source
-from npylens_gui.dialogs.remedies import TrustDialog
 from npylens_gui.jobs.phrases import ask, problem_text
 from npylens_gui.jobs.queue import Ending, Job, Jobs, Offer
 from npylens_gui.workspace import Workspace
@@ -137,6 +136,8 @@ class Conversions(QObject):
         return discard if isinstance(error, ChangedOnDisk) else [again, *discard]
 
     def _ask_trust(self, order: Order) -> None:
+        from npylens_gui.dialogs.trust import TrustDialog
+
         recipe = replace(order.recipe, options=replace(order.recipe.options, trust_pickle=True))
         question = TrustDialog(self._window, Visit(recipe.sources))
         question.accepted.connect(lambda: self.start(replace(order, recipe=recipe)))

@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QMenu, QWidget
 
-from npylens.app.axis_choices import has_axis_choice
 from npylens.app.display.choices import describe_role, role_choices
 from npylens.base.wording import counted, listed, shape_text, size_text
 from npylens.data.dataset import Dataset
@@ -27,8 +26,6 @@ from npylens_gui.controls import (
     styled,
     tip,
 )
-from npylens_gui.dialogs.role_forms import ClassNamesDialog, RoleDialog
-from npylens_gui.dialogs.row_axis import RowAxisDialog
 from npylens_gui.icons import icon
 from npylens_gui.theme import colours, theme
 from npylens_gui.views.reading import ReadAs, SplitBar
@@ -87,10 +84,16 @@ class ArrayCard(QFrame):
         if place < len(self._roles):
             self._workspace.set_role(self.name, str(self._roles[place]))
         else:
+            from npylens_gui.dialogs.role_forms import RoleDialog
+
             self.role.setCurrentIndex(self._roles.index(self._entry.role))
             RoleDialog(self.window(), self._workspace, self.name).open()
 
     def _show_menu(self) -> None:
+        from npylens.app.axis_choices import has_axis_choice
+        from npylens_gui.dialogs.role_forms import ClassNamesDialog
+        from npylens_gui.dialogs.row_axis import RowAxisDialog
+
         workspace, window, menu = self._workspace, self.window(), QMenu(self.window())
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         name, path, sources = self.name, self._entry.storage.path, workspace.sources

@@ -12,7 +12,7 @@ from npylens.app.display.value_text import brief
 from npylens.base.wording import counted
 from npylens.data.classes import Label, label_text
 from npylens_gui.controls import Choice, Elided, down, empty, label, scrolling, styled
-from npylens_gui.views.charts import Bar, Bars
+from npylens_gui.views.bars import Bar, Bars
 from npylens_gui.views.find import show_only
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace

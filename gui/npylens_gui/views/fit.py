@@ -18,7 +18,7 @@ from npylens_gui.controls import (
     named,
     scrolling,
 )
-from npylens_gui.views.charts import Bar, Bars
+from npylens_gui.views.bars import Bar, Bars
 from npylens_gui.workspace import Workspace
 
 _GPU_NOTE = (

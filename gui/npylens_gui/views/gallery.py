@@ -1,30 +1,34 @@
-"""A page of tiles. Its pictures are one atlas, made by a worker at the screen's own size."""
+"""A page of tiles. A worker paints it at the screen's own size, with its captions."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QHelpEvent,
+    QImage,
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QPaintEvent,
     QResizeEvent,
     QShowEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QMenu, QToolTip
+from PySide6.QtWidgets import QMenu, QToolTip, QWidget
 
 from npylens.app.display.page import Page, Tiling, render_page
+from npylens.app.display.scene import Scene
+from npylens.base.progress import Progress
 from npylens.data.column import Indices
 from npylens.data.edit_table import among
 from npylens_gui.controls import action, tip
 from npylens_gui.problems import explanation_text
-from npylens_gui.theme import colours, theme
-from npylens_gui.views import tiles
+from npylens_gui.theme import Colours, colours, theme
+from npylens_gui.views import tile_marks, tiles
 from npylens_gui.views.feed import PageFeed
 from npylens_gui.views.sweep import Sweep
 from npylens_gui.workspace import Workspace
@@ -44,38 +48,58 @@ def tile_side(workspace: Workspace) -> int:
     return opened.visit.tile_side or usual
 
 
-class Gallery(pg.GraphicsView):  # type: ignore[misc]
+@dataclass(frozen=True, eq=False)
+class _Sheet:
+    page: Page
+    image: QImage
+
+
+def _painted(
+    read: Callable[[Indices, Progress], Page],
+    painter: tiles.TilePainter,
+    tiling: Tiling,
+    shades: Colours,
+    rows: Indices,
+    progress: Progress,
+) -> _Sheet:
+    """On a worker."""
+    page = read(rows, progress)
+    return _Sheet(replace(page, atlas=None), painter.sheet(tiling, page, shades))
+
+
+class Gallery(QWidget):
     activated = Signal()
     """The current row was double-clicked or entered."""
     menu_wanted = Signal(object)
     """The context menu, just before it is shown."""
 
     def __init__(self, workspace: Workspace) -> None:
-        # pyqtgraph's constructor already sends events, which need these.
+        super().__init__(accessibleName="Gallery", focusPolicy=Qt.FocusPolicy.StrongFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._workspace, self._cursor = workspace, workspace.cursor
         self.tiling: Tiling | None = None
-        self.page: Page | None = None
-        super().__init__()
-        self.setAccessibleName("Gallery")
-        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self._sheet: _Sheet | None = None
         self.rows: Indices = np.zeros(0, np.int64)
         self.message = ""
         self._origin = QPoint()
         self._rects: list[QRect] = []
+        self._stripes: list[QRect] = []
         self._wheel = 0
         self._drawn: object = None
-        self._feed: PageFeed[Page] = PageFeed(workspace, self._show_page)
-        self._atlas = pg.ImageItem(axisOrder="row-major")
-        self.addItem(self._atlas)
+        self._feed: PageFeed[_Sheet] = PageFeed(workspace, self._show_page)
         workspace.changed.connect(self._start_over)
         workspace.look_changed.connect(self._lay_out)
-        workspace.marks.changed.connect(self._repaint)
-        workspace.selection.changed.connect(self._repaint)
-        self._sweep = Sweep(self.viewport(), workspace.selection)
-        workspace.census.counted.connect(self._repaint)
+        workspace.marks.changed.connect(self.update)
+        workspace.selection.changed.connect(self.update)
+        self._sweep = Sweep(self, workspace.selection)
+        workspace.census.counted.connect(self.update)
         self._cursor.moved.connect(self._follow)
         self._cursor.query_changed.connect(self._lay_out)
-        theme().changed.connect(self._repaint)
+        theme().changed.connect(self._follow)
+
+    @property
+    def page(self) -> Page | None:
+        return self._sheet.page if self._sheet else None
 
     def scale_tiles(self, steps: int) -> None:
         place = int(np.searchsorted(TILE_SIDES, tile_side(self._workspace))) + steps
@@ -107,6 +131,7 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         used = (tiling.across - 1) * tiling.step_x + tiling.width
         self._origin = QPoint((self.width() - used) // 2, _MARGIN)
         self._rects = [QRect(*tiling.box(at)).translated(self._origin) for at in range(tiling.size)]
+        self._stripes = [QRect(r.x(), r.bottom() + 1, r.width(), 3) for r in self._rects]
         self._cursor.set_page_size(tiling.size)
 
     def _follow(self) -> None:
@@ -118,27 +143,18 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
             same = self.page and self._drawn == drawn and np.array_equal(rows, self.rows)
             self.rows, self._drawn = rows, drawn
             read = partial(render_page, scene, look, tiling, key=key)
-            self._feed.ask((scene, look, tiling, key), read)
+            paint = partial(_painted, read, self._painter, tiling, colours())
+            self._feed.ask((scene, look, tiling, key, colours()), paint)
             if self._feed.current or not same:
                 self._show_page()
 
     def _show_page(self) -> None:
         current = self._feed.current
-        page = current if isinstance(current, Page) else None
+        self._sheet = current if isinstance(current, _Sheet) else None
         self.message = explanation_text(current) if isinstance(current, Exception) else ""
-        if page and not len(page.rows):
+        if self.page and not len(self.page.rows):
             self.message = "No row matches." if self._cursor.total else "This array has no rows."
-        if page and page.atlas is not None and self.tiling:
-            if page is not self.page:
-                self._atlas.setImage(page.atlas, autoLevels=False, levels=None)
-            self._atlas.setScale(1 / self.tiling.density)
-            self._atlas.setPos(QPointF(self._origin))
-        self._atlas.setVisible(bool(page and page.atlas is not None))
-        self.page = page
-        self._repaint()
-
-    def _repaint(self) -> None:
-        self.viewport().update()
+        self.update()
 
     def _place_at(self, point: QPoint) -> int | None:
         point -= self._origin
@@ -151,34 +167,43 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
             self._cursor.move_to(self._cursor.page * self._cursor.page_size + place)
         return place is not None
 
-    def drawBackground(self, painter: QPainter, area: QRectF) -> None:
-        painter.fillRect(area, colours().canvas)
-        if self.tiling and not self.message:
-            tiles.fill(painter, self._rects[: len(self.rows)], colours().tile)
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), colours().canvas)
+            self._draw_tiles(painter)
 
-    def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+    def _draw_tiles(self, painter: QPainter) -> None:
         workspace = self._workspace
         if not (self.tiling and workspace.scene):
             return
         if self.message:
             tiles.draw_message(painter, self.rect(), self.message)
             return
-        rects, selected = self._rects[: len(self.rows)], among(self.rows, workspace.selection.rows)
-        marks = tiles.Marks(
-            selected,
-            among(self.rows, workspace.marks.left_out.rows),
-            workspace.marks.relabelled(self.rows),
-        )
-        current = self._cursor.position % self._cursor.page_size
-        stripes = workspace.census.colours(workspace.scene.leading_class)
-        self._painter.draw(painter, rects, self.rows, self.page, current, marks, stripes)
+        if self._sheet:
+            painter.drawImage(self._origin, self._sheet.image)
+        else:
+            painter.translate(self._origin)
+            blank = Page(self.rows, [""] * len(self.rows))
+            self._painter.draw(painter, self.tiling, blank, colours())
+            painter.resetTransform()
+        self._draw_marks(painter, workspace.scene)
+
+    def _draw_marks(self, painter: QPainter, scene: Scene) -> None:
+        workspace, rows, rects = self._workspace, self.rows, self._rects[: len(self.rows)]
+        if self.page and self.page.classes:
+            shades = workspace.census.colours(scene.leading_class)
+            tile_marks.draw_stripes(painter, self._stripes[: len(rows)], self.page.classes, shades)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        selected = among(rows, workspace.selection.rows)
+        left_out = among(rows, workspace.marks.left_out.rows)
+        tile_marks.draw_marks(painter, rects, selected, left_out, workspace.marks.relabelled(rows))
+        if (current := self._cursor.position % self._cursor.page_size) < len(rects):
+            tile_marks.draw_ring(painter, rects[current], self._painter.caption_height)
 
     def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
         self._lay_out()
 
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        super().resizeEvent(event)
+    def resizeEvent(self, event: QResizeEvent) -> None:
         self._lay_out()
 
     def event(self, event: QEvent) -> bool:
@@ -187,18 +212,17 @@ class Gallery(pg.GraphicsView):  # type: ignore[misc]
         if held and event.type() == QEvent.Type.ShortcutOverride and self._feed.current is None:
             event.accept()
             return True
-        return bool(super().event(event))
-
-    def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.DevicePixelRatioChange:
             self._lay_out()
-        if not isinstance(event, QHelpEvent):
-            return bool(super().viewportEvent(event))
-        place, text = self._place_at(event.pos()), ""
-        if place is not None and self.page:
-            text = f"Row {self.rows[place]:,}\n{self.page.captions[place]}".strip()
-        QToolTip.showText(event.globalPos(), tip(text), self)
-        return True
+        if isinstance(event, QHelpEvent):
+            QToolTip.showText(event.globalPos(), tip(self._hint_at(event.pos())), self)
+            return True
+        return super().event(event)
+
+    def _hint_at(self, point: QPoint) -> str:
+        if (place := self._place_at(point)) is None or not self.page:
+            return ""
+        return f"Row {self.rows[place]:,}\n{self.page.captions[place]}".strip()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         selection, point = self._workspace.selection, event.position().toPoint()

@@ -7,7 +7,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 
 from npylens.app.display.colour import CLASS_COLOURS
 from npylens.data.column import Array
-from npylens_gui.views.charts import LARGEST, Plot
+from npylens_gui.views.chart import LARGEST, Plot
 
 # A bar can be a pixel wide, so the pointer counts as on it from this far.
 _REACH = 6

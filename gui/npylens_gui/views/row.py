@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -28,12 +29,14 @@ from npylens_gui.controls import (
 from npylens_gui.dialogs.choosers import ask_save_path
 from npylens_gui.finding.mask_legend import MaskLegend
 from npylens_gui.problems import explanation_text
-from npylens_gui.views.charts import Plot
 from npylens_gui.views.display import PictureControls
 from npylens_gui.views.levels import Legend
 from npylens_gui.views.picture import PictureView
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from npylens_gui.views.chart import Plot
 
 _MARGIN = 14
 _MOST_LABELS = 8
@@ -195,6 +198,8 @@ class RowPanel(QWidget):
     def _show_charts(self, row: Row | None) -> None:
         series = row.series[:_MOST_CHARTS] if row else []
         while len(self.charts) < len(series):
+            from npylens_gui.views.chart import Plot
+
             self.charts.append((Elided(kind="heading"), Plot()))
             self.charts[-1][1].pointed.connect(partial(self._head_chart, len(self.charts) - 1))
             for widget in self.charts[-1]:

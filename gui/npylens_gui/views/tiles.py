@@ -1,103 +1,99 @@
-"""Draws what lies over a page's pictures: captions, curves, text, marks and the selection."""
+"""Draws a page: its pictures, curves or texts, and their captions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPixmap
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QPainter, QPen
 
 from npylens.app.display.colour import CLASS_COLOURS
-from npylens.app.display.page import Page
+from npylens.app.display.page import Page, Tiling
 from npylens.app.display.scene import Scene
-from npylens.data.classes import Label
-from npylens.data.column import Array, Indices
-from npylens_gui.icons import icon
-from npylens_gui.theme import colours
+from npylens.data.column import Array
+from npylens_gui.theme import Colours, colours
 from npylens_gui.views.lettering import fitted
 
 _WRAPPED = Qt.TextFlag.TextWordWrap.value
 _LABEL_LETTERS = 8
 # How far a row number may reach into the gap beside its tile.
 _SPILL = 6
-_BADGE = 16
-
-
-class Marks(NamedTuple):
-    """Each has a bool for every tile."""
-
-    selected: Array
-    left_out: Array
-    relabelled: Array
 
 
 class TilePainter:
+    """Make it on the main thread. It then paints on any."""
+
     def __init__(self, font: QFont, scene: Scene, width: float) -> None:
         """`width` is about that of a tile. It decides whether a caption takes a second line."""
-        self._font = QFont(font)
-        self._font.setPointSizeF(font.pointSizeF() * 0.88)
-        self._metrics = metrics = QFontMetrics(self._font)
+        small = QFont(font)
+        small.setPointSizeF(font.pointSizeF() * 0.88)
+        self._font_text, metrics = small.toString(), QFontMetrics(small)
         self._numbered = not scene.single
         needed = metrics.horizontalAdvance(
             f"#{len(scene.dataset):,} " + "n" * _label_letters(scene)
         )
         self._stacked = bool(scene.labels) and self._numbered and needed > width
         self.caption_height = metrics.height() * (1 + self._stacked) + 4
+        if scene.form == "curves":
+            # Slow to import, and only safe on the main thread.
+            from pyqtgraph import arrayToQPath
 
-    def draw(
-        self,
-        painter: QPainter,
-        rects: Sequence[QRect],
-        rows: Indices,
-        page: Page | None,
-        current: int,
-        marks: Marks | None,
-        class_colours: Mapping[Label, str],
-    ) -> None:
-        painter.setFont(self._font)
-        if page and page.classes and class_colours:
-            stripes: dict[str, list[QRect]] = {}
-            for rect, value in zip(rects, page.classes, strict=True):
-                if colour := class_colours.get(value):
-                    stripe = QRect(rect.x(), rect.bottom() + 1, rect.width(), 3)
-                    stripes.setdefault(colour, []).append(stripe)
-            for colour, alike in stripes.items():
-                fill(painter, alike, colour)
+            self._path_through = arrayToQPath
+
+    def sheet(self, tiling: Tiling, page: Page, shades: Colours) -> QImage:
+        """The whole page as one picture, so that the main thread has only to copy it."""
+        left, top, width, height = tiling.box(tiling.size - 1)
+        size = QSize(left + width + _SPILL, top + height + self.caption_height + 2)
+        image = QImage(size * tiling.density, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(tiling.density)
+        image.fill(QColor(shades.canvas))
+        with QPainter(image) as painter:
+            self.draw(painter, tiling, page, shades)
+        return image
+
+    def draw(self, painter: QPainter, tiling: Tiling, page: Page, shades: Colours) -> None:
+        rects = [QRect(*tiling.box(place)) for place in range(len(page.rows))]
+        fill(painter, rects, shades.tile)
+        if page.atlas is not None:
+            height, width, _ = page.atlas.shape
+            area = QRectF(0, 0, width / tiling.density, height / tiling.density)
+            painter.drawImage(area, image_of(page.atlas))
+        # A font keeps its glyphs for one thread, so each painting takes a font of its own.
+        font = QFont()
+        font.fromString(self._font_text)
+        painter.setFont(font)
         if self._numbered:
-            self._draw_captions(painter, rects, rows, page.captions if page else [""] * len(rows))
+            self._draw_captions(painter, rects, page, shades)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for place, rect in enumerate(rects):
-            if page and page.lines:
-                _draw_lines(painter, rect.adjusted(4, 6, -4, -6), page.lines[place])
-            elif page and page.texts:
-                painter.setPen(colours().text)
-                painter.drawText(rect.adjusted(7, 5, -7, -5), _WRAPPED, page.texts[place])
-        if marks:
-            _draw_marks(painter, rects, marks)
-        if 0 <= current < len(rects):
-            painter.setPen(QPen(QColor(colours().accent), 2))
-            ring = QRectF(rects[current]).adjusted(-4, -4, 4, self.caption_height + 2)
-            painter.drawRoundedRect(ring, 5, 5)
+        for rect, lines in zip(rects, page.lines or (), strict=False):
+            self._draw_lines(painter, rect.adjusted(4, 6, -4, -6), lines)
+        painter.setPen(shades.text)
+        for rect, text in zip(rects, page.texts or (), strict=False):
+            painter.drawText(rect.adjusted(7, 5, -7, -5), _WRAPPED, text)
+
+    def _draw_lines(self, painter: QPainter, rect: QRect, lines: Array) -> None:
+        x = np.linspace(rect.left(), rect.right(), lines.shape[1])
+        for line, code in zip(lines, CLASS_COLOURS, strict=False):
+            # A pen of any other width is many times slower.
+            painter.setPen(QPen(QColor("#" + code), 0))
+            y = rect.bottom() - line * rect.height()
+            painter.drawPath(self._path_through(x, y, connect="finite"))
 
     def _draw_captions(
-        self, painter: QPainter, rects: Sequence[QRect], rows: Indices, captions: list[str]
+        self, painter: QPainter, rects: Sequence[QRect], page: Page, shades: Colours
     ) -> None:
         """The labels come first, and the row number after them or below them."""
         if not rects:
             return
-        # Calls into Qt are most of a page turn, so what repeats is measured once.
-        metrics, width = self._metrics, rects[0].width()
+        metrics, width = painter.fontMetrics(), rects[0].width()
         below = rects[0].height() + 5 + metrics.ascent()
         lower = below + metrics.height() * self._stacked
         # Wrapping the Qt method itself makes PySide load all its signatures, which delays a launch.
         advance = cache(lambda letter: metrics.horizontalAdvance(letter))
         elided = cache(lambda words, room: fitted(words, metrics, room))
         labels = []
-        painter.setPen(QColor(colours().muted))
-        for rect, row, words in zip(rects, rows.tolist(), captions, strict=True):
+        painter.setPen(QColor(shades.muted))
+        for rect, row, words in zip(rects, page.rows.tolist(), page.captions, strict=True):
             x, y, number = rect.x(), rect.y(), f"#{row:,}"
             taken = sum(map(advance, number))
             if taken > width + _SPILL:
@@ -108,7 +104,7 @@ class TilePainter:
             if words:
                 room = width - taken - 4 if beside else width + _SPILL
                 labels.append((QPointF(x, y + below), elided(words, room)))
-        painter.setPen(QColor(colours().text))
+        painter.setPen(QColor(shades.text))
         for point, words in labels:
             painter.drawText(point, words)
 
@@ -124,6 +120,11 @@ def _label_letters(scene: Scene) -> int:
     return sum(digits) + 2 * (len(entries) - 1) if short else _LABEL_LETTERS
 
 
+def image_of(rgba: Array) -> QImage:
+    height, width, _ = rgba.shape
+    return QImage(np.ascontiguousarray(rgba).data, width, height, QImage.Format.Format_RGBA8888)
+
+
 def fill(painter: QPainter, rects: list[QRect], colour: str) -> None:
     painter.save()
     painter.setPen(Qt.PenStyle.NoPen)
@@ -136,61 +137,3 @@ def draw_message(painter: QPainter, area: QRect, text: str) -> None:
     painter.setPen(colours().muted)
     flags = Qt.AlignmentFlag.AlignCenter.value | _WRAPPED
     painter.drawText(area.adjusted(40, 10, -40, -10), flags, text)
-
-
-def _draw_marks(painter: QPainter, rects: Sequence[QRect], marks: Marks) -> None:
-    for rect in compress(rects, marks.left_out):
-        _draw_left_out(painter, rect)
-    badge = _badge("label", colours().warning, painter.device().devicePixelRatioF())
-    for rect in compress(rects, marks.relabelled):
-        painter.drawPixmap(rect.topRight() + QPoint(-_BADGE - 2, 3), badge)
-    if marks.selected.any():
-        _draw_selection(painter, list(compress(rects, marks.selected)))
-
-
-def _draw_left_out(painter: QPainter, rect: QRect) -> None:
-    veil = QColor(colours().canvas)
-    veil.setAlpha(185)
-    painter.fillRect(rect, veil)
-    painter.setPen(QPen(QColor(colours().bad), 1))
-    painter.drawRect(QRectF(rect).adjusted(0.5, 0.5, -0.5, -0.5))
-    badge = QRect(0, 0, 24, 24)
-    badge.moveCenter(rect.center())
-    icon("leave-out", colours().bad, 24).paint(painter, badge)
-
-
-def _draw_selection(painter: QPainter, rects: list[QRect]) -> None:
-    painter.save()
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    veil = QColor(colours().button)
-    painter.setPen(QPen(veil, 2))
-    veil.setAlpha(80)
-    painter.setBrush(veil)
-    painter.drawRects(rects)
-    tick = _badge("tick", colours().button, painter.device().devicePixelRatioF())
-    for rect in rects:
-        painter.drawPixmap(rect.topLeft() + QPoint(3, 3), tick)
-    painter.restore()
-
-
-@cache
-def _badge(picture: str, colour: str, density: float) -> QPixmap:
-    badge = QPixmap(QSize(_BADGE, _BADGE) * density)
-    badge.setDevicePixelRatio(density)
-    badge.fill(Qt.GlobalColor.transparent)
-    with QPainter(badge) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colour))
-        painter.drawEllipse(0, 0, _BADGE, _BADGE)
-        ink = "#000000" if QColor(colour).lightness() > 150 else "#ffffff"
-        icon(picture, ink).paint(painter, QRect(2, 2, _BADGE - 4, _BADGE - 4))
-    return badge
-
-
-def _draw_lines(painter: QPainter, rect: QRect, lines: Array) -> None:
-    x = np.linspace(rect.left(), rect.right(), lines.shape[1])
-    for line, code in zip(lines, CLASS_COLOURS, strict=False):
-        # A pen of any other width is many times slower.
-        painter.setPen(QPen(QColor("#" + code), 0))
-        painter.drawPath(pg.arrayToQPath(x, rect.bottom() - line * rect.height(), connect="finite"))

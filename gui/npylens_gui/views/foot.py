@@ -1,0 +1,24 @@
+"""The line at the foot of the window, which says what is open, and keeps room for a job."""
+
+from PySide6.QtWidgets import QFrame
+
+from npylens.app.visits import SAMPLE_SOURCES
+from npylens.base.wording import listed
+from npylens_gui.controls import Elided, across, styled
+from npylens_gui.workspace import Workspace
+
+LINE_HEIGHT = 28
+
+
+class Foot(QFrame):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self.text = workspace, Elided(kind="small")
+        styled(self, "ruled").setLayout(across(self.text, margins=(14, 0, 14, 0)))
+        self.setFixedHeight(LINE_HEIGHT + 1)
+        workspace.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        sources = self._workspace.sources
+        paths = [source.path for source in sources if source not in SAMPLE_SOURCES]
+        self.text.setText(listed(list(dict.fromkeys(paths)), 3) if paths else "")
