@@ -16,6 +16,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from npylens.base.errors import Cancelled, NpylensError
 from npylens.base.progress import Progress
+from npylens.storage.files import holding_files
 
 Result = TypeVar("Result")
 Failed = Callable[[Exception], object]
@@ -57,7 +58,8 @@ class Task:
     def _run(self) -> None:
         outcome: tuple[object, Exception | None]
         try:
-            outcome = self._work(self.progress), None
+            with holding_files():
+                outcome = self._work(self.progress), None
         except Exception as error:
             outcome = None, error
         self._workers._ended.emit((self, *outcome))

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from npylens.base.progress import Progress, Status
+from npylens.storage.files import holding_files
 
 _QUIET_SECONDS = 0.3
 _PATIENT_SECONDS = 1.0
@@ -75,11 +76,13 @@ def _bar_class() -> Any:
 def shown_progress(patient: bool = False, quiet: bool = False) -> Iterator[Progress]:
     """A quick phase shows no bar. When `patient`, nor does quick writing, and no bar stays.
 
-    The library is patient, and also keeps its bars out of a script's log.
+    The library is patient, and also keeps its bars out of a script's log. This spans one call or
+    command, so the inputs are held open for as long.
     """
     bars = _Bars(patient)
     try:
-        yield Progress(None if quiet else bars.show)
+        with holding_files():
+            yield Progress(None if quiet else bars.show)
     finally:
         bars.close()
 

@@ -16,7 +16,7 @@ from npylens.data.dataset import Dataset
 from npylens.data.entry import Storage
 from npylens.data.tensors import require_arrays, require_tensorflow_dtype, with_fields_as_columns
 from npylens.data.varying import padded_to_longest
-from npylens.storage.files import MOST_OPEN_FILES, mapped
+from npylens.storage.files import MOST_OPEN_FILES, mapped, release_files
 
 Names = str | Sequence[str] | Mapping[str, str]
 """One column, a tuple of columns, or a dict of a model's names and their columns."""
@@ -66,6 +66,9 @@ class Feed:
         many = [each for each in storages if each.shards > MOST_OPEN_FILES]
         small = sum(column.row_bytes for column in columns.values()) < _SMALL_ROW_BYTES
         return Feed(columns, form, transform, small and bool(many) and all(map(_is_light, many)))
+
+    def __del__(self) -> None:
+        release_files()
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

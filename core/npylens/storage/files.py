@@ -3,6 +3,9 @@
 Positional reads are the rule. They return short when a file is saved over, where a map kills the
 process, and they leave no pages resident. Browsing maps for one copy at a time, with `browsing`.
 The training loaders keep their maps, with `mapped`.
+
+Windows cannot replace or delete an open file, so a read closes its file again, unless a piece of
+work is going on: see `holding_files`.
 """
 
 import mmap
@@ -63,7 +66,10 @@ def is_browsing() -> bool:
 
 @contextmanager
 def mapped() -> Iterator[None]:
-    """Within this, the calling thread gathers scattered rows through memory maps."""
+    """Within this, the calling thread gathers scattered rows through memory maps.
+
+    They stay for the next time, so call `release_files` after the last.
+    """
     token = _maps_wanted.set(True)
     try:
         yield
@@ -161,6 +167,8 @@ class File:
             handle.close()
 
     def _fill_positionally(self, pieces: Iterable[Piece]) -> bool:
+        if not _pool.holders and not _maps_wanted.get():
+            return self._fill_once(pieces)
         return _pool.handle(self).fill(pieces)
 
     def _fill_mapped(self, pieces: Iterable[Piece]) -> bool:
@@ -261,23 +269,30 @@ class _Handle:
 
 class _Pool:
     def __init__(self) -> None:
+        self.holders: set[object] = set()
         self.reset()
 
     def reset(self) -> None:
-        self._lock = threading.Lock()
-        self._handles: OrderedDict[File, _Handle] = OrderedDict()
+        """Takes no lock, since the garbage collector may call it while one is held."""
+        self._open: tuple[threading.Lock, OrderedDict[File, _Handle]] = (
+            threading.Lock(),
+            OrderedDict(),
+        )
 
     def handle(self, file: File) -> _Handle:
-        with self._lock:
-            handle = self._handles.get(file)
+        # Taken first, so that what is opened during a reset is dropped with the rest.
+        lock, handles = self._open
+        with lock:
+            handle = handles.get(file)
             if handle:
-                self._handles.move_to_end(file)
+                handles.move_to_end(file)
                 return handle
         handle = _Handle(file.path)
-        with self._lock:
-            self._handles[file] = handle
-            # Held past the lock, so that the old file is closed outside it.
-            _oldest = len(self._handles) > MOST_OPEN_FILES and self._handles.popitem(last=False)
+        if self.holders or _maps_wanted.get():
+            with lock:
+                handles[file] = handle
+                # Held past the lock, so that the old file is closed outside it.
+                _oldest = len(handles) > MOST_OPEN_FILES and handles.popitem(last=False)
         return handle
 
 
@@ -289,3 +304,15 @@ if hasattr(os, "register_at_fork"):
 def release_files() -> None:
     """Lets go of every open input. Windows cannot delete or replace a file that is held."""
     _pool.reset()
+
+
+@contextmanager
+def holding_files() -> Iterator[None]:
+    """Within this, inputs stay open between reads, on every thread. Its end lets go of them."""
+    holder = object()
+    _pool.holders.add(holder)
+    try:
+        yield
+    finally:
+        _pool.holders.discard(holder)
+        release_files()

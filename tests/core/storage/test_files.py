@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+from core.held_files import held_inputs
 from npylens.base.errors import ChangedOnDisk, NpylensError
 from npylens.data.stored import Stored
 from npylens.storage import files
@@ -49,14 +49,13 @@ def test_a_missing_changed_or_deleted_file_is_named():
 
 
 def test_the_pool_holds_few_files_and_lets_go_of_them():
-    files.release_files()
-    before = len(psutil.Process().open_files())
-    for number in range(100):
-        Path(f"{number}").write_bytes(bytes([number]))
-        assert File.at(f"{number}").read(0, 1) == bytes([number])
-    assert len(psutil.Process().open_files()) <= before + files.MOST_OPEN_FILES
-    files.release_files()
-    assert len(psutil.Process().open_files()) <= before
+    os.mkdir("in")
+    with files.holding_files():
+        for number in range(100):
+            Path(f"in/{number}").write_bytes(bytes([number]))
+            assert File.at(f"in/{number}").read(0, 1) == bytes([number])
+        assert len(held_inputs()) == files.MOST_OPEN_FILES
+    assert not held_inputs()
 
 
 def test_maps_are_given_only_on_request():

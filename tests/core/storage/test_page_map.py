@@ -95,8 +95,9 @@ def test_a_page_is_mapped_and_then_let_go(column, maps, rows, advice, monkeypatc
 
 
 def test_a_scan_is_not_mapped(column, maps):
-    assert_same(column[:], VALUES)
-    assert not maps and is_held("a.npy")
+    with files.holding_files():
+        assert_same(column[:], VALUES)
+        assert not maps and is_held("a.npy")
 
 
 def test_nothing_is_mapped_that_could_be_cut(column, maps, monkeypatch):
