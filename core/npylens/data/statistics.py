@@ -6,7 +6,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from npylens.base.chunking import chunks
+from npylens.base.chunking import CHUNK_BYTES, chunks
 from npylens.base.progress import Progress
 from npylens.base.threads import Work
 from npylens.data.column import Array, Column, Gathered, InMemory, Mapped, field_of
@@ -18,8 +18,11 @@ Grid = tuple[int, int, int]
 
 _TASK_BYTES = 32 << 20
 _SAMPLE_BYTES = 8 << 20
-_BLOCK_VALUES = 1 << 18
+# With fewer, numpy's calls are too short for two threads to overlap.
+_BLOCK_VALUES = 1 << 19
 _MOST_COUNTED_CHANNELS = 8
+# BLAS spreads a longer dot product over threads, and its result then depends on their number.
+_DOT_VALUES = 4096
 
 
 @dataclass(frozen=True)
@@ -202,7 +205,8 @@ def _measure_rows(column: Column, grid: Grid, task: range, progress: Progress) -
     total = _nothing(column, grid)
     counted = column.value_dtype.itemsize == 1 and channels <= _MOST_COUNTED_CHANNELS
     tally = np.zeros((channels if counted else 0, 256), np.int64)
-    for rows in chunks(task, column.chunk_rows):
+    small_chunks = column.chunk_rows * column.row_bytes <= CHUNK_BYTES
+    for rows in chunks(task, column.chunk_rows * (2 if small_chunks else 1)):
         chunk = all_values(column.read(rows))
         values = (chunk.view(np.uint8) if chunk.dtype == bool else chunk).reshape(
             -1, channels, after
@@ -263,14 +267,22 @@ def _measure_block(block: Array) -> Moments:
             wide = lines.astype(np.float64)
             mean = np.where(low == high, wide[:, 0], np.einsum("cn->c", wide) / length)
             wide -= mean[:, None]
-            squares = np.einsum("cn,cn->c", wide, wide)
-            moments = Moments(none + length, mean, squares, low, high, none, none)
+            moments = Moments(none + length, mean, _sums_of_squares(wide), low, high, none, none)
         else:
             moments = _measure_around_gaps(lines)
     if block.itemsize == 1:
         tally = np.bincount(block.view(np.uint8).ravel(), minlength=256)
         return replace(moments, byte_counts=tally)
     return moments
+
+
+def _sums_of_squares(lines: Array) -> Array:
+    """BLAS is three times as quick as einsum, on lines that are contiguous."""
+    length = lines.shape[1]
+    whole = length - length % _DOT_VALUES if lines.flags.c_contiguous else 0
+    runs = lines[:, :whole].reshape(len(lines), whole // _DOT_VALUES, _DOT_VALUES)
+    rest = lines[:, whole:]
+    return np.asarray(np.vecdot(runs, runs).sum(axis=1) + np.einsum("cn,cn->c", rest, rest))
 
 
 def _measure_around_gaps(lines: Array) -> Moments:
