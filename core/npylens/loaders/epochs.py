@@ -6,17 +6,19 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from npylens.base.errors import NpylensError
 from npylens.base.threads import cores_in_use
-from npylens.data.column import Array, Column, Counting, Rows
+from npylens.data.column import Array, Column, Counting, Indices, Rows
 from npylens.data.permutation import Permutation
 from npylens.loaders.feed import Feed
 
 # Reading many small batches at once spares calls, and touches each shard or block less often.
-_RUN_WORKING_BYTES = 12 << 20
-_MOST_CHUNKS_A_RUN = 4
+_RUN_WORKING_BYTES = 16 << 20
+_MOST_CHUNKS_A_RUN = 8
+# Shuffling a few hundred rows takes nearly as long as shuffling this many.
+_SHUFFLED_AT_ONCE = 8192
 
 
 class Order:
@@ -99,7 +101,18 @@ class Epochs:
     def read_run(self, epoch: int, start: int, aligned: bool = False) -> list[Array]:
         rows: Rows = slice(start, min(start + self.run_rows, self.rows))
         if self.order.shuffle:
-            rows = self.order.of(epoch).read(rows)
+            rows = self._shuffled(epoch, start)
         turn = self._turns.taken(epoch) if self.feed.mostly_opens_files else nullcontext()
         with turn, cores_in_use():
             return self.feed.padded(self.feed.read(rows, aligned))
+
+    def _shuffled(self, epoch: int, start: int) -> Indices:
+        step = max(1, _SHUFFLED_AT_ONCE // self.run_rows) * self.run_rows
+        first = start - start % step
+        rows = _stretch(self.order, epoch, first, min(first + step, self.rows))
+        return rows[start - first :][: self.run_rows].copy()
+
+
+@lru_cache(maxsize=4)
+def _stretch(order: Order, epoch: int, start: int, stop: int) -> Indices:
+    return order.of(epoch).read(slice(start, stop))
