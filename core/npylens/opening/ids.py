@@ -1,14 +1,17 @@
 """Matches ids to file names, as people write them: with or without folder, extension and zeros."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 
 from npylens.base.file_names import SAMPLE_SUFFIXES, sample_name, split_of
 from npylens.data.column import Indices
 
+Item = TypeVar("Item")
 _DEEPEST = 3
 
 
@@ -63,23 +66,31 @@ def _by_tails(ids: Sequence[str], names: Sequence[str]) -> Indices:
 
 
 def _tails(texts: Sequence[str], depth: int) -> list[str]:
+    if depth == 1:
+        return [text.rpartition("/")[2] for text in texts]
     return ["/".join(text.split("/")[-depth:]) for text in texts]
 
 
 def _match(ids: Sequence[str], names: Sequence[str]) -> Indices:
     """Tries ever looser spellings on what is left, taking only matches that are one to one."""
     found: dict[str, int] = {}
-    waiting, free = set(ids), set(range(len(names)))
+    waiting, free = list(dict.fromkeys(ids)), list(range(len(names)))
     for spelling in _SPELLINGS:
-        places: dict[str, list[int]] = {}
-        wanted: dict[str, list[str]] = {}
-        for place in free if waiting else ():
-            places.setdefault(spelling(names[place]), []).append(place)
-        for text in waiting if free else ():
-            wanted.setdefault(spelling(text), []).append(text)
-        for key, texts in wanted.items():
-            if len(texts) == 1 and len(places.get(key, ())) == 1:
-                found[texts[0]] = places[key][0]
-                waiting.remove(texts[0])
-                free.remove(places[key][0])
+        places = _by_lone_key([spelling(names[place]) for place in free], free)
+        wanted = _by_lone_key(list(map(spelling, waiting)), waiting)
+        if new := {text: places[key] for key, text in wanted.items() if key in places}:
+            found |= new
+            taken = set(new.values())
+            waiting = [text for text in waiting if text not in new]
+            free = [place for place in free if place not in taken]
+        if not (waiting and free):
+            break
     return np.array([found.get(text, -1) for text in ids], np.int64)
+
+
+def _by_lone_key(keys: list[str], items: list[Item]) -> dict[str, Item]:
+    """Without the keys that several items have."""
+    by_key = dict(zip(keys, items, strict=True))
+    if len(by_key) == len(keys):
+        return by_key
+    return {key: by_key[key] for key, count in Counter(keys).items() if count == 1}

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -76,13 +76,18 @@ def _form(
         marker, length = _SEGMENT.unpack_from(window, offset - first)
         body = offset - first + _SEGMENT.size
         if marker in _FRAMES:
-            bits, height, width, channels = _FRAME.unpack_from(window, body)
-            if bits != 8 or channels not in (1, 3):
-                return None
-            return Form(height, width, channels, "uint8", 1, b"", True, turn or 1).within_limit()
+            return _framed(window[body : body + _FRAME.size], turn or 1)
         if marker not in _SKIPPED:
             return None
         if marker == _METADATA and not turn and window.startswith(b"Exif\0\0", body):
             turn = turn_in(read(first + body, length - 2))
         offset += 2 + length
     return None
+
+
+@lru_cache(maxsize=4096)
+def _framed(frame: bytes, turn: int) -> Form | None:
+    bits, height, width, channels = _FRAME.unpack(frame)
+    if bits != 8 or channels not in (1, 3):
+        return None
+    return Form(height, width, channels, "uint8", 1, b"", True, turn).within_limit()

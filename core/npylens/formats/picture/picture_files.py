@@ -36,7 +36,7 @@ class PictureFiles(Column):
         largest: int,
         varying: Varying | None = None,
     ) -> None:
-        """`plain` fits files that need no decoding. `largest` is the most pixels of any picture."""
+        """`plain` fits files that hold a row as it is. `largest` is the most pixels of any."""
         self.files, self.form, self.smooth, self.plain = files, form, smooth, plain
         self.largest = largest
         self.shape, self.dtype = (len(files), *form.shape), np.dtype(form.dtype)
@@ -63,13 +63,18 @@ class PictureFiles(Column):
                 if shapes:
                     form = form.with_size(size_in(shapes[place], form))
                     out[place] = np.empty(form.shape, form.dtype)
-                decode_into(out[place], file.read_once(file.size), form, self.smooth)
+                data = file.read_once(file.size)
+                values = self.plain.decoded(data) if self.plain else None
+                if values is not None and values.shape == form.shape:
+                    out[place][...] = values
+                else:
+                    decode_into(out[place], data, form, self.smooth)
 
         for_each_picture(len(coded), self.form, fill)
 
     def _without_plain(self, files: Sequence[File], out: Array) -> Sequence[int]:
         """Reads the files that need no decoding into `out`, and gives the places of the others."""
-        if not self.plain or self.varying:
+        if not (self.plain and self.plain.size) or self.varying:
             return range(len(files))
         memory, size = bytes_of(out), self.row_bytes
         coded = []

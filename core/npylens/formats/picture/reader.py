@@ -89,12 +89,13 @@ def _odd_sizes(
 ) -> dict[int, Form]:
     """The rows that keep another size than `target`. Marks those that cannot be used."""
     skipping = skips_odd_sizes(counts, options)
+    other_size = {form for form in counts if not options.resize and form.size != target.size}
+    unusable = {f for f in counts if f.depth != target.depth or (skipping and f in other_size)}
     odd = {}
-    for row, form in forms.items():
-        other_size = not options.resize and form.size != target.size
-        if form.depth != target.depth or (other_size and skipping):
+    for row, form in forms.items() if other_size or unusable else ():
+        if form in unusable:
             group.unusable[row] = f"it is {form}, and most are {target}"
-        elif other_size:
+        elif form in other_size:
             odd[row] = form
     return odd
 

@@ -27,7 +27,7 @@ _HEADER_BYTES = 4096
 
 
 def survey(group: Group, progress: Progress) -> tuple[dict[int, Form], Template | None]:
-    """The form of each picture whose header can be read, and the commonest plain template."""
+    """The form of each picture whose header can be read, and the commonest quick template."""
     forms = {}
     template: Template | None = None
     best, most, run = None, 0, 0
@@ -38,7 +38,7 @@ def survey(group: Group, progress: Progress) -> tuple[dict[int, Form], Template 
                 template, run = template_of(probe.file), 0
             forms[row] = template.form
             run += 1
-            if template.size and run > most:
+            if template.is_quick and run > most:
                 best, most = template, run
         except Unreadable as reason:
             group.unusable[row] = str(reason)
@@ -50,15 +50,23 @@ def survey(group: Group, progress: Progress) -> tuple[dict[int, Form], Template 
 
 
 def _fetching_ahead(probes: Sequence[Probe]) -> Iterator[Probe]:
-    """Once the disk has kept it waiting, it asks for many headers at a time."""
-    waited = False
+    """Once the disk has kept it waiting, it asks for many headers at a time.
+
+    Asking costs a third more where they are cached, and a busy core looks like a slow disk. So it
+    tries without now and then, and the more often it has waited, the more seldom.
+    """
+    asking = span = 0
     for first in range(0, len(probes), _FETCHED):
         batch = probes[first : first + _FETCHED]
-        if waited:
+        if asking:
             fetch_starts((probe.file for probe in batch), _HEADER_BYTES)
+            asking -= 1
+            yield from batch
+            continue
         began, busy = time.perf_counter(), time.thread_time()
         yield from batch
-        waited = waited or time.perf_counter() - began > 1.5 * (time.thread_time() - busy)
+        waited = time.perf_counter() - began > 1.5 * (time.thread_time() - busy)
+        asking = span = 4 * max(span, 1) if waited else 0
 
 
 def _each(
@@ -87,7 +95,7 @@ def damaged(
 
     def failure(row: int, file: File) -> tuple[int, str]:
         try:
-            if file.checks or not (plain and plain.fits(file)):
+            if file.checks or not (plain and plain.size and plain.fits(file)):
                 decode(file.read(0, file.size), masks, smooth=not masks)
         except Unreadable as reason:
             return row, str(reason)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from npylens.base import limits
+from npylens.data.column import Array
 from npylens.formats.foreign import foreign_refusal
 from npylens.formats.picture.decoding import form_of, header_bytes, opened
 from npylens.formats.picture.form import Form, Unreadable
@@ -30,6 +31,15 @@ class Template(NamedTuple):
     """Of the file, if the pixels lie between head and tail as a plain array."""
     directory: "Directory | None" = None
     """Of a compressed TIFF, whose header has no fixed place."""
+
+    @property
+    def is_quick(self) -> bool:
+        """The files that it fits are read without parsing their headers."""
+        return bool(self.size or (self.directory and self.directory.is_simple))
+
+    def decoded(self, data: bytes) -> Array | None:
+        """The values of a whole compressed file, if it is quick and fits."""
+        return self.directory.decoded(data) if self.directory else None
 
     def fits(self, file: File, pixels: memoryview | None = None) -> bool:
         """Also reads the plain pixels into `pixels`, if given."""

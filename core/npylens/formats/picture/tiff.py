@@ -1,7 +1,8 @@
 """Reads TIFF through tifffile and imagecodecs, at any depth and with any number of bands."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import IO, Any, Literal, NamedTuple
 
@@ -14,6 +15,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 from npylens.data.column import Array
 from npylens.formats.picture.fitting import Page, turned
 from npylens.formats.picture.form import Form, Unreadable
+from npylens.formats.picture.quiet import logged_errors
 from npylens.storage.files import File
 
 _ORIENTATION = 274
@@ -22,6 +24,8 @@ _DECIDING_TAGS = frozenset(
     [254, 256, 257, 258, 259, 262, 266, 270, 274, 277, 284, 320, 338, 339, 32997]
 )
 _LONGEST_DIRECTORY = 4096
+# One read of a small file costs less than two of its parts.
+_READ_WHOLE_BYTES = 1 << 16
 _GREY_OR_RGB = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
 _LOSSLESS = (COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.PACKBITS)
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
@@ -34,11 +38,27 @@ class Directory(NamedTuple):
     length: int
     mask: int
     bits: int
+    is_simple: bool
+    """libtiff gives the rows of such files as they are."""
 
     def fits(self, file: File) -> bool:
-        head = file.read(0, 8)
+        if file.size > _READ_WHOLE_BYTES or file.depth:
+            return self._agrees(file.read)
+        data = file.read_once(file.size)
+        return self._agrees(lambda offset, count: data[offset : offset + count])
+
+    def decoded(self, data: bytes) -> Array | None:
+        """None for another kind of file, and for a damaged one, whose fault `Tiff` can name."""
+        if self.is_simple and self._agrees(lambda offset, count: data[offset : offset + count]):
+            with suppress(RuntimeError, ValueError, IndexError), logged_errors() as errors:
+                values: Array = imagecodecs.tiff_decode(data)
+                return None if errors else values
+        return None
+
+    def _agrees(self, read: Callable[[int, int], bytes]) -> bool:
+        head = read(0, 8)
         order: Literal["little", "big"] = "little" if head.startswith(b"II") else "big"
-        tags = file.read(int.from_bytes(head[4:], order), self.length)
+        tags = read(int.from_bytes(head[4:], order), self.length)
         return head[:4] == self.start and int.from_bytes(tags) & self.mask == self.bits
 
 
@@ -107,6 +127,11 @@ class Tiff:
         one_plane = page.shaped[0] == 1 and self.form.pages == 1 and self._turn == 1
         return whole_bytes and one_plane and page.photometric in _GREY_OR_RGB and not self._mode
 
+    @property
+    def _suits_libtiff(self) -> bool:
+        """It takes a seventh of the time for a small picture."""
+        return self._is_simple and self._first.compression in _LOSSLESS and not self._first.is_tiled
+
     def plain_span(self) -> slice | None:
         """Where the file holds its pixels exactly as their array would, if it does."""
         page = self._first
@@ -134,13 +159,12 @@ class Tiff:
             marks[offset - page.offset :][:count] = 0xFF
         mask = int.from_bytes(marks.tobytes())
         bits = int.from_bytes(file.read(page.offset, length)) & mask
-        return Directory(file.read(0, 4), length, mask, bits)
+        return Directory(file.read(0, 4), length, mask, bits, self._suits_libtiff)
 
     def pages(self, data: bytes) -> Iterator[Page]:
         """`data` is the whole file."""
         first = self._first
-        if self._is_simple and first.compression in _LOSSLESS and not first.is_tiled:
-            # libtiff takes a seventh of the time for a small picture.
+        if self._suits_libtiff:
             yield imagecodecs.tiff_decode(data).reshape(first.shaped[2:])
             return
         for part in self._file.series[:1] if self._packed_pages else self._pages:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import accumulate, product
 from typing import TypeVar
 
 import numpy as np
@@ -35,7 +35,7 @@ def folder_and_stem(path: str) -> tuple[str, str]:
 
 def cuts(stem: str) -> list[int]:
     """Where an ending can begin: never inside a word or a number."""
-    return [*(token.start() for token in _TOKEN.finditer(stem)), len(stem)]
+    return [0, *accumulate(map(len, _TOKEN.findall(stem)))]
 
 
 class Names:

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from core.inputs import cut, notes, only, opened, refusal, save, save_picture
 from npylens.base import limits
+from npylens.base.errors import NpylensError
 from support import assert_same, pictures
 
 IMAGES = pictures(12, 70, 66, 3)
@@ -191,6 +193,26 @@ def test_an_odd_one_among_compressed_tiffs_is_found():
         save_picture(f"in/{number}.tif", image, compression="tiff_lzw")
     refusal("2.tif is 9×66", "in")
     assert_same(only("in", skip_bad=True), IMAGES[[0, 1, 3]])
+
+
+@pytest.mark.parametrize("compression", ["tiff_lzw", "tiff_adobe_deflate", "packbits"])
+def test_compressed_tiffs_read_as_pillow_does_whatever_their_neighbours_are(compression):
+    for number, image in enumerate(IMAGES):
+        more = {5: {"tiffinfo": {274: 3}}, 7: {"tiffinfo": {317: 2}}}.get(number, {})
+        image = Image.fromarray(image).convert("P" if number == 9 else "RGB")
+        Path("in").mkdir(exist_ok=True)
+        image.save(f"in/{number}.tif", compression=compression, **more)
+    expected = [np.asarray(Image.open(f"in/{n}.tif").convert("RGB")) for n in range(12)]
+    assert_same(only("in"), expected)
+
+
+def test_a_compressed_tiff_that_is_cut_off_after_its_tags_is_refused():
+    Path("in").mkdir()
+    for number, image in enumerate(IMAGES):
+        tifffile.imwrite(f"in/{number}.tif", image, compression="lzw", metadata=None)
+    cut("in/6.tif", 100)
+    with pytest.raises(NpylensError, match=r"6\.tif cannot be read: it is cut off"):
+        only("in")
 
 
 def test_large_pictures_keep_their_order_when_decoded_side_by_side():
