@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QShowEvent
@@ -29,6 +30,9 @@ from npylens_gui.views.tabs import Tabs
 from npylens_gui.views.waiting import FailurePage, OpeningPage
 from npylens_gui.views.welcome import WelcomePage
 from npylens_gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from npylens_gui.views.first_look import FirstLookPage
 
 _PANEL_WIDTHS = 264, 716, 300
 # Room for the border and the title bar, which are not known before the window is shown.
@@ -87,6 +91,14 @@ class Window(QMainWindow):
     @cached_property
     def opening_page(self) -> OpeningPage:
         return OpeningPage(self.workspace)
+
+    @cached_property
+    def first_look_page(self) -> "FirstLookPage":
+        from npylens_gui.views.first_look import FirstLookPage
+
+        page = FirstLookPage(self.workspace)
+        page.restoreState(self.panels.saveState())
+        return page
 
     @cached_property
     def failure_page(self) -> FailurePage:
@@ -200,7 +212,9 @@ class Window(QMainWindow):
 
     def _show_state(self) -> None:
         workspace, opened = self.workspace, self.workspace.opened
-        if workspace.opening:
+        if workspace.first_look:
+            self._show_page(self.first_look_page)
+        elif workspace.opening:
             self._patience.start()
         else:
             page = self.panels if opened else None
@@ -210,7 +224,7 @@ class Window(QMainWindow):
         self._enable_menus()
 
     def _show_opening(self) -> None:
-        if self.workspace.opening:
+        if self.workspace.opening and not self.workspace.first_look:
             self._show_page(self.opening_page)
             self._enable_menus()
 

@@ -1,6 +1,6 @@
 """What is open, how it is shown, and the work done on it. Main thread only."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,11 +10,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from npylens.app.display.pictures import Look
 from npylens.app.display.scene import Scene, main_in_split
+from npylens.app.first_look import Before, Checked, FirstLook, open_all, open_or_look
 from npylens.app.visits import SAMPLE_OPTIONS, SAMPLE_SOURCES, Opened, Visit
 from npylens.app.work.actions import with_class_names, with_role
-from npylens.app.work.bringing import Desk, open_with_work
 from npylens.app.work.edited import only_kept, scopes_of
 from npylens.base.errors import ChangedOnDisk, NpylensError
+from npylens.base.progress import Progress
 from npylens.data.column import Indices
 from npylens.data.dataset import Dataset
 from npylens.data.edit_table import EditTable, Patch
@@ -38,7 +39,9 @@ _SETTLING_MS = 150
 
 class Workspace(QObject):
     state_changed = Signal()
-    """`opening`, `failure` or `stale` has changed."""
+    """`opening`, `first_look`, `failure` or `stale` has changed."""
+    checked = Signal(object)
+    """All that the first look was at is now open. Gives the row that each of its rows became."""
     changed = Signal()
     """The sources, the options or the dataset have changed."""
     look_changed = Signal()
@@ -50,14 +53,17 @@ class Workspace(QObject):
     problem = Signal(object)
     """An exception for the user to see."""
 
-    def __init__(self, parent: QObject | None = None) -> None:
+    def __init__(self, parent: QObject | None = None, workers: Workers | None = None) -> None:
         super().__init__(parent)
         self.settings = Settings()
-        self.workers = Workers(self)
-        self.workers.failed.connect(self.show_error)
+        self.workers = workers or Workers(self)
+        if not workers:
+            self.workers.failed.connect(self.show_error)
         self.cursor = Cursor(self.workers, self.show_refusal)
         self.opened: Opened | None = None
         self.opening: tuple[Visit, Task] | None = None
+        self.first_look: FirstLook | None = None
+        """At what is opening. Nothing but its own page may use it."""
         self.failure: tuple[Visit, Exception] | None = None
         self.stale: ChangedOnDisk | None = None
         self.keeper, self.selection = Keeper(self.workers), Selection(self.cursor)
@@ -133,10 +139,13 @@ class Workspace(QObject):
 
     def open_visit(self, visit: Visit) -> None:
         self.cancel_opening()
-        before = (self.opened, self.keeper.desk) if self.opened and self.keeper.desk else None
-        work, failed = partial(open_with_work, visit, before), partial(self._fail, visit)
-        self.opening = visit, self.workers.start(work, self._show_opened, failed)
-        self.state_changed.emit()
+        self._start_opening(visit, partial(open_or_look, visit, self._before))
+
+    def check_the_rest(self) -> None:
+        """After a first look, which waits for this."""
+        if self.opening and not self.opening[1].active:
+            visit = self.opening[0]
+            self._start_opening(visit, partial(open_all, visit, self._before, self.first_look))
 
     def add_sources(self, sources: Sequence[Source]) -> None:
         if self.opened:
@@ -162,7 +171,7 @@ class Workspace(QObject):
         """Also leaves the page of a failed opening, back to what was open before."""
         if self.opening:
             self.opening[1].cancel()
-        self.opening = self.failure = None
+        self.opening = self.first_look = self.failure = None
         self.state_changed.emit()
 
     def close(self) -> None:
@@ -246,6 +255,15 @@ class Workspace(QObject):
             self.state_changed.emit()
         return True
 
+    @property
+    def _before(self) -> Before:
+        return (self.opened, self.keeper.desk) if self.opened and self.keeper.desk else None
+
+    def _start_opening(self, visit: Visit, work: Callable[[Progress], Checked | FirstLook]) -> None:
+        task = self.workers.start(work, self._show_opened, partial(self._fail, visit))
+        self.opening = visit, task
+        self.state_changed.emit()
+
     def _reopen_with(self, sources: tuple[Source, ...]) -> None:
         if self.opened:
             visit = replace(self.opened.visit, sources=sources, attach_labels=False)
@@ -288,12 +306,18 @@ class Workspace(QObject):
         if idle:
             self.keeper.amend(idle)
 
-    def _show_opened(self, result: tuple[Opened, Desk]) -> None:
-        opened, desk = result
-        self.keeper.take(desk)
+    def _show_opened(self, result: Checked | FirstLook) -> None:
+        if isinstance(result, FirstLook):
+            self.first_look = result
+            self.state_changed.emit()
+            return
+        opened = result.opened
+        self.keeper.take(result.desk)
         again = self.opened is not None and self.opened.visit.sources[0] == opened.visit.sources[0]
-        self.opening = self.failure = self.stale = None
+        self.opening = self.first_look = self.failure = self.stale = None
         self._show(opened, keep_row=again)
+        if result.places is not None:
+            self.checked.emit(result.places)
         self.state_changed.emit()
 
     def _show(self, opened: Opened | None, keep_row: bool = False) -> None:
@@ -313,7 +337,7 @@ class Workspace(QObject):
         self._follow_work()
 
     def _fail(self, visit: Visit, error: Exception) -> None:
-        self.opening, self.failure = None, (visit, error)
+        self.opening, self.first_look, self.failure = None, None, (visit, error)
         self.state_changed.emit()
 
     def _settle(self) -> None:

@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from npylens.app.display.pictures import Look
 from npylens.app.display.scene import Scene
@@ -18,6 +18,7 @@ from npylens.data.dataset import Dataset
 from npylens.data.edit_table import EditTable
 from npylens.data.entry import Entry
 from npylens.data.roles import parse_role
+from npylens.formats.glance import Glance
 from npylens.formats.open_options import OpenOptions
 from npylens.opening import open_as_stored
 from npylens.opening.labels_beside import companion_labels
@@ -98,9 +99,10 @@ class Opened:
         return scope_of(self.source, self.scene.main)
 
 
-def open_visit(visit: Visit, progress: Progress) -> Opened:
+def open_visit(visit: Visit, progress: Progress, glance: Glance | None = None) -> Opened:
     options = replace(visit.options, role={}, classes={})
-    whole, companion = open_as_stored(visit.sources, options, progress), None
+    read = partial(open_as_stored, progress=progress, glance=glance)
+    whole, companion = read(visit.sources, options), None
     if not whole.entries:
         nothing = NpylensError(f"{visit.title} holds no arrays. Open another file.")
         raise whole.notes[0].refusal() if whole.notes else nothing
@@ -108,11 +110,17 @@ def open_visit(visit: Visit, progress: Progress) -> Opened:
         # Labels that cannot be opened were never asked for, so they are no error.
         with contextlib.suppress(NpylensError):
             if found := companion_labels(visit.sources[0], len(whole)):
-                whole, companion = open_as_stored([*visit.sources, found], options, progress), found
-    return present(visit, whole, companion, progress)
+                whole, companion = read([*visit.sources, found], options), found
+    return present(visit, whole, companion, progress, glance)
 
 
-def present(visit: Visit, stored: Dataset, companion: Source | None, progress: Progress) -> Opened:
+def present(
+    visit: Visit,
+    stored: Dataset,
+    companion: Source | None,
+    progress: Progress,
+    glance: Glance | None = None,
+) -> Opened:
     """Applies roles and class names, dropping those that the file has since outgrown."""
     whole, roles = stored, {}
     for name, text in visit.options.role.items():
@@ -122,14 +130,15 @@ def present(visit: Visit, stored: Dataset, companion: Source | None, progress: P
                 whole = whole.with_entry(flat, role=parse_role(text, flat, whole[flat]))
             roles[name] = text
     sources = [*visit.sources, *filter(None, [companion])]
+    read_with = partial(open_as_stored, sources, progress=progress, glance=glance)
     if any(_decodes_otherwise(stored.entry(n), e.role.kind) for n, e in whole.entries.items()):
-        whole = open_as_stored(sources, replace(visit.options, role=roles, classes={}), progress)
+        whole = read_with(replace(visit.options, role=roles, classes={}))
     classes = {name: names for name, names in visit.options.classes.items() if name in whole}
     if of_folders := [name for name in classes if _moves_folders(whole, name, classes[name])]:
         # Conversions number class folders while opening them, so the window must too.
         given = replace(visit.options, role=roles, classes=classes)
         try:
-            whole = open_as_stored(sources, given, progress)
+            whole = read_with(given)
         except NpylensError:
             classes = {name: names for name, names in classes.items() if name not in of_folders}
     for name, names in classes.items():

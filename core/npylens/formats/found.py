@@ -13,6 +13,7 @@ from npylens.data.entry import Medium, Storage
 from npylens.data.note import Guess, Note
 from npylens.data.rearranged import Rearranged
 from npylens.data.stored import Stored
+from npylens.formats.glance import Glance
 from npylens.formats.open_options import OpenOptions
 from npylens.storage.archive_tree import ArchiveTree
 from npylens.storage.files import File
@@ -199,6 +200,8 @@ class Opening:
     used: set[str | tuple[str, str]] = field(default_factory=set)
     """The options that a reader could apply, as `option` or `(option, column)`."""
     archives: ArchiveTree = field(default_factory=ArchiveTree)
+    glance: Glance | None = None
+    """Lets it leave out most of a great many picture files."""
 
     def loss(self, text: str, way_out: str, details: Sequence[str] = ()) -> Note:
         """Says that rows are missing, which holds up the work unless the user has accepted it."""

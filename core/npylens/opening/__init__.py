@@ -19,6 +19,7 @@ from npylens.data.note import Note
 from npylens.data.roles import Role, parse_role
 from npylens.data.splits import with_joined_names
 from npylens.formats.found import Found, Opening
+from npylens.formats.glance import Glance
 from npylens.formats.open_options import OpenOptions
 from npylens.formats.raw.bfloat16 import with_bfloat16
 from npylens.formats.shards import unpaired_shards
@@ -51,18 +52,22 @@ def open_sources(
 
 
 def open_as_stored(
-    sources: Sequence[Source], options: OpenOptions, progress: Progress, lenient: bool = False
+    sources: Sequence[Source],
+    options: OpenOptions,
+    progress: Progress,
+    lenient: bool = False,
+    glance: Glance | None = None,
 ) -> Dataset:
     """Arrays are not yet resized or made grey."""
     require_valid_size(options)
     if not sources:
         raise NpylensError("There is nothing to open. Name a file, a folder or a pattern.")
-    opening = Opening(options, progress)
+    opening = Opening(options, progress, glance=glance)
     rounds, files = _read_rounds(sources, opening)
     arrays = appended(rounds, opening)
     spelled_out = for_each_split(options, _placed(arrays))
     if _changes_decoding(arrays, options, spelled_out):
-        return open_as_stored(sources, spelled_out, progress, lenient)
+        return open_as_stored(sources, spelled_out, progress, lenient, glance)
     options = spelled_out
     arrays = numbered_alike(arrays, options)
     _require_known_columns(options, [found.name for found in arrays])

@@ -131,6 +131,8 @@ class Gathering:
 
     def _read(self, group: Group) -> list[Found]:
         if group.arrays is None:
+            if (glance := self.opening.glance) and glance.cut and group.reader.tabular:
+                group.probes = [p._replace(file=glance.shortened(p.file)) for p in group.probes]
             group.arrays = read_group(group, self.opening)
             # The probe of a folder stands for the files in it, which its arrays list.
             inputs = [probe.file for probe in group.probes if not probe.reader.knows_folder]

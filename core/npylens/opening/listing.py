@@ -32,6 +32,8 @@ _STRAY_PICTURES = 3
 
 def probe_all(paths: Sequence[str], opening: Opening) -> list[Probe]:
     check_count(len(paths), paths[0] if paths else "")
+    if opening.glance:
+        paths = opening.glance.thinned(paths, opening.archives.file)
     opening.progress.begin("Looking at files", len(paths), "files")
     probes: list[Probe] = []
     for start in range(0, len(paths), _BATCH):
@@ -83,6 +85,9 @@ def unpacked(probes: list[Probe], opening: Opening) -> list[Probe]:
     """With the data inside each archive or compressed file in its place."""
     result = []
     for found in probes:
+        if found.reader.file_a_row:
+            result.append(found)
+            continue
         found = unwrapped(found, opening)
         if is_broken_archive(found) and not opening.options.raw:
             raise broken_archive(found.file)
@@ -167,6 +172,9 @@ def sift(probes: list[Probe], opening: Opening) -> tuple[list[Probe], list[str]]
     plain = {found.file.path for found in probes} if compressed else set()
     twins = {path for path in compressed if os.path.splitext(path)[0] in plain}
     for found in probes:
+        if found.reader.file_a_row:
+            kept.append(found)
+            continue
         found = as_named(found)
         if _is_wanted(found, opening) and found.file.path not in twins:
             kept.append(unwrapped(found, opening) if found.reader.unwrap else found)

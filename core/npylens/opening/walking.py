@@ -77,10 +77,10 @@ class Walk:
                     check_count(count, folder)
                 if not is_data_name(entry.name):
                     outputs.update(filter(None, [output_recorded_by(entry.path)]))
+                elif entry.is_file(follow_symlinks=False):
+                    files.append(entry.path)
                 elif not entry.is_symlink():
-                    if entry.is_file():
-                        files.append(entry.path)
-                    elif entry.is_dir():
+                    if entry.is_dir():
                         (files if probe_folder(entry.path) else folders).append(entry.path)
                 elif os.path.isdir(entry.path):
                     (files if probe_folder(entry.path) else folders).append(entry.path)

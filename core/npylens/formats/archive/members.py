@@ -16,6 +16,7 @@ from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed, size_text
 from npylens.data.note import Note
 from npylens.formats.found import Opening
+from npylens.formats.glance import Glance
 from npylens.storage.files import ByteSource, File
 from npylens.storage.gunzipped import Gunzipped, require_no_bomb
 from npylens.storage.member import Member, member_of
@@ -78,8 +79,10 @@ def files_in_zip(file: File, opening: Opening, surely: bool) -> Inside | None:
     infos = zip_infos(file)
     if not surely and _is_npz(file, [info.filename for info in infos]):
         return None
-    _require_apart(file, infos)
     contents = _Contents(file, opening)
+    if opening.glance:
+        infos = _thinned(file, infos, opening.glance)
+    _require_apart(file, infos)
     for number, info in enumerate(infos):
         if not number % 4096:
             opening.progress.check()
@@ -89,12 +92,23 @@ def files_in_zip(file: File, opening: Opening, surely: bool) -> Inside | None:
         elif stat.S_ISLNK(info.external_attr >> 16):
             contents.links.append(path)
         else:
-            _require_readable(file, info)
-            source = Zipped(file, info, path)
+            member = _zip_member(file, info, path)
             if earlier := contents.files.get(path):
                 earlier.read(0, 1)  # Raises if only damage to its name has made it a twin.
-            contents.add(member_of(file, path, info.file_size, source, check=source.finish))
+            contents.add(member)
     return contents.finished()
+
+
+def _zip_member(file: File, info: zipfile.ZipInfo, path: str) -> Member:
+    _require_readable(file, info)
+    source = Zipped(file, info, path)
+    return member_of(file, path, info.file_size, source, check=source.finish)
+
+
+def _thinned(file: File, infos: list[zipfile.ZipInfo], glance: Glance) -> list[zipfile.ZipInfo]:
+    by_path = {f"{file.path}/{info.filename}".replace("/", os.sep): info for info in infos}
+    kept = glance.thinned(list(by_path), lambda path: _zip_member(file, by_path[path], path))
+    return infos if len(kept) == len(by_path) else [by_path[path] for path in kept]
 
 
 def _is_npz(file: File, names: list[str]) -> bool:

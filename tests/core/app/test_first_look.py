@@ -1,0 +1,151 @@
+"""A first look shows the rows that the exact opening will begin with, from a few of the files."""
+
+import os
+import random
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import npylens
+from npylens.app.first_look import Checked, FirstLook, open_all, open_or_look
+from npylens.app.visits import Visit
+from npylens.base.errors import NpylensError
+from npylens.base.file_names import natural_key, naturally_first
+from npylens.base.progress import Progress
+from npylens.formats import glance
+from npylens.formats.open_options import OpenOptions
+from npylens.opening.source import Source
+from support import pictures
+
+COUNT, ROWS = 120, 8
+IMAGES = pictures(COUNT, 12, 10, 3)
+
+
+@pytest.fixture(autouse=True)
+def few_are_many(monkeypatch):
+    sizes = {"MANY_PICTURES": 100, "FIRST_ROWS": ROWS, "_FIRST_FILES": 2 * ROWS, "_LATER_FILES": 8}
+    for name, size in sizes.items():
+        monkeypatch.setattr(glance, name, size)
+
+
+def write(pattern, images=IMAGES):
+    for row, image in enumerate(images):
+        path = Path(pattern.format(row=row, third=row % 3, many=row % 24, id=f"{row * 7919:x}"))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image).save(path)
+
+
+def write_table(path, ending=""):
+    rows = np.random.default_rng(0).permutation(COUNT).tolist()
+    lines = [f"{row * 7919:x}{ending},{row % 5}\n" for row in rows]
+    Path(path).write_text("id,label\n" + "".join(lines))
+    return rows
+
+
+def look_at(*sources, **options):
+    visit = Visit(tuple(Source.parse(text).anchored() for text in sources), OpenOptions(**options))
+    return visit, open_or_look(visit, None, Progress())
+
+
+def shown(opened):
+    data = opened.scene.dataset
+    values = {name: data[name][:ROWS].tolist() for name in data}
+    return values, {name: data.entry(name).class_names for name in data}
+
+
+def assert_begins_alike(*sources, **options):
+    visit, look = look_at(*sources, **options)
+    assert isinstance(look, FirstLook) and len(look.opened.scene.dataset) == ROWS
+    whole = open_all(visit, None, look, Progress())
+    assert shown(look.opened) == shown(whole.opened)
+    assert whole.places.tolist() == list(range(ROWS))
+    assert len(whole.opened.scene.dataset) > 4 * ROWS
+    return look.opened.scene
+
+
+@pytest.mark.parametrize("packed", ["", "zip", "tar"])
+@pytest.mark.parametrize(
+    "patterns",
+    [
+        ["in/{row}.png"],
+        ["in/c{third}/img{row}.png"],
+        ["in/c{many}/{id}.png", "in/c{many}/x{id}.png"],
+        ["in/train/c{third}/{id}.png", "in/test/c{third}/t{row}.png"],
+    ],
+)
+def test_it_begins_as_the_whole_does(patterns, packed):
+    for pattern in patterns:
+        write(pattern)
+    assert_begins_alike(shutil.make_archive("all", packed, "in") if packed else "in")
+
+
+@pytest.mark.parametrize("masks", ["in/masks/{row}.png", "in/images/{row}_mask.png"])
+def test_masks_come_along(masks):
+    write("in/images/{row}.png")
+    write(masks, IMAGES[..., 0] // 128)
+    assert assert_begins_alike("in").partner
+
+
+@pytest.mark.parametrize("ending", ["", ".png"])
+@pytest.mark.parametrize("sources", [["in"], ["all.zip"], ["x=in/train", "in/labels.csv::label"]])
+def test_a_table_gives_the_order(sources, ending):
+    write("in/train/{id}.png")
+    rows = write_table("in/labels.csv", ending)
+    shutil.make_archive("all", "zip", "in")
+    scene = assert_begins_alike(*sources, id="id")
+    assert np.array_equal(scene.dataset[scene.main][:], IMAGES[rows[:ROWS]])
+    assert scene.dataset["label"][:].tolist() == [row % 5 for row in rows[:ROWS]]
+
+
+def test_later_files_are_not_touched_until_the_check(monkeypatch):
+    write("in/{row}.png")
+    Path("in/100.png").write_bytes(b"broken")
+    touched, stat = [], os.stat
+    monkeypatch.setattr(os, "stat", lambda path, **how: touched.append(path) or stat(path, **how))
+    visit, look = look_at("in", role={"in": "mask"})
+    assert len({path for path in touched if str(path).endswith(".png")}) == 2 * ROWS
+    assert "100.png" in open_all(visit, None, look, Progress()).opened.source.notes[0].text
+
+
+def test_python_stays_exact():
+    write("in/{row}.png")
+    assert np.array_equal(npylens.open("in")["in"][:], IMAGES)
+
+
+def test_few_pictures_are_opened_at_once():
+    write("in/{row}.png", IMAGES[:99])
+    found = look_at("in")[1]
+    assert isinstance(found, Checked) and len(found.opened.source) == 99
+
+
+def test_a_fault_of_the_few_is_judged_by_all():
+    write("in/{row}.png")
+    for row in range(2 * ROWS):
+        Path(f"in/{row}.png").write_bytes(b"broken")
+    assert len(look_at("in")[1].opened.source) == COUNT - 2 * ROWS
+    with pytest.raises(NpylensError, match="no table has such a column"):
+        look_at("in", id="name")
+
+
+def test_rows_are_found_again_where_the_order_turns_out_otherwise():
+    write("in/train/{id}.png")
+    rows = write_table("in/labels.csv")
+    Path("in/labels.csv").write_text(Path("in/labels.csv").read_text(), "utf-16")
+    visit, look = look_at("in")
+    whole = open_all(visit, None, look, Progress())
+    first = look.opened.scene.dataset[look.opened.scene.main][:]
+    assert whole.places.tolist() != list(range(ROWS))
+    assert np.array_equal(IMAGES[rows][whole.places], first)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_first_names_are_those_of_the_whole_order(seed):
+    choices = random.Random(seed)
+    start = choices.choice(["", "img_", "A1", "x0"])
+    letters = choices.choice(["0129", "01aB_", "ab9.", "7İz"])
+    names = [start + "".join(choices.choices(letters, k=choices.randrange(6))) for _ in range(200)]
+    in_order = sorted(names, key=lambda name: (natural_key(name), name))
+    assert naturally_first(names, 9) == in_order[:9]
