@@ -58,7 +58,7 @@ def test_nothing_provisional_can_be_used_and_the_facts_follow(window, looking):
 
 def test_place_selection_and_marks_last(window, looking):
     (page, finish), workspace = looking, window.workspace
-    click(page.gallery.viewport(), page.gallery.tile_rect(2).center())
+    click(page.gallery, page.gallery.tile_rect(2).center())
     press("Del")
     press("PgDown")
     first = page.gallery.rows[0]
@@ -66,7 +66,7 @@ def test_place_selection_and_marks_last(window, looking):
     for place in 1, 3:
         point = page.gallery.tile_rect(place).center()
         keys = Qt.KeyboardModifier.ControlModifier
-        QTest.mouseClick(page.gallery.viewport(), Qt.MouseButton.LeftButton, keys, point)
+        QTest.mouseClick(page.gallery, Qt.MouseButton.LeftButton, keys, point)
     selected = page.preview.selection.rows
     assert {first + 1, first + 3} <= set(selected)
     finish()
