@@ -3,6 +3,7 @@
 import io
 import os
 import runpy
+import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -39,6 +40,12 @@ def cli(*arguments, code=0):
         main()
     assert (stop.value.code or 0) == code, err.getvalue()
     return out.getvalue(), err.getvalue()
+
+
+def in_shell(command):
+    """Runs an `npylens` command in sh, or on Windows in cmd."""
+    program, arguments = command.split(" ", 1)
+    subprocess.run(f'"{sys.executable}" -m {program} {arguments}', shell=True, check=True)
 
 
 def refusal(*arguments):

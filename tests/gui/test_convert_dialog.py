@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from gui.clicks import choose, click, dialog, press_button
 from gui.converting import add_step, clipboard, job_lines, pick_from, type_into, use_tool
 from npylens.app.drafts.step_fields import KINDS
 from npylens.formats.open_options import OpenOptions
-from support import assert_same, cli, contents, pictures
+from support import assert_same, cli, contents, in_shell, pictures
 
 pytest_plugins = ["gui.job_fixtures"]
 pytestmark = pytest.mark.usefixtures("commands")
@@ -97,7 +96,8 @@ def test_copies_and_the_saved_recipe_give_the_same_bytes(convert, planned, settl
     type_into(convert.options.output.path, "it's out")
     copied = {}
     for what in ("Command", "Python", "Loader"):
-        pick_from(convert.copy, what)
+        for_cmd = what == "Command" and os.name == "nt"
+        pick_from(convert.copy, "Command for cmd" if for_cmd else what)
         planned()
         copied[what] = clipboard()
     pick_file("job.json")
@@ -110,7 +110,7 @@ def test_copies_and_the_saved_recipe_give_the_same_bytes(convert, planned, settl
     assert json.loads(written["npylens.json"])["gzip"]
     for number, repeat in enumerate(
         (
-            lambda: cli(*shlex.split(copied["Command"])[1:]),
+            lambda: in_shell(copied["Command"]),
             lambda: exec(copied["Python"], {}),
             lambda: cli("run", "job.json"),
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from npylens.base.errors import NpylensError, explained
 from npylens.base.progress import Progress
-from npylens.conversion.recipe_text import shell_line
+from npylens.base.shells import shell_line
 from npylens.formats.manifest import Manifest, manifest_path
 from npylens.formats.writers import output_format
 

@@ -1,13 +1,12 @@
 """A recipe as a command or as Python, either of which runs as it is."""
 
-import os
-import re
-import shlex
 from collections.abc import Mapping
 from dataclasses import MISSING, fields
 from typing import Any
 
 from npylens.base.errors import NpylensError
+from npylens.base.shells import SHELLS, Shell
+from npylens.base.shells import shell_line as shell_line
 from npylens.conversion.recipe import Recipe
 from npylens.data.pairing import pair_arguments
 from npylens.formats.open_options import OpenOptions
@@ -56,20 +55,8 @@ def _open_arguments(options: OpenOptions) -> list[str]:
     return arguments
 
 
-def as_command(recipe: Recipe) -> str:
-    return shell_line(["npylens", *command_arguments(recipe)])
-
-
-def shell_line(words: list[str], windows: bool = os.name == "nt") -> str:
-    """For a POSIX shell, or for PowerShell on Windows."""
-    return " ".join(map(_powershell_quote if windows else shlex.quote, words))
-
-
-def _powershell_quote(text: str) -> str:
-    if re.fullmatch(r"--?[a-z-]+|[A-Za-z]\w*", text, re.ASCII):
-        return text
-    # PowerShell takes curly quotes for straight ones.
-    return "'" + re.sub("(['‘’‚‛])", r"\1\1", text) + "'"
+def as_command(recipe: Recipe, shell: Shell = SHELLS[0]) -> str:
+    return shell_line(["npylens", *command_arguments(recipe)], shell)
 
 
 def as_python(recipe: Recipe) -> str:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QDialog, QMenu, QPushButton, QSizePolicy, QWidget
 from npylens.app.drafts.naming import Naming
 from npylens.app.jobs import Order
 from npylens.base.errors import NpylensError
+from npylens.base.shells import SHELLS, Shell
 from npylens.base.wording import listed
 from npylens.conversion.plan import Plan
 from npylens.conversion.recipe import Recipe
@@ -44,8 +45,17 @@ from npylens_gui.workspace import Workspace
 
 _SIZE = QSize(1140, 660)
 _STEPS_WIDTH = 340
+
+
+def _command(shell: Shell, plan: Plan) -> str:
+    return as_command(plan.recipe, shell)
+
+
 _COPIES: dict[str, Callable[[Plan], str]] = {
-    "Command": lambda plan: as_command(plan.recipe),
+    **{
+        "Command" if len(SHELLS) == 1 else f"Command for {shell}": partial(_command, shell)
+        for shell in SHELLS
+    },
     "Python": lambda plan: as_python(plan.recipe),
     "Loader code, to train without a copy": lambda plan: loader_code(
         plan.recipe, *pair_of(plan.data)

@@ -1,19 +1,18 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import npylens
+from npylens.base.shells import SHELLS
 from npylens.conversion.recipe import load_recipe
-from npylens.conversion.recipe_text import as_command, as_python, loader_code, shell_line
+from npylens.conversion.recipe_text import as_command, as_python, loader_code
 from npylens.formats.npy import writer as npy
 from npylens.storage import durable as disk
-from support import assert_same, cli, contents, pictures, refusal, saved
+from support import assert_same, cli, contents, in_shell, pictures, refusal, saved
 
 
 def sparse(path, shape, dtype="u1"):
@@ -107,14 +106,12 @@ def test_a_recipe_its_command_and_its_python_write_the_same_bytes():
         --gzip --role x=image:chw:3x4x4 --save-recipe job.json -o out"""
     cli("convert", folder, "--keep", 'y="a,b",$(d)', *options.split())
     expected, recipe = contents("out"), load_recipe(Path("job.json"))
-    path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
-    shell = ["powershell", "-Command"] if os.name == "nt" else ["sh", "-c"]
     os.mkdir("elsewhere")
     os.chdir("elsewhere")
     for again in (
         lambda: cli("run", "../job.json"),
         lambda: exec(as_python(recipe)),
-        lambda: subprocess.run([*shell, as_command(recipe)], env=os.environ | {"PATH": path}),
+        lambda: in_shell(as_command(recipe, SHELLS[-1])),
     ):
         shutil.rmtree("../out")
         again()
@@ -122,10 +119,6 @@ def test_a_recipe_its_command_and_its_python_write_the_same_bytes():
     names = {}
     exec(loader_code(recipe, "x", "y"), names)
     assert [tuple(part.shape) for part in next(iter(names["batches"]))] == [(18, 4, 4, 3), (18, 2)]
-
-
-def test_powershell_gets_text_in_single_quotes():
-    assert shell_line(["npylens", "-o", "it's $x", "a,b"], True) == "npylens -o 'it''s $x' 'a,b'"
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ from npylens.app.report.facts import columns_table, headline, more, reading
 from npylens.app.report.figures import bar, gallery, rows_table
 from npylens.app.report.markup import Content, Html, markup, style, table, tag
 from npylens.base.remedies import Remedy, worded
+from npylens.base.shells import options_text
 from npylens.base.threads import Work
 from npylens.base.version import VERSION
 from npylens.base.wording import counted, listed, size_text
-from npylens.conversion.recipe_text import shell_line
 from npylens.data.dataset import Dataset
 from npylens.data.estimate import USABLE_SHARE, free_memory, loading_costs
 from npylens.steps.fixes import step_for
@@ -123,7 +123,7 @@ def _finding(data: Dataset, finding: health.Finding, examples: Examples) -> Html
             rest = ", …" if len(rows) > 12 else ""
             parts.append(tag("p.muted", f"Rows {listed(rows[:12].tolist(), 12)}{rest}"))
     if finding.fix:
-        options = shell_line(step_for(finding.fix, ()).arguments())
+        options = options_text(step_for(finding.fix, ()).arguments())
         parts.append(tag("p.muted", "To fix it, convert with ", tag("code", options)))
     return tag("div.card.finding", parts)
 
