@@ -28,7 +28,7 @@ from npylens.health.similarity.layout import map_of
 from npylens.health.similarity.rankings import findings_of, score_arrays
 from npylens.health.similarity.survey import Survey, survey
 from npylens.health.similarity.suspects import Doubts, Labels, doubt
-from npylens.storage.durable import partial_path
+from npylens.storage.durable import partial_path, sync_file
 
 __all__ = ["DEFAULT", "Asked", "check_similar", "label_of", "survey_of"]
 
@@ -140,5 +140,5 @@ def _save(path: Path, arrays: dict[str, Array]) -> None:
             with zipfile.ZipFile(file, "a") as archive:
                 archive.comment = b"npylens scores %d" % SCORES_VERSION
             file.flush()
-            os.fsync(file.fileno())
+            sync_file(file.fileno())
         os.replace(partial_path(path), path)

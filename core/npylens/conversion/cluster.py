@@ -151,7 +151,11 @@ def _first_unseen(inputs: Sequence[File], probe: str) -> str:
             file.read(0, 1)
         except NpylensError:
             return f"cannot see {file.path} as it is here"
-    return "" if os.access(probe, os.W_OK) else f"cannot write in {os.path.dirname(probe)}"
+    try:
+        os.close(os.open(probe, os.O_WRONLY))
+    except OSError:
+        return f"cannot write in {os.path.dirname(probe)}"
+    return ""
 
 
 class _RemoteProgress(Progress):

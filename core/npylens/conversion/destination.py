@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,8 +19,10 @@ from npylens.formats.manifest import (
     manifest_path,
     read_manifest,
 )
+from npylens.storage import locks
 from npylens.storage.durable import partial_path
 from npylens.storage.files import File
+from npylens.storage.permissions import can_write_in
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Destination:
         if not nearest.is_dir() or (is_single_file(self.path) and os.path.isdir(self.path)):
             wrong = f"{self.path} is a folder" if nearest.is_dir() else f"{nearest} is not a folder"
             raise NpylensError(f"Cannot write {self.path}: {wrong}. Choose another output.")
-        if not os.access(nearest, os.W_OK | os.X_OK):
+        if not can_write_in(nearest):
             raise NpylensError(
                 f"Cannot write {self.path}: {nearest} is read-only. Choose another place, or "
                 "change its permissions."
@@ -182,25 +184,17 @@ class Destination:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system frees the lock when its holder dies, so a crash leaves none behind."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self.lock, blocking=False)
-        with explained("write", self.path):
-            self.folder.mkdir(parents=True, exist_ok=True)
-            try:
-                lock.acquire()
-            except Timeout:
-                raise NpylensError(
-                    f"Another job is writing {self.path}. Wait for it, or choose another output."
-                ) from None
-        try:
+        with ExitStack() as held:
+            with explained("write", self.path):
+                self.folder.mkdir(parents=True, exist_ok=True)
+                try:
+                    held.enter_context(locks.locked(self.lock, tidy=True))
+                except locks.Taken as taken:
+                    raise NpylensError(
+                        f"Another job is writing {self.path}. Wait for it, or choose another "
+                        f"output.{taken.way_out}"
+                    ) from None
             yield
-        finally:
-            # Removed while held where the system allows it; filelock does so itself on Windows.
-            with suppress(OSError):
-                self.lock.unlink()
-            lock.release()
 
     def remove(self, names: Iterable[str]) -> None:
         """Removes files, and the folders that this leaves empty. Never reaches through a link."""

@@ -9,7 +9,7 @@ import msgspec
 
 from npylens.base.errors import NpylensError, explained
 from npylens.formats.manifest import Input, Tree, journal_path, require_inside, tree_names
-from npylens.storage.durable import Block, write_atomically
+from npylens.storage.durable import Block, sync_file, write_atomically
 from npylens.storage.identity import Identity
 
 FORMAT_VERSION = 1
@@ -85,4 +85,4 @@ def record_block(output: Path, name: str, block: Block, durable: bool) -> None:
         file.write(b"\n" + msgspec.json.encode(_Line(name, block)))
         if durable:
             file.flush()
-            os.fsync(file.fileno())
+            sync_file(file.fileno())

@@ -1,18 +1,27 @@
 """Makes names for files and folders, which every system can hold, out of users' text."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable
 
 from npylens.base.errors import NpylensError
 
-_UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).', re.I)
+# Windows takes these for devices, whatever ending follows.
+_DEVICE = r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)"
+_UNSAFE = re.compile(rf'[\x00-\x1f<>:"/\\|?*%]|^\.|^(?={_DEVICE}).', re.I)
+_WINDOWS = sys.platform == "win32"
 _LONGEST_NAME = 240
 
 
 def portable_name(text: str) -> str:
     """`a/b` gives `a%2Fb`. Different texts give different names."""
     return _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", text)
+
+
+def split_stem(split: str) -> str:
+    """What a split's folder is called. Only Windows respells one, such as `con` or `aux`."""
+    return portable_name(split) if _WINDOWS else split
 
 
 def as_compared(name: str) -> str:

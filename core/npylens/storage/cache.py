@@ -27,6 +27,7 @@ from npylens.base.errors import ChangedOnDisk, NpylensError, explained
 from npylens.base.progress import Progress
 from npylens.base.version import VERSION
 from npylens.storage.files import File, Map, Piece, release_files
+from npylens.storage.permissions import can_write_in
 from npylens.storage.sealed import Sealed, Unsound, seal
 
 FORMAT_VERSION = 2
@@ -235,7 +236,7 @@ def _folder() -> str:
     folder = os.path.join(platformdirs.user_cache_dir("npylens", appauthor=False), "arrays")
     with suppress(OSError):
         os.makedirs(folder, mode=0o700, exist_ok=True)
-    return folder if os.access(folder, os.W_OK) else _temporary_folder().name
+    return folder if can_write_in(folder) else _temporary_folder().name
 
 
 @cache

@@ -1,6 +1,7 @@
 """Durable writes."""
 
 import ctypes
+import errno
 import os
 import sys
 import threading
@@ -19,6 +20,8 @@ _CAN_ADVISE = hasattr(os, "posix_fadvise")
 _LINUX = sys.platform == "linux"
 _ADVISE_BYTES = 4 << 20
 _SYNC_BYTES = 32 << 20
+# What network shares answer.
+_NO_FULL_SYNC = errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY
 _WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
 
 
@@ -34,6 +37,20 @@ class Block(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def partial_path(path: Path) -> Path:
     return path.with_name(path.name + ".partial")
+
+
+def sync_file(descriptor: int) -> None:
+    """On macOS, fsync leaves the bytes in the drive's own cache, which a power cut empties."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in _NO_FULL_SYNC:
+                raise
+    os.fsync(descriptor)
 
 
 @lru_cache(maxsize=16)
@@ -63,7 +80,7 @@ def write_block(path: Path, offset: int, buffers: Iterable[bytes | memoryview]) 
                     os.fsync(descriptor)
                     flushed = position
             file.flush()
-            os.fsync(descriptor)
+            sync_file(descriptor)
             if _CAN_ADVISE and flushed > offset:
                 _write_back(descriptor, offset, position)
     except OSError as error:
@@ -100,6 +117,7 @@ class ManyFiles:
                 rest = memoryview(content)
                 while rest:
                     rest = rest[os.write(descriptor, rest) :]
+                # On macOS, the sync of their index then empties the drive's cache for all.
                 if not self._syncfs:
                     os.fsync(descriptor)
             finally:
@@ -151,7 +169,7 @@ def sync_folder(folder: Path) -> None:
     try:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync_file(descriptor)
         finally:
             os.close(descriptor)
     except OSError:

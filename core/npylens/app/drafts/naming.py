@@ -16,6 +16,7 @@ from npylens.conversion.recipe import Recipe
 from npylens.formats.manifest import journal_path, manifest_path
 from npylens.formats.writers import output_format
 from npylens.steps.step import Stage
+from npylens.storage.permissions import can_write_in
 
 _ENDINGS = {"merge": "merged", "normalise": "normalised", "export": "npy", "convert": "converted"}
 # Leaves room for the ending, a number and ".npylens.unfinished.partial" within 255 bytes.
@@ -53,7 +54,7 @@ class Naming:
         stem = without_split(stem, split_of(stem)) if subject.joins else stem
         stem = os.fsencode(stem)[:_LONGEST_STEM_BYTES].decode(errors="ignore") or "data"
         ours = self.packaged is not None and source.is_relative_to(self.packaged)
-        if ours or not os.access(source.parent, os.W_OK | os.X_OK):
+        if ours or not can_write_in(source.parent):
             return platformdirs.user_documents_path(), "sample" if ours else stem
         return source.parent, stem
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from npylens.app.work.document import Document
-from npylens.app.work.store import work_folder
+from npylens.app.work.store import locked_folder, work_folder
 from npylens.base.errors import NpylensError, explained
 from npylens.base.progress import Progress
 from npylens.base.threads import Work
@@ -22,6 +22,7 @@ from npylens.steps.relabel import Relabel
 from npylens.steps.step import Context
 from npylens.storage.durable import write_atomically
 
+_LOCK_SECONDS = 120
 YOUR_WORK = "Your work"
 
 
@@ -132,11 +133,9 @@ def edits_path(edits: EditTable) -> Path:
 
 def write_for_recipes(edits: EditTable) -> None:
     """Never twice, since a job that is resumed compares its inputs' times."""
-    from filelock import FileLock
-
     if not (path := edits_path(edits)).exists():
         with explained("write", path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(path.with_name("lock")):
+            with locked_folder(path.parent, _LOCK_SECONDS):
                 if not path.exists():
                     write_atomically(path, edits_csv(edits))

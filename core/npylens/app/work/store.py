@@ -6,8 +6,8 @@ A dataset has a folder, named after its sources. In it, each state of those file
 import hashlib
 import threading
 from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -19,6 +19,7 @@ from npylens.app.work.document_file import document_bytes, document_in, sources_
 from npylens.base.errors import NpylensError, explained
 from npylens.data.dataset import Dataset
 from npylens.opening.source import Source
+from npylens.storage import locks
 from npylens.storage.durable import write_atomically
 
 _LOCK_SECONDS = 10
@@ -27,6 +28,17 @@ _PROBED_COLUMNS, _PROBED_ROWS = 4, 16
 
 def work_folder() -> Path:
     return platformdirs.user_data_path("npylens", False) / "work"
+
+
+@contextmanager
+def locked_folder(folder: Path, seconds: float) -> Iterator[None]:
+    try:
+        with locks.locked(folder / "lock", seconds):
+            yield
+    except locks.Taken as taken:
+        raise NpylensError(
+            f"Another window does not let go of {folder}. Close that window.{taken.way_out}"
+        ) from None
 
 
 def digest(content: bytes) -> str:
@@ -106,20 +118,13 @@ class Store:
         return []
 
     def _save(self) -> None:
-        from filelock import FileLock, Timeout
-
         with explained("write", self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with FileLock(self.path.with_name("lock"), _LOCK_SECONDS):
-                    document, changes = self._read(), self.unsaved.copy()
-                    for change in changes:
-                        document = document.changed(change)
-                    write_atomically(self.path, content := document_bytes(document, self._sources))
-            except Timeout:
-                raise NpylensError(
-                    f"Another window does not let go of {self.path}. Close that window."
-                ) from None
+            with locked_folder(self.path.parent, _LOCK_SECONDS):
+                document, changes = self._read(), self.unsaved.copy()
+                for change in changes:
+                    document = document.changed(change)
+                write_atomically(self.path, content := document_bytes(document, self._sources))
         self._known = digest(content), document
         for _ in changes:
             self.unsaved.popleft()

@@ -4,6 +4,7 @@ from pathlib import Path
 from pprint import pformat
 
 from npylens.formats.manifest import ColumnFacts, Manifest
+from npylens.formats.portable_names import portable_name
 from npylens.formats.writing import batch_variables, pair_in
 
 _COLOUR_MODES = {1: "grayscale", 2: "rgba", 3: "rgb", 4: "rgba"}
@@ -11,7 +12,12 @@ _KERAS_SIZE = 256, 256
 
 
 def loading_lines(folder: Path, manifest: Manifest) -> list[str]:
-    trees = {tree.folder: tree for tree in manifest.trees if tree.folder in manifest.splits}
+    trees = {
+        split: tree
+        for tree in manifest.trees
+        for split in manifest.splits
+        if tree.folder in (split, portable_name(split))
+    }
     labelled = next((tree for tree in trees.values() if tree.label), None)
     if pair_in(manifest.columns)[1] not in (None, labelled and labelled.label):
         return _through_npylens(folder, manifest)
@@ -32,7 +38,7 @@ def loading_lines(folder: Path, manifest: Manifest) -> list[str]:
         labels = "class_names=class_names" if trees[split].label else "labels=None"
         lines += [
             f"{variable} = keras.utils.image_dataset_from_directory(",
-            f"    {str(folder / split)!r}, {labels}, shuffle={place == 0}, **options",
+            f"    {str(folder / trees[split].folder)!r}, {labels}, shuffle={place == 0}, **options",
             ")",
         ]
         if renumbered and trees[split].label:

@@ -24,7 +24,7 @@ from npylens.formats.images.listing import csv_parts
 from npylens.formats.manifest import ColumnFacts, OutputFile, Tree
 from npylens.formats.npy.writer import PIECE_BYTES, NpyWriter
 from npylens.formats.picture.storing import StoredPictures, choice_notes, stored_pictures
-from npylens.formats.portable_names import file_stems
+from npylens.formats.portable_names import file_stems, split_stem
 from npylens.formats.tree_index import Pictures
 from npylens.formats.writing import Output, Piece, Target
 
@@ -94,14 +94,17 @@ class ImagesWriter:
         labelled = self._label and split not in self.data.entry(self._label).absent
         return self._classes if labelled and name == self._main else None
 
+    def _stem(self, split: str, name: str) -> str:
+        return f"{split_stem(split)}.{self._stems[name]}"
+
     def _trees(self) -> dict[tuple[str, str], Tree]:
         trees, digits = {}, max(5, len(str(len(self.data) - 1)))
         for split, rows in self.data.splits.items():
             for name in self._pictures:
                 if split in self.data.entry(name).absent:
                     continue
-                stem, classes = f"{split}.{self._stems[name]}", self._classes_in(split, name)
-                folder = split if name == self._main else f"{stem}.files"
+                stem, classes = self._stem(split, name), self._classes_in(split, name)
+                folder = split_stem(split) if name == self._main else f"{stem}.files"
                 tree = Tree(folder, f"{stem}.index", rows.start, len(rows), digits)
                 if classes and classes.names:
                     tree = msgspec.structs.replace(
@@ -118,7 +121,7 @@ class ImagesWriter:
                 if tree := trees.get((split, name)):
                     targets.append(self._index(tree, split, name, sizes[name]))
                 elif split not in entry.absent:
-                    file = f"{split}.{self._stems[name]}.npy"
+                    file = f"{self._stem(split, name)}.npy"
                     targets.append(self._arrays.target(file, split, name, rows))
         return targets
 

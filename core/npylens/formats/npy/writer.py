@@ -19,7 +19,7 @@ from npylens.data.column import Column, bytes_of
 from npylens.data.dataset import Dataset
 from npylens.data.tensors import require_one_size
 from npylens.formats.manifest import ColumnFacts, Manifest, OutputFile, is_single_file
-from npylens.formats.portable_names import file_stems
+from npylens.formats.portable_names import file_stems, split_stem
 from npylens.formats.sharding import few_rows_notes, shard_ranges
 from npylens.formats.writing import Output, Piece, Target, batch_variables, column_facts
 
@@ -48,7 +48,7 @@ class NpyWriter:
         data, targets = self.data, []
         names = self._file_names()
         for split, rows in data.splits.items():
-            folder = f"{split}/" if data.split_rows and not self.single_name else ""
+            folder = f"{split_stem(split)}/" if data.split_rows and not self.single_name else ""
             # The same rows in every column's shard, so that shards of one number belong together.
             parts = shard_ranges(rows, 0, self.shards or 1)
             for column, name in names.items():

@@ -13,6 +13,7 @@ from npylens.base.wording import listed
 from npylens.data.column import Column
 from npylens.data.dataset import Dataset
 from npylens.formats.manifest import ColumnFacts, OutputFile
+from npylens.formats.portable_names import portable_name
 from npylens.formats.sharding import by_split
 from npylens.formats.tfrecord.companions import tensor_dtype
 from npylens.formats.writing import pair_in
@@ -107,6 +108,7 @@ def _label_files(columns: Columns) -> dict[str, str]:
         for name, facts in columns.items()
         if _is_label(facts) and _suit_lines(facts.class_names)
         if re.fullmatch(r"\w[\w -]{0,60}", name) and folded.count(name.casefold()) == 1
+        if portable_name(name) == name
     }
 
 
