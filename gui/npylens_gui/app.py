@@ -8,21 +8,28 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from npylens_gui.no_console import failures_shown, stop_now
+
 if TYPE_CHECKING:
     from PySide6.QtCore import QtMsgType
 
     from npylens_gui.convert.commands import Commands
     from npylens_gui.window import Window
 
+_WAY_OUT = (
+    "It needs a desktop (or `ssh -X`) and Qt's system libraries, which `make run` installs."
+    if sys.platform == "linux"
+    else "Install Qt again, with: pip install --force-reinstall PySide6-Essentials"
+)
 _NO_WINDOW = (
     "npylens-gui cannot open a window: {}\n"
-    "It needs a desktop (or `ssh -X`) and Qt's system libraries, which `make run` installs. "
-    "The `npylens` command does the same work without a display."
+    f"{_WAY_OUT}\nThe `npylens` command does the same work without a display."
 )
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    window = launch(arguments)
+    with failures_shown():
+        window = launch(arguments)
     from PySide6.QtWidgets import QApplication
 
     sys.excepthook = lambda _kind, error, _trace: window.show_problem(error)
@@ -40,15 +47,20 @@ def launch(arguments: Sequence[str] | None = None) -> "Window":
     parser.add_argument("sources", nargs="*", metavar="SOURCE", help="[NAME=]PATH[::PART]...")
     parser.add_argument("--sample", action="store_true", help="open 1,000 Fashion-MNIST images")
     given = parser.parse_intermixed_args(arguments)
+    # PySide6 reads the source of every module that is imported after it, so core goes first.
+    from npylens.opening.source import Source
+
     _start_qt()
 
-    from npylens.opening.source import Source
+    from npylens_gui.application import Application
     from npylens_gui.window import Window
     from npylens_gui.workers import keep_main_thread_responsive
 
     window = Window()
     equip(window)
     keep_main_thread_responsive(window)
+    if isinstance(app := Application.instance(), Application):
+        app.files_dropped.connect(lambda paths: window.workspace.open([*map(Source, paths)]))
     if given.sources:
         window.workspace.open([Source.parse(text) for text in given.sources])
     elif given.sample:
@@ -94,7 +106,8 @@ def equip(window: "Window") -> "Commands":
 def _start_qt() -> None:
     try:
         from PySide6.QtCore import qInstallMessageHandler
-        from PySide6.QtWidgets import QApplication
+
+        from npylens_gui.application import Application
     except ImportError as error:
         raise SystemExit(_NO_WINDOW.format(f"{error}.")) from None
     heard: list[str] = []
@@ -105,10 +118,9 @@ def _start_qt() -> None:
         if kind == type(kind).QtFatalMsg:
             no_display = not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
             cause = "there is no display." if no_display and sys.platform == "linux" else heard[0]
-            print(_NO_WINDOW.format(cause), file=sys.stderr, flush=True)
-            os._exit(1)
+            stop_now(_NO_WINDOW.format(cause))
 
     previous = qInstallMessageHandler(listen)
-    app = QApplication.instance() or QApplication(["npylens"])
-    app.setApplicationName("npylens")
+    if not Application.instance():
+        Application()
     qInstallMessageHandler(previous)
