@@ -9,12 +9,13 @@ import click
 from npylens.base.errors import Cancelled, NpylensError
 from npylens.base.version import VERSION
 from npylens.cli.converting import convert, run, verify
+from npylens.cli.desktop import shortcut
 from npylens.cli.inspecting import check, info, show, stats
 from npylens.cli.terminal import say
 
 
 @click.group(
-    commands=[info, stats, check, show, convert, run, verify],
+    commands=[info, stats, check, show, convert, run, verify, shortcut],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, prog_name="npylens")
