@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that are missing: Qt's libraries and Python's venv, and
 # with the argument fashion-mnist that dataset, or with wine what the tests for Windows need.
+# A second argument, desktop, adds the programs that judge a menu entry.
 # Other systems get what they need from the wheels.
 set -eu
 command -v apt-get >/dev/null || exit 0
@@ -43,6 +44,11 @@ if ! "$python" -c 'import ensurepip' 2>/dev/null; then
 fi
 if [ "${1:-}" = fashion-mnist ] && [ ! -d /usr/share/datasets/fashion-mnist ]; then
     missing="$missing dataset-fashion-mnist"
+fi
+if [ "${2:-}" = desktop ]; then
+    command -v desktop-file-validate >/dev/null || missing="$missing desktop-file-utils"
+    command -v update-mime-database >/dev/null || missing="$missing shared-mime-info"
+    command -v gio >/dev/null || missing="$missing libglib2.0-bin"
 fi
 if [ "${1:-}" = wine ]; then
     command -v wine >/dev/null || missing="$missing wine wine64"

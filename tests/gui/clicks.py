@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication, QMenu
 
 
 def click(widget, *position):
@@ -54,8 +54,10 @@ def use_menu(window, *texts):
         entry = next(e for e in menu.actions() if e.text().replace("&", "").startswith(text))
         assert entry.isEnabled() and entry.isVisible(), text
         menu.setActiveAction(entry)
-        if not entry.menu():
+        # Not entry.menu(), with which an older PySide6 takes the menu from its owner.
+        below = next((m for m in window.findChildren(QMenu) if m.menuAction() is entry), None)
+        if not below:
             QTest.keyClick(menu, Qt.Key.Key_Return)
-        menu = entry.menu()
+        menu = below
     # Without a window manager, nothing gives the keys back.
     (dialog() or window).activateWindow()

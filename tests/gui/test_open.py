@@ -26,7 +26,7 @@ def test_a_dropped_file_brings_its_labels_until_they_are_removed(window, settle,
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(os.path.abspath("X_train.npy"))])
     how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(window, QDragEnterEvent(QPointF(9, 9), *how))
+    QApplication.sendEvent(window, QDragEnterEvent(QPoint(9, 9), *how))
     QApplication.sendEvent(window, QDropEvent(QPointF(9, 9), *how))
     settle()
     assert [Path(source.path).name for source in window.workspace.sources] == [

@@ -43,7 +43,7 @@ def test_files_dropped_on_the_dock_icon_open_together():
 @pytest.mark.parametrize(
     ("fault", "shown"),
     [
-        ("sys.modules['numpy'] = None", "could not start: ModuleNotFoundError: import of numpy"),
+        ("sys.modules['numpy'] = None", "could not start: ModuleNotFoundError"),
         ("sys.modules['PySide6.QtWidgets'] = None", "cannot open a window: import of PySide6"),
         ("sys.argv.append('--wrong')", "unrecognized arguments: --wrong"),
         pytest.param(

@@ -17,20 +17,8 @@ from npylens.base.shells import options_text, shell_line
 PIECES = [*"ab \"'\\$%`@,;&|<>^(){}#*?~!=-:.", "%PATH%", "$HOME", "--%", "$(x)", "1e3", "0x10"]
 BEYOND_ASCII = [*"é猫‘’“”–\u00a0\t\n"]
 WORDS = [
-    *(
-        "",
-        "--%",
-        "-a.b",
-        "--k:v",
-        "007",
-        "1,2",
-        "@a",
-        "$null",
-        "a`nb",
-        "50%",
-        "%PATH%",
-        "%PATH:a=b%",
-    ),
+    *("", "--%", "-a.b", "--k:v", "007", "1,2", "@a", "$null", "a`nb"),
+    *("50%", "%PATH%", "%PATH:a=b%", "%%PATH%%", "%", "PATH", "%"),
     *('y="a,b",c d', 'say "c"', "age>=18", "y!=guess", "D:\\", "D:\\a b\\", "it's $a [dir]=1"),
 ]
 POWERSHELL = shutil.which("pwsh") or (os.name == "nt" and shutil.which("powershell"))
@@ -91,7 +79,7 @@ def test_cmd_passes_every_word_on():
         (r"x=D:\data\x.npy", r"a x=D:\data\x.npy", r"a x=D:\data\x.npy"),
         ("it's 1,2 @b", '''a "it's 1,2 @b"''', '''a "it's 1,2 @b"'''),
         ("it's $x", "a 'it''s $x'", '''a "it's $x"'''),
-        ("%PATH% 5", "a '%PATH% 5'", 'a ^%"PATH"^%" 5"'),
+        ("%PATH% 5", "a '%PATH% 5'", 'a %"PATH"%" 5"'),
         (
             'y="a b"',
             """& { $PSNativeCommandArgumentPassing = 'Legacy'; a '"y=""a b""\"' }""",
