@@ -105,6 +105,7 @@ def check(
     most_rows: int | None = 1000,
     similar: bool = False,
     embedding: str | None = None,
+    cut: float | None = None,
     predictions: str | None = None,
     scores: PathText | None = None,
     map: bool = False,
@@ -113,22 +114,23 @@ def check(
 
     `against` is a test set to find leaks in. `most_rows=None` lists every row of a finding.
     `similar` also ranks look-alikes, doubtful labels and outliers, by `embedding`: "pixels", a
-    column or "hf:MODEL". `scores` is an .npz file for all scores, and for the `map`.
+    column or "hf:MODEL". `cut` is the least score of a look-alike. `scores` is an .npz file for
+    all scores, and for the `map`.
     """
     from npylens import health
 
     if most_rows is not None and most_rows < 0:
         raise NpylensError(f"Cannot list {most_rows} rows. Choose 0 or more, or None for all.")
-    if not similar and (embedding or predictions or scores):
-        raise TypeError("embedding, predictions and scores need similar=True.")
+    if not similar and (embedding or cut or predictions or scores):
+        raise TypeError("embedding, cut, predictions and scores need similar=True.")
     if map and not scores:
         raise TypeError("map needs scores, the file that it is saved in.")
     other = None if against is None else _dataset(against)
     with shown_progress(patient=True) as progress:
         if similar:
-            from npylens.app.similar import DEFAULT, Asked, check_similar
+            from npylens.app.similar import DEFAULT_EMBEDDING, Asked, check_similar
 
-            asked = Asked(embedding or DEFAULT, predictions or "")
+            asked = Asked(embedding or DEFAULT_EMBEDDING, predictions or "", cut)
             path = Path(scores) if scores else None
             findings = check_similar(_dataset(data), Work(progress), other, asked, path, map)
         else:

@@ -1,10 +1,15 @@
+import json
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QInputDialog
+from PySide6.QtWidgets import QFileDialog, QInputDialog
 from scipy.ndimage import gaussian_filter
 
+from npylens.app.visits import Visit
+from npylens.app.work.document_file import document_in
 from npylens.health.similarity import layout
+from npylens.opening.source import Source
 from npylens_gui.app import equip
 
 LEFT = Qt.MouseButton.LeftButton
@@ -76,6 +81,81 @@ def test_one_key_accepts_a_label_and_one_rejects_in_any_split(tab, window, qtbot
     workspace.keeper.undo()
     settle()
     assert workspace.whole["y_test"][4] == 1
+
+
+def test_a_rejection_is_saved_undone_and_spares_its_row(tab, window, qtbot, settle, tmp_path):
+    x, y = pictures(80)
+    x[50], x[71] = x[2], x[5][:, ::-1] // 2
+    view, workspace = tab("Similar", x=x, y=y), window.workspace
+    first, second = view.cases.ranking.rows[:2].tolist()
+    qtbot.keyClick(view.cases, Qt.Key.Key_N)
+    assert view.accept_all.text() == "Leave out all 1"
+    workspace.keeper.undo()
+    assert view.accept_all.text() == "Leave out all 2"
+    workspace.keeper.redo()
+    workspace.keeper.flush()
+    settle()
+    sources, path = workspace.sources, workspace.keeper.desk.store.path
+    np.save(other := tmp_path / "other.npy", x[:5])
+    for visited in (Source(str(other)),), sources:
+        workspace.open_visit(Visit(visited))
+        settle()
+    view = window.tabs.show_tab([title for title, _ in window.tabs.titles].index("Similar"))
+    qtbot.mouseClick(view.start.run, LEFT)
+    settle()
+    assert view.cases.ranking.rows[0] == first
+    qtbot.mouseClick(view.accept_all, LEFT)
+    assert workspace.marked_rows.rows.tolist() == [second]
+    workspace.keeper.flush()
+    settle()
+    earlier = {
+        key: value for key, value in json.loads(path.read_text()).items() if key != "rejected"
+    }
+    assert document_in(json.dumps(earlier).encode(), path).changes_text == "1 left out"
+
+
+def test_the_chosen_test_set_is_searched_for_leaks(
+    tab, window, qtbot, settle, monkeypatch, tmp_path
+):
+    x, other = pictures(60)[0], pictures(30, 1)[0]
+    other[3] = x[11] // 2
+    np.save(path := tmp_path / "other.npy", other)
+    view = tab("Similar", start=False, x=x)
+    for answer, shown in ([], "None"), ([str(path)], "other.npy"):
+        monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_, a=answer: (a, ""))
+        choose(view.start.test_set, "files")
+        assert view.start.test_set.currentText() == shown
+    qtbot.mouseClick(view.start.run, LEFT)
+    settle()
+    assert [tile.name for tile in view.cases.tiles.values()] == ["#11", "test set #3"]
+    qtbot.mouseClick(view.accept, LEFT)
+    assert window.workspace.marked_rows.rows.tolist() == [11]
+    qtbot.mouseClick(view.again, LEFT)
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "gone"))
+    choose(view.start.test_set, "folder")
+    qtbot.mouseClick(view.start.run, LEFT)
+    settle()
+    assert "gone" in view.start.problem.text()
+    choose(view.start.test_set, "")
+    qtbot.mouseClick(view.start.run, LEFT)
+    settle()
+    assert view.kind.findData("near_leak") < 0 <= view.kind.findData("outlier")
+
+
+def test_the_chosen_predictions_judge_the_labels(tab, window, qtbot, settle):
+    x, y = pictures(60)
+    chances = np.eye(2)[y] * 0.998 + 0.001
+    chances[8] = chances[9]
+    view = tab("Similar", start=False, x=x, y=y, mine=chances)
+    assert view.start.predictions.findData("y") < 0
+    choose(view.start.predictions, "mine")
+    qtbot.mouseClick(view.start.run, LEFT)
+    settle()
+    choose(view.kind, "suspect_label")
+    assert view.cases.ranking.rows.tolist() == [8]
+    qtbot.mouseClick(view.accept, LEFT)
+    settle()
+    assert window.workspace.whole["y"][8] == 1
 
 
 def test_a_near_leak_leaves_out_the_training_row(tab, window, qtbot):

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from itertools import count
 
-from npylens.app.display.predictions import could_predict
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.base.wording import counted, listed
 from npylens.data.dataset import Dataset
+from npylens.data.prediction_names import could_predict
 from npylens.data.varying import form_text
 from npylens.formats.open_options import OpenOptions
 from npylens.opening import open_sources

@@ -10,35 +10,34 @@ from pathlib import Path
 import numpy as np
 
 from npylens import health
-from npylens.app.display.predictions import (
-    Predictions,
-    could_predict,
-    named_like_labels,
-    named_like_predictions,
-)
+from npylens.app.display.predictions import Predictions
 from npylens.base.chunking import chunks
 from npylens.base.errors import NpylensError, explained
+from npylens.base.likeness import DEFAULT_EMBEDDING
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.base.threads import Work
 from npylens.data.column import Array
 from npylens.data.dataset import Dataset
-from npylens.health.similarity.embedding import DEFAULT, whole_table
+from npylens.data.prediction_names import could_predict, named_like_labels, named_like_predictions
+from npylens.health.similarity.embedding import whole_table
 from npylens.health.similarity.layout import map_of
 from npylens.health.similarity.rankings import findings_of, score_arrays
 from npylens.health.similarity.survey import Survey, survey
 from npylens.health.similarity.suspects import Doubts, Labels, doubt
 from npylens.storage.durable import partial_path, sync_file
 
-__all__ = ["DEFAULT", "Asked", "check_similar", "label_of", "survey_of"]
+__all__ = ["DEFAULT_EMBEDDING", "Asked", "check_similar", "label_of", "survey_of"]
 
 SCORES_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Asked:
-    embedding: str = DEFAULT
+    embedding: str = DEFAULT_EMBEDDING
     predictions: str = ""
+    cut: float | None = None
+    """The least score of a look-alike, in place of the default."""
 
 
 def label_of(data: Dataset, predictions: str = "") -> str:
@@ -67,8 +66,7 @@ def survey_of(
                 "role class with " + Remedy("role") + "."
             )
         doubts = partial(_doubts_by, Predictions(data, name, label), progress)
-    ignored = [name, *(each for each in data if named_like_predictions(each, data.entry(each)))]
-    return survey(data, progress, asked.embedding, against, label, doubts, ignored)
+    return survey(data, progress, asked.embedding, against, label, doubts, [name], asked.cut)
 
 
 def _doubts_by(predictions: Predictions, progress: Progress, labels: Labels) -> Doubts:

@@ -12,7 +12,7 @@ from npylens.base.progress import Progress
 from npylens.base.threads import Work
 from npylens.base.wording import counted, listed, shape_text, size_text
 from npylens.cli.parsing import flag, json_option, open_options, source_options
-from npylens.cli.step_options import against_option
+from npylens.cli.step_options import against_option, likeness_options
 from npylens.cli.terminal import (
     print_json,
     print_notes,
@@ -35,6 +35,7 @@ from npylens.steps.rows import open_second_dataset
 _MOST_LINES = 64
 _CHECK_NEEDS = {
     "embedding": "similar",
+    "cut": "similar",
     "predictions": "similar",
     "scores": "similar",
     "map": "scores",
@@ -152,9 +153,7 @@ def _number_text(number: float | None) -> str:
     "--most-rows", type=click.IntRange(0), default=1000, metavar="N", help="Rows listed in JSON."
 )
 @flag("--similar", "Also rank look-alikes, doubtful labels and outliers.")
-@click.option(
-    "--embedding", metavar="pixels|NAME|hf:MODEL", help="What rows are compared by. Default pixels."
-)
+@likeness_options
 @click.option("--predictions", metavar="NAME", help="Judge the labels by this column.")
 @click.option(
     "--scores", metavar="FILE.npz", type=click.Path(path_type=Path), help="Save every row's scores."
@@ -178,9 +177,11 @@ def check(
         data = _open(given["sources"], options, progress)
         other = open_second_dataset(against, options, progress) if against else None
         if given["similar"]:
-            from npylens.app.similar import DEFAULT, Asked, check_similar
+            from npylens.app.similar import DEFAULT_EMBEDDING, Asked, check_similar
 
-            asked = Asked(given["embedding"] or DEFAULT, given["predictions"] or "")
+            asked = Asked(
+                given["embedding"] or DEFAULT_EMBEDDING, given["predictions"] or "", given["cut"]
+            )
             saving = given["scores"], given["map"]
             findings = check_similar(data, Work(progress), other, asked, *saving)
         else:
@@ -194,9 +195,9 @@ def check(
             if rows := shown[:10].tolist():
                 more = ", ..." if len(finding.rows) > len(rows) else ""
                 click.echo(f"  rows {listed(rows, 10)}{more}")
-            # --drop compares by the default embedding, and would take other rows.
-            if finding.fix and (finding.scores is None or given["embedding"] in (None, "pixels")):
-                options_text = shell_line(step_for(finding.fix, against).arguments())
+            if finding.fix:
+                step = step_for(finding.fix, against, given["embedding"], given["cut"])
+                options_text = shell_line(step.arguments())
                 click.echo(printable(f"  to fix it, convert with {options_text}"))
         click.echo(f"{counted(len(findings), 'finding')}." if findings else "Nothing found.")
         if not findings:

@@ -76,6 +76,18 @@ def _number(name: str, metavar: str, least: int, text: str) -> Any:
 against_option = click.option(
     "--against", metavar="SOURCE", multiple=True, help="A second dataset, to find leaks."
 )
+likeness_options = all_of(
+    [
+        click.option(
+            "--embedding",
+            metavar="pixels|NAME|hf:MODEL",
+            help="What rows are compared by. Default pixels.",
+        ),
+        click.option(
+            "--cut", type=float, metavar="SCORE", help="The least score of a look-alike, up to 1."
+        ),
+    ]
+)
 step_options = all_of(
     [
         repeated("--columns", Form("NAME,...", names), "Use only these columns."),
@@ -95,6 +107,7 @@ step_options = all_of(
         ),
         repeated("--drop", Form("KIND,...", names), "Drop the rows of these health findings."),
         against_option,
+        likeness_options,
         click.option("--sample", type=Form("N|FRACTION", sample_size), help="Keep random rows."),
         repeated("--group", str, "Keep rows with one value together, in splits and windows."),
         flag("--group-by-file", "Likewise for the rows of one file."),
@@ -137,6 +150,8 @@ step_options = all_of(
 )
 _NEEDS = {
     "against": "drop",
+    "embedding": "drop",
+    "cut": "drop",
     "per_class": "balance",
     "stride": "window",
     "target": "window",
@@ -154,7 +169,9 @@ def steps_from(given: dict[str, Any]) -> tuple[Step, ...]:
     steps += [Select(sum(given["columns"], ()))] if given["columns"] else []
     steps += [Keep(*pair) for pair in given["keep"]]
     steps += [*given["edits"], *given["leave_out"]]
-    steps += [Drop(kinds, given["against"]) for kinds in given["drop"]]
+    steps += [
+        Drop(kinds, given["against"], given["embedding"], given["cut"]) for kinds in given["drop"]
+    ]
     steps += [Balance(name, given["per_class"]) for name in given["balance"]]
     if given["window"]:
         stride, horizon = given["stride"] or 1, given["horizon"] or 0

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from npylens.base.errors import NpylensError
+from npylens.base.likeness import LOOK_ALIKES
 from npylens.base.remedies import Remedy
 from npylens.base.threads import Work
 from npylens.base.wording import counted, listed
@@ -62,11 +63,17 @@ def _joins(data: Dataset) -> bool:
 
 
 def rows_to_drop(
-    data: Dataset, kinds: Collection[str], work: Work, against: Dataset | None = None
+    data: Dataset,
+    kinds: Collection[str],
+    work: Work,
+    against: Dataset | None = None,
+    embedding: str | None = None,
+    cut: float | None = None,
 ) -> Indices:
     """The rows of the findings of `kinds`, ascending, except the first of each duplicate.
 
     They count through all splits. Leaks are dropped from the training split alone.
+    `embedding` and `cut` say which rows are look-alikes.
     """
     if unknown := [repr(kind) for kind in kinds if kind not in DROPPABLE]:
         raise NpylensError(
@@ -81,12 +88,13 @@ def rows_to_drop(
     dropped = np.zeros(len(data), bool)
     tables = tables_of(data)
     findings = list(_findings(tables, set(kinds), work, against))
-    if {"near_duplicate", "near_leak"} & set(kinds):
+    if set(LOOK_ALIKES) & set(kinds):
         from npylens.health.similarity.rankings import look_alike_findings
         from npylens.health.similarity.survey import look_alikes_of
 
         other = against if "near_leak" in kinds else None
-        findings += look_alike_findings(look_alikes_of(data, kinds, work.progress, other))
+        alike = look_alikes_of(data, kinds, work.progress, other, embedding, cut)
+        findings += look_alike_findings(alike)
     for finding in with_fixes_for_all_splits(findings, tables):
         if finding.kind in kinds and finding.fix:
             rows = finding.rows

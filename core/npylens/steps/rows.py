@@ -1,5 +1,6 @@
 """Steps that choose which columns and rows go on."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -8,7 +9,8 @@ from functools import partial
 import numpy as np
 
 from npylens.base.errors import NpylensError
-from npylens.base.file_names import training_split
+from npylens.base.file_names import absolute, training_split
+from npylens.base.likeness import DEFAULT_EMBEDDING, LOOK_ALIKES, MODEL_PREFIX
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed
@@ -164,10 +166,13 @@ class Drop(Step):
     """Drops the rows of these kinds of health finding.
 
     A leak is a training row that another split has too, or the SOURCEs to check `against`.
+    Look-alikes are compared by `embedding`, and dropped from a score of `cut`.
     """
 
     kinds: Sequence[str]
     against: Sequence[str] = ()
+    embedding: str | None = None
+    cut: float | None = None
 
     recipe_name = "drop"
     stage = Stage.ROWS
@@ -179,7 +184,15 @@ class Drop(Step):
 
     def anchored(self, folder: str) -> Step:
         against = (str(Source.parse(text).anchored(folder)) for text in self.against)
-        return replace(self, against=tuple(against))
+        embedding = self.embedding
+        if embedding and embedding.startswith(MODEL_PREFIX):
+            path = absolute(embedding.removeprefix(MODEL_PREFIX), folder)
+            embedding = MODEL_PREFIX + path if os.path.isdir(path) else embedding
+        return replace(self, against=tuple(against), embedding=embedding)
+
+    def consulted(self, data: Dataset) -> Sequence[str]:
+        own = self.embedding and self.embedding != DEFAULT_EMBEDDING and self.embedding in data
+        return (str(self.embedding),) if own else ()
 
     def covers(self, other: Step) -> bool:
         if not isinstance(other, Drop):
@@ -190,7 +203,7 @@ class Drop(Step):
         """Done in turn, one would hide the rows that the next looks for."""
         assert isinstance(other, Drop)
         kinds = tuple(dict.fromkeys([*self.kinds, *other.kinds]))
-        return Drop(kinds, other.against or self.against)
+        return replace(self, kinds=kinds, against=other.against or self.against)
 
     def apply(self, data: Dataset, context: Context) -> Dataset:
         from npylens.health import rows_to_drop
@@ -202,8 +215,16 @@ class Drop(Step):
             other = open_second_dataset(self.against, context.options, context.work.progress)
             data = replace(data, files=[*data.files, *other.files])
         dropped = np.zeros(len(data), bool)
-        chosen = without(data, context.carried)
-        dropped[rows_to_drop(chosen, tuple(self.kinds), context.work, other)] = True
+        near = [kind for kind in self.kinds if kind in LOOK_ALIKES]
+        if exact := [kind for kind in self.kinds if kind not in near]:
+            dropped[rows_to_drop(without(data, context.carried), exact, context.work, other)] = True
+        if near:
+            # The column of an embedding need not be among those that are written.
+            compared = data if self.consulted(data) else without(data, context.carried)
+            rows = rows_to_drop(compared, near, context.work, other, self.embedding, self.cut)
+            dropped[rows] = True
+        elif self.embedding or self.cut is not None:
+            data = data.noting("An embedding or a cut only matters when look-alikes are dropped.")
         counts = {name: int(dropped[r.start : r.stop].sum()) for name, r in data.splits.items()}
         shares = [f"{count:,} from {name}" for name, count in counts.items() if count]
         where = f" ({', '.join(shares)})" if shares and len(counts) > 1 else ""
@@ -216,7 +237,12 @@ class Drop(Step):
         return (keeping(data, parts) if parts else data).noting(note)
 
     def arguments(self) -> list[str]:
-        return ["--drop", joined(self.kinds), *(f"--against={text}" for text in self.against)]
+        arguments = ["--drop", joined(self.kinds), *(f"--against={text}" for text in self.against)]
+        if self.embedding:
+            arguments.append(f"--embedding={self.embedding}")
+        if self.cut is not None:
+            arguments.append(f"--cut={self.cut}")
+        return arguments
 
 
 def open_second_dataset(

@@ -9,7 +9,7 @@ from npylens.app.review.ranking import Ranking
 from npylens.app.review.study import Study
 from npylens.base.errors import NpylensError
 from npylens.base.wording import counted
-from npylens.data.column import Indices
+from npylens.data.column import Array, Indices
 from npylens.health import KINDS
 from npylens_gui.controls import (
     Choice,
@@ -45,7 +45,6 @@ class SimilarTab(QStackedWidget):
         super().__init__()
         self._studying, self._keeper = studying, studying.workspace.keeper
         self._study: Study | None = None
-        self._rejected: dict[str, set[int]] = {}
         self._views: dict[str, tuple[int, int]] = {}
         """Each kind's number of cases, and its current one."""
         self.start = StartPage(
@@ -72,12 +71,13 @@ class SimilarTab(QStackedWidget):
         self.cases.answered.connect(self._answer)
         self.cases.moved.connect(self._describe)
         self._keeper.changed.connect(self.cases.update)
+        self._keeper.changed.connect(self._describe)
         studying.changed.connect(self._follow_study)
         self._follow_study()
 
     def _follow_study(self) -> None:
         self._study = study = self._studying.study
-        self._rejected, self._views = {}, {}
+        self._views = {}
         self.cases.show_cases(None, 0, 0)
         self.kind.clear()
         self.setCurrentIndex(int(study is not None))
@@ -125,8 +125,11 @@ class SimilarTab(QStackedWidget):
             control.setEnabled(count > 0)
 
     def _open_places(self, ranking: Ranking) -> Indices:
-        rejected = np.array(list(self._rejected.get(ranking.kind, ())), np.int64)
-        return np.setdiff1d(np.arange(self.cases.count), rejected, assume_unique=True)
+        return np.flatnonzero(~self._rejected(ranking, ranking.rows[: self.cases.count]))
+
+    def _rejected(self, ranking: Ranking, rows: Indices) -> Array:
+        assert self._study
+        return self._study.rejected(self._keeper.document, ranking.kind, rows)
 
     def _heading(self, place: int) -> tuple[str, str]:
         study, ranking = self._study, self.cases.ranking
@@ -137,7 +140,7 @@ class SimilarTab(QStackedWidget):
             return f"{start} · left out", colours().bad
         if of_labels and study.edited(self._keeper.document, rows, relabelled=True)[0]:
             return f"{start} · relabelled", colours().good
-        if place in self._rejected.get(ranking.kind, ()):
+        if self._rejected(ranking, rows)[0]:
             return f"{start} · kept as it is", colours().muted
         question = f" · is it {study.suggestion(int(rows[0]))}?" if of_labels else ""
         return start + question, colours().text
@@ -145,35 +148,26 @@ class SimilarTab(QStackedWidget):
     def _answer(self, accepted: bool) -> None:
         ranking, place = self.cases.ranking, self.cases.current
         if ranking and self.cases.count:
-            rejected = self._rejected.setdefault(ranking.kind, set())
-            if accepted:
-                rejected.discard(place)
-            else:
-                rejected.add(place)
             self._edit(ranking, ranking.rows[place : place + 1], accepted)
             self.cases.move_to(place + 1)
             self.cases.setFocus()
 
     def _accept_all(self) -> None:
         if ranking := self.cases.ranking:
-            rejected = ranking.rows[list(self._rejected.get(ranking.kind, ()))]
-            rows = np.setdiff1d(ranking.taken(self._open_places(ranking)), rejected)
+            rows = ranking.taken(self._open_places(ranking))
+            rows = rows[~self._rejected(ranking, rows)]
             if self._study and ranking.kind == "suspect_label":
                 # A class that the user chose stands.
                 rows = rows[~self._study.edited(self._keeper.document, rows, relabelled=True)]
             self._edit(ranking, rows, True)
 
     def _edit(self, ranking: Ranking, rows: Indices, accepted: bool) -> None:
-        """Rejecting takes back an earlier acceptance."""
         study, document = self._study, self._keeper.document
         assert study
-        if ranking.kind == "suspect_label":
-            change, verb = study.relabelling, "Relabel"
-        else:
-            change, verb = study.leaving_out, "Leave out"
+        verb = "Relabel" if ranking.kind == "suspect_label" else "Leave out"
         title = f"{verb if accepted else 'Keep'} {counted(len(rows), 'row')}"
-        if len(rows) and (accepted or study.edited(document, rows, verb == "Relabel").any()):
+        if len(rows):
             try:
-                self._keeper.commit(title, change(document, rows, accepted))
+                self._keeper.commit(title, study.answering(document, ranking.kind, rows, accepted))
             except NpylensError as error:
                 self._studying.workspace.show_error(error)

@@ -1,12 +1,14 @@
 """What both tabs show until there is a result: the choices, the progress, or the failure."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFileDialog, QFormLayout, QInputDialog, QWidget
 
-from npylens.app.display.predictions import could_predict
 from npylens.app.review.study import studied_part
+from npylens.base.wording import listed
+from npylens.data.prediction_names import could_predict, named_like_labels, named_like_predictions
 from npylens.opening.source import Source
 from npylens_gui.controls import Choice, Elided, across, button, down, framed, label, styled
 from npylens_gui.jobs.phrases import problem_text, progress_text
@@ -86,10 +88,16 @@ class StartPage(QWidget):
             own.append((f"The model {studying.embedding[3:]}", studying.embedding))
         own = [("Pixels or values", "pixels"), *own, ("A pretrained model…", "")]
         _fill(self.embedding, own, studying.embedding)
-        judges = [name for name, entry in entries.items() if could_predict(entry)][:_MOST_COLUMNS]
+        judges = [name for name, entry in entries.items() if could_predict(entry)]
+        judges = [
+            name
+            for name in judges
+            if not named_like_labels(name) or named_like_predictions(name, entries[name])
+        ][:_MOST_COLUMNS]
         columns = [(f"The predictions in {name}", name) for name in judges]
         _fill(self.predictions, [("Similar rows", ""), *columns], studying.predictions)
-        chosen = [(", ".join(studying.test_set), "chosen")] if studying.test_set else []
+        files = listed([Path(text).name for text in studying.test_set], 3)
+        chosen = [(files, "chosen")] if studying.test_set else []
         offers = [("None", ""), *chosen, ("Files…", "files"), ("Folder…", "folder")]
         _fill(self.test_set, offers, "chosen" if chosen else "")
         for widget in self._form, self.run:

@@ -1,6 +1,5 @@
 """A model's predictions beside the labels: its classes and its loss."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,37 +17,11 @@ from npylens.data.entry import Entry
 from npylens.data.statistics import sampled
 from npylens.steps.spelling import number_in
 
-_NAME = re.compile(
-    r"(?<![a-z])(pred(s|icted|ictions?)?|prob(s|as?|abilit(y|ies))?|logits?|guess(es)?|y_?hat)"
-    r"(?![a-z])|^ypreds?$",
-    re.IGNORECASE,
-)
-_LABEL_NAME = re.compile(
-    r"(?<![a-z])(y|labels?|targets?|class(es)?|truth|true|actual)(?![a-z])", re.IGNORECASE
-)
 _SLACK = 1e-3
 
 
 class UnfitPredictions(NpylensError):
     pass
-
-
-def could_predict(entry: Entry) -> bool:
-    """It holds classes, a score for each class, or one score of two classes."""
-    column = entry.column
-    if column.varying or entry.role.pictorial or len(column.sample_shape) > 1:
-        return False
-    if column.row_values == 1:
-        return column.dtype.kind in "biufSU"
-    return column.dtype.kind in "biuf" and column.row_values > 1
-
-
-def named_like_predictions(name: str, entry: Entry) -> bool:
-    return bool(_NAME.search(name)) and could_predict(entry)
-
-
-def named_like_labels(name: str) -> bool:
-    return bool(_LABEL_NAME.search(name))
 
 
 @dataclass(frozen=True)

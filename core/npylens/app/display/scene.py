@@ -8,12 +8,7 @@ from typing import Literal
 from npylens.app.display.cells import Part, table_parts
 from npylens.app.display.keys import key_under, keys_of
 from npylens.app.display.pictures import Look, Pictures
-from npylens.app.display.predictions import (
-    Predictions,
-    could_predict,
-    named_like_labels,
-    named_like_predictions,
-)
+from npylens.app.display.predictions import Predictions
 from npylens.app.display.summary import Subject, subjects_of
 from npylens.app.display.traces import can_trace
 from npylens.base.errors import NpylensError
@@ -21,6 +16,7 @@ from npylens.base.progress import Progress
 from npylens.data.column import Column
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
+from npylens.data.prediction_names import could_predict, named_like_labels, named_like_predictions
 
 Form = Literal["pictures", "curves", "text"]
 _SHORTEST_SIGNAL = 32

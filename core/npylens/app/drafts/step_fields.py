@@ -160,6 +160,16 @@ KINDS: dict[type[Step], Kind] = {
                 "kinds", "Findings", names, "", _always("non_finite"), "{}", "several", DROPPABLE
             ),
             Field("against", "Test set", names, "", summary="", control="files", empty="For leaks"),
+            Field(
+                "embedding",
+                "Look-alikes by",
+                summary="by {}",
+                control="one",
+                empty="Pixels or values",
+            ),
+            Field(
+                "cut", "From a score of", number, "0.8", summary="from {}", empty="The default cut"
+            ),
         ),
     ),
     Sample: Kind(

@@ -1,7 +1,7 @@
 """The similarity check of what the window has open, tied to the rows that it shows and edits."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from npylens.base.progress import Progress
 from npylens.data.classes import Label, label_text
 from npylens.data.column import Array, Indices
 from npylens.data.dataset import Dataset
-from npylens.data.edit_table import Place, among
+from npylens.data.edit_table import EditTable, Patch, Place, among
 from npylens.health.similarity.survey import Survey
 
 
@@ -92,7 +92,26 @@ class Study:
             )
         return marks
 
-    def leaving_out(self, document: Document, rows: Indices, accepted: bool = True) -> Document:
+    def rejected(self, document: Document, kind: str, rows: Indices) -> Array:
+        """Marks the rows that the user keeps as they are, whatever this kind's ranking says."""
+        marks = np.zeros(len(rows), bool)
+        for region in self.regions.values():
+            own = document.rejected[Place(region.scope, kind)].rows
+            marks |= among(rows, own + region.rows.start)
+        return marks
+
+    def answering(self, document: Document, kind: str, rows: Indices, accepted: bool) -> Document:
+        """An answer takes back the opposite one."""
+        change = self._relabelling if kind == "suspect_label" else self._leaving_out
+        text = None if accepted else ""
+        answers = {
+            Place(region.scope, kind): Patch.alike(np.unique(region.own(rows)), text)
+            for region in self.regions.values()
+        }
+        rejected = document.rejected.updated(EditTable(answers))
+        return replace(change(document, rows, accepted), rejected=rejected)
+
+    def _leaving_out(self, document: Document, rows: Indices, accepted: bool) -> Document:
         for region in self.regions.values():
             if len(own := np.unique(region.own(rows))):
                 document = actions.setting(
@@ -100,7 +119,7 @@ class Study:
                 )
         return document
 
-    def relabelling(self, document: Document, rows: Indices, accepted: bool = True) -> Document:
+    def _relabelling(self, document: Document, rows: Indices, accepted: bool) -> Document:
         """Gives each row its suggested class, or takes its new class back."""
         doubts, source = self.survey.doubts, self.opened.source
         assert doubts

@@ -38,7 +38,7 @@ def setting(document: Document, place: Place, rows: Indices, text: str | None) -
 
 def without_changes(document: Document) -> Document:
     """Roles and class names stay, since they say what the source is."""
-    return replace(document, edits=EditTable(), renames={})
+    return replace(document, edits=EditTable(), renames={}, rejected=EditTable())
 
 
 def shared_name(source: Dataset, name: str) -> str:

@@ -12,7 +12,7 @@ from npylens.app.work.edited import edited, idle_edits, kept_rows, require_rows_
 from npylens.app.work.store import Held, Store
 from npylens.base.errors import ChangedOnDisk, NpylensError
 from npylens.base.progress import Progress
-from npylens.data.edit_table import EditTable, Place
+from npylens.data.edit_table import EditTable, Patch, Place
 from npylens.steps.edited_values import flat_name
 
 
@@ -88,9 +88,13 @@ def _carried(desk: Desk, opened: Opened, earlier: Opened, earlier_desk: Desk) ->
 def _fitting(change: Change, earlier: Opened, later: Opened) -> Change:
     """The part that means the same in both. Roles come along as options."""
     edits, same = change.edits, partial(_same_column, earlier, later)
+    rejected, same_rows = change.rejected, partial(_same_rows, earlier, later)
     return replace(
         change,
-        edits=EditTable({p: edits[p] for p in edits if _same_rows(earlier, later, p, edits)}),
+        edits=EditTable({p: edits[p] for p in edits if same_rows(p, edits[p])}),
+        rejected=EditTable(
+            {p: rejected[p] for p in rejected if same_rows(Place(p.split), rejected[p])}
+        ),
         roles={},
         class_names={name: new for name, new in change.class_names.items() if same(name)},
         renames={key: new for key, new in change.renames.items() if same(key[0])},
@@ -106,14 +110,14 @@ def _same_column(earlier: Opened, later: Opened, name: str) -> bool:
     return unchanged and (len(old.column), old.storage.path) == (len(new.column), new.storage.path)
 
 
-def _same_rows(earlier: Opened, later: Opened, place: Place, edits: EditTable) -> bool:
+def _same_rows(earlier: Opened, later: Opened, place: Place, patch: Patch) -> bool:
     scopes, later_scopes = scopes_of(earlier.source), scopes_of(later.source)
     own = [name for name in scopes if scopes[name] == later_scopes.get(name) == place.split]
     name = flat_name(earlier.source, place) if place.column else next(iter(own), "")
     if name not in own or not _same_column(earlier, later, name):
         return False
     old, new = earlier.source[name], later.source[name]
-    return all(old.locate(row) == new.locate(row) for row in edits[place].rows.tolist())
+    return all(old.locate(row) == new.locate(row) for row in patch.rows.tolist())
 
 
 def require_showable(opened: Opened, document: Document, progress: Progress) -> None:

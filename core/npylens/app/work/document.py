@@ -27,9 +27,11 @@ class Change:
     renames: Mapping[tuple[str, str], str | None]
     draft: "Draft | None"
     sets_draft: bool
+    rejected: EditTable
 
     def __bool__(self) -> bool:
-        return any((self.edits, self.roles, self.class_names, self.renames, self.sets_draft))
+        choices = self.roles, self.class_names, self.renames
+        return any((self.edits, *choices, self.sets_draft, self.rejected))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,8 @@ class Document:
     renames: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """Classes' new names, by their column and their text in the source."""
     draft: "Draft | None" = None
+    rejected: EditTable = field(default_factory=EditTable)
+    """The rows that the user keeps against a ranking, whose kind stands in place of the column."""
 
     @property
     def renames_by_column(self) -> dict[str, dict[str, str]]:
@@ -74,6 +78,7 @@ class Document:
             _way(self.renames, goal.renames),
             goal.draft,
             self.draft != goal.draft,
+            self.rejected.way_to(goal.rejected),
         )
 
     def changed(self, change: Change) -> "Document":
@@ -83,6 +88,7 @@ class Document:
             _updated(self.class_names, change.class_names),
             _updated(self.renames, change.renames),
             change.draft if change.sets_draft else self.draft,
+            self.rejected.updated(change.rejected) if change.rejected else self.rejected,
         )
 
     def over(self, earlier: "Document") -> "Document":

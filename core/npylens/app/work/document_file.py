@@ -49,16 +49,14 @@ class _File(msgspec.Struct):
     class_names: dict[str, tuple[str, ...]]
     renames: dict[str, dict[str, str]]
     draft: _Draft | None
+    rejected: list[_Patch] = []
 
 
 def document_bytes(document: Document, sources: Sequence[str]) -> bytes:
-    patches = [
-        _Patch(*place, patch.rows.tolist(), patch.codes.tolist(), list(patch.texts))
-        for place, patch in document.edits.patches.items()
-    ]
+    edits, rejected = _stored_table(document.edits), _stored_table(document.rejected)
     draft = _stored_draft(document.draft) if document.draft else None
     choices = dict(document.roles), dict(document.class_names), document.renames_by_column
-    file = _File(FORMAT_VERSION, list(sources), patches, *choices, draft)
+    file = _File(FORMAT_VERSION, list(sources), edits, *choices, draft, rejected)
     # Unlike msgspec, json takes file names that are not valid Unicode.
     return json.dumps(file, default=msgspec.structs.asdict, separators=(",", ":")).encode()
 
@@ -71,7 +69,7 @@ def document_in(content: bytes, path: Path) -> Document:
                 f"The work in {path} was saved by a newer npylens. Update this one to go on."
             )
         file = msgspec.convert(values, _File)
-        edits = EditTable({Place(each.split, each.column): _patch(each) for each in file.edits})
+        edits, rejected = _table(file.edits), _table(file.rejected)
         renames = {
             (column, old): new for column, own in file.renames.items() for old, new in own.items()
         }
@@ -81,7 +79,7 @@ def document_in(content: bytes, path: Path) -> Document:
             f"The saved work in {path} is damaged, and is left as it is. Move that file away to "
             "start afresh."
         ) from error
-    return Document(edits, file.roles, file.class_names, renames, draft)
+    return Document(edits, file.roles, file.class_names, renames, draft, rejected)
 
 
 def sources_in(path: Path) -> list[str]:
@@ -92,6 +90,17 @@ def sources_in(path: Path) -> list[str]:
         return msgspec.convert(json.JSONDecoder().raw_decode(start)[0], list[str])
     except (ValueError, RecursionError):
         return []
+
+
+def _stored_table(table: EditTable) -> list[_Patch]:
+    return [
+        _Patch(*place, patch.rows.tolist(), patch.codes.tolist(), list(patch.texts))
+        for place, patch in table.patches.items()
+    ]
+
+
+def _table(stored: list[_Patch]) -> EditTable:
+    return EditTable({Place(each.split, each.column): _patch(each) for each in stored})
 
 
 def _patch(stored: _Patch) -> Patch:

@@ -7,17 +7,18 @@ from functools import partial
 import numpy as np
 
 from npylens.base.errors import NpylensError
+from npylens.base.likeness import DEFAULT_EMBEDDING, MODEL_PREFIX
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.base.wording import listed, shape_text
 from npylens.data.column import Array, Rows
 from npylens.data.dataset import Dataset
+from npylens.data.prediction_names import named_like_predictions
 from npylens.health.similarity import models, pixels, thumbnails, values
 from npylens.health.similarity.passes import each_chunk, gathered, sample_of
 from npylens.health.similarity.store import Kept, identity_of, kept
 from npylens.health.subjects import Part, Table, tables_of
 
-DEFAULT = "pixels"
 _TRAIT_WIDTH = 95
 _REST_WEIGHT = 2
 _FIT_ROWS = 5000
@@ -36,13 +37,18 @@ class Embedding:
     """Near for copies. For a blank picture, zero."""
     disguises: Callable[[Rows], Iterable[Array]] = lambda rows: ()
     """The fingerprints of altered copies."""
-    sketched: bool = False
+    manner: Read | None = None
+    """For sketches of pictures, what tells a broken one."""
     precise: bool = False
     """Its values have long tails, which a byte each cannot hold."""
     scaling: values.Scaling | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.stored.column)
+
+    @property
+    def sketched(self) -> bool:
+        return self.manner is not None
 
     def traits(self, progress: Progress) -> Read:
         """Near for rows of one kind."""
@@ -64,22 +70,24 @@ def whole_table(data: Dataset) -> Table:
 def subject_of(data: Dataset, choice: str, ignored: Sequence[str] = ()) -> list[Part]:
     """The columns that `choice` embeds."""
     table = whole_table(data)
-    if choice != DEFAULT and not choice.startswith(models.PREFIX):
+    if choice != DEFAULT_EMBEDDING and not choice.startswith(MODEL_PREFIX):
         return [_own_part(data, choice)]
-    inputs = [p for p in table.inputs if p.name not in ignored and values.usable(p)]
+    guesses = [name for name in data if named_like_predictions(name, data.entry(name))]
+    left_out = {*ignored, *guesses}
+    inputs = [part for part in table.inputs if part.name not in left_out and values.usable(part)]
     pictures = [part for part in inputs if part.role.pictorial]
     texts = [part for part in inputs if part.role.kind == "text" and not part.column.varying]
-    if choice != DEFAULT and not (pictures or texts):
+    if choice != DEFAULT_EMBEDDING and not (pictures or texts):
         raise NpylensError(
             f"A model embeds pictures or text, and {listed(list(data))} holds neither. Set a role "
-            "with " + Remedy("role") + ", or use " + Remedy("embedding", DEFAULT) + "."
+            "with " + Remedy("role") + ", or use " + Remedy("embedding", DEFAULT_EMBEDDING) + "."
         )
     if not inputs:
         raise NpylensError(
             f"Cannot compare the rows of {listed(list(data))}: such values repeat by chance. Open "
             "the images or features too, or set a role with " + Remedy("role") + "."
         )
-    return pictures[:1] or (inputs if choice == DEFAULT else texts[:1])
+    return pictures[:1] or (inputs if choice == DEFAULT_EMBEDDING else texts[:1])
 
 
 def _own_part(data: Dataset, name: str) -> Part:
@@ -89,7 +97,7 @@ def _own_part(data: Dataset, name: str) -> Part:
         raise NpylensError(
             f"{name} has rows of {shape_text(column.row_shape)} {column.value_dtype}, and an "
             "embedding needs a vector of numbers in every row of every split. Name another column, "
-            "or use " + Remedy("embedding", DEFAULT) + "."
+            "or use " + Remedy("embedding", DEFAULT_EMBEDDING) + "."
         )
     return Part(data.joined_name(name), column, entry.role)
 
@@ -111,12 +119,12 @@ def embed(
         identity = identity_of([*method, *source], progress)
         return kept(identity, lambda p: each_chunk(phase, rows, function, p, size), progress)
 
-    if choice.startswith(models.PREFIX):
-        name = choice.removeprefix(models.PREFIX)
+    if choice.startswith(MODEL_PREFIX):
+        name = choice.removeprefix(MODEL_PREFIX)
         identity = identity_of(["model", *models.model_identity(name), *source], progress)
         vectors = kept(identity, partial(models.model_vectors, name, part), progress)
         return Embedding(parts, vectors, _reader(vectors))
-    if choice != DEFAULT:
+    if choice != DEFAULT_EMBEDDING:
         vectors = stored(partial(_own_vectors, part), values.chunk_rows(parts), "own")
         return Embedding(parts, vectors, _reader(vectors), precise=True)
     if part.role.pictorial:
@@ -151,7 +159,7 @@ def _of_sketches(parts: Sequence[Part], sketches: Kept) -> Embedding:
         sketches,
         lambda rows: pixels.fingerprints(read(rows)),
         lambda rows: pixels.disguises(read(rows), side),
-        sketched=True,
+        lambda rows: pixels.manner(read(rows)),
     )
 
 

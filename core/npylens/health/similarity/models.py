@@ -17,7 +17,6 @@ from npylens.health.similarity.values import texts_of
 from npylens.health.subjects import Part
 from npylens.storage.files import File
 
-PREFIX = "hf:"
 _BATCH_PIXELS = 300_000
 _BATCH_TEXTS = 32
 _MOST_TOKENS = 256

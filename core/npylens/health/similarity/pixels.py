@@ -116,3 +116,24 @@ def traits(sketches: Array) -> Array:
     roughness = bends / (strength.mean(axis=(1, 2)) + 1e-3)
     overall = np.column_stack([0.6 * roughness, grey.mean(axis=(1, 2))])
     return np.hstack([unit(np.sqrt(np.stack(edges, axis=1))), 0.7 * shape, 0.2 * tints, overall])
+
+
+def manner(sketches: Array) -> Array:
+    """How a picture is made, whatever it shows: how rough, bright, flat and colourful it is."""
+    grey = _grey(sketches) / 255
+    rim = np.stack([grey[:, 0], grey[:, -1], grey[:, :, 0], grey[:, :, -1]], axis=1)
+    fine, coarse = _changes(grey), _changes(_pooled(grey, _CELL))
+    colour = _means(np.abs(sketches[:, SIDE**2 :].astype(np.float32) - 128)) / 127
+    texture = [_changes(grey, 2) / (fine + 1e-3), np.sqrt(fine), np.sqrt(coarse), np.sqrt(colour)]
+    levels = [_means(grey), grey.std(axis=(1, 2)), _means(rim), _means(grey) - _means(rim)]
+    flat, busy_rim = _means(np.abs(np.diff(grey)) < 0.004), _means(np.abs(np.diff(rim)))
+    return np.column_stack([*texture, *levels, flat, 2 * busy_rim])
+
+
+def _changes(planes: Array, order: int = 1) -> Array:
+    down, across = (_means(np.abs(np.diff(planes, order, axis))) for axis in (1, 2))
+    return np.asarray(down + across)
+
+
+def _means(values: Array) -> Array:
+    return np.asarray(values.reshape(len(values), -1).mean(axis=1, dtype=np.float32))

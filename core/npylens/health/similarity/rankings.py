@@ -12,13 +12,13 @@ from npylens.health.finding import Finding, dropping
 from npylens.health.similarity.survey import AGAINST, LookAlikes, Survey
 
 SUSPECT_CUT = 0.98
-_FENCE = 2
+_FENCE = 2.5
 _LEAST_REMOTENESS = 1.5
-_MOST_OUTLIERS = 0.01
+_MOST_OUTLIERS = 0.05
 
 
 def outlier_cut(remoteness: Array) -> float:
-    """A fence as in a box plot. Where the distances have a long tail, the last hundredth."""
+    """A fence as in a box plot. Where the distances have a long tail, the last twentieth."""
     low, high, last = np.quantile(remoteness, [0.25, 0.75, 1 - _MOST_OUTLIERS])
     fence = max(high + _FENCE * (high - low), _LEAST_REMOTENESS)
     return float(max(fence, min(last, 2 * fence)))

@@ -2,28 +2,28 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from npylens.base.errors import NpylensError
+from npylens.base.likeness import DEFAULT_EMBEDDING, LOOK_ALIKES, MODEL_PREFIX
 from npylens.base.progress import Progress
 from npylens.base.wording import listed, shape_text
 from npylens.data.column import Array, row_numbers
 from npylens.data.dataset import Dataset
 from npylens.health.leaks import matches_of
 from npylens.health.similarity.embedding import (
-    DEFAULT,
     Embedding,
     Read,
     embed,
     subject_of,
     whole_table,
 )
-from npylens.health.similarity.index import NEIGHBOURS, Index, mean_found
+from npylens.health.similarity.index import NEIGHBOURS, Index
 from npylens.health.similarity.matches import Matches, find_matches
-from npylens.health.similarity.models import PREFIX
+from npylens.health.similarity.outliers import remoteness_of
 from npylens.health.similarity.passes import for_each_chunk
 from npylens.health.similarity.suspects import Doubts, Judge, Labels
 from npylens.health.subjects import Part, Table
@@ -52,7 +52,7 @@ class Survey:
     look_alikes: LookAlikes
     doubts: Doubts | None
     remoteness: Array
-    """A row's mean distance to its neighbours, as a multiple of the usual one."""
+    """A row's distance from the ordinary rows, as a multiple of the usual one."""
     neighbours: Array
     traits: Read
     identity: str
@@ -85,53 +85,66 @@ def one_thread_each() -> AbstractContextManager[Any]:
 
 
 def look_alikes_of(
-    data: Dataset, kinds: Collection[str], progress: Progress, against: Dataset | None
+    data: Dataset,
+    kinds: Collection[str],
+    progress: Progress,
+    against: Dataset | None,
+    choice: str | None = None,
+    cut: float | None = None,
 ) -> LookAlikes:
-    """Only what `kinds` needs, by the default embedding."""
+    """Only what `kinds` needs."""
+    _require_cut(cut)
     data = data.joined()
+    mine, theirs = _embeddings(data, choice or DEFAULT_EMBEDDING, (), progress, against)
     with one_thread_each():
-        mine, theirs = _embeddings(data, DEFAULT, (), progress, against)
-        return _look_alikes(data, mine, theirs, kinds, progress)
+        return _look_alikes(data, mine, theirs, kinds, cut, progress)
+
+
+def _require_cut(cut: float | None) -> None:
+    if cut is not None and not 0 < cut <= 1:
+        raise NpylensError(
+            f"Cannot cut look-alikes at {cut:g}: a copy scores 1, and an unrelated row 0. Choose "
+            "a number above 0 and up to 1, such as 0.8."
+        )
 
 
 def survey(
     data: Dataset,
     progress: Progress,
-    choice: str = DEFAULT,
+    choice: str = DEFAULT_EMBEDDING,
     against: Dataset | None = None,
     label: str = "",
     doubts: Callable[[Labels], Doubts] | None = None,
     ignored: Sequence[str] = (),
+    cut: float | None = None,
 ) -> Survey:
     """`doubts` stands in for the judgement of `label`. `ignored` columns are not embedded."""
+    _require_cut(cut)
     data = data.joined()
     labels = Labels.of(data, label, progress) if label else None
     given = doubts(labels) if labels and doubts else None
     mine, theirs = _embeddings(data, choice, (label, *ignored), progress, against)
     everything = range(len(mine))
     with one_thread_each():
-        alike = _look_alikes(data, mine, theirs, ("near_duplicate", "near_leak"), progress)
+        alike = _look_alikes(data, mine, theirs, LOOK_ALIKES, cut, progress)
         traits = mine.traits(progress)
+        remoteness = remoteness_of(mine, traits, labels.codes if labels else None, progress)
         index = Index(traits, everything, mine.precise, progress)
         judge = Judge(labels, traits, index.spread, progress) if labels and not given else None
-        remoteness, scores = np.zeros((2, len(mine)), np.float32)
+        scores = np.zeros(len(mine), np.float32)
         neighbours = np.zeros((len(mine), KEPT_NEIGHBOURS), np.int32)
         best = np.zeros(len(mine), np.int32)
 
         def look_around(rows: slice) -> None:
             vectors = traits(rows)
-            distances, found = index.nearest(vectors, NEIGHBOURS, row_numbers(rows))
-            remoteness[rows], neighbours[rows] = (
-                mean_found(distances, 1),
-                found[:, :KEPT_NEIGHBOURS],
-            )
+            found = index.nearest(vectors, NEIGHBOURS, row_numbers(rows))[1]
+            neighbours[rows] = found[:, :KEPT_NEIGHBOURS]
             if judge:
                 scores[rows], best[rows] = judge.judge(rows, vectors, found)
 
         for_each_chunk("Finding neighbours", everything, look_around, progress)
     if labels and not given:
         given = Doubts(labels, scores, labels.classes[best])
-    remoteness /= np.median(remoteness) or remoteness.mean() or 1
     return Survey(alike, given, remoteness, neighbours, traits, mine.stored.identity, index)
 
 
@@ -149,8 +162,8 @@ def _embeddings(
 
 def _counterparts(parts: list[Part], against: Dataset, choice: str) -> list[Part]:
     """Pictures need not be of one size. Anything else must have the same form."""
-    own = choice != DEFAULT and not choice.startswith(PREFIX)
-    if not own and (parts[0].role.pictorial or choice != DEFAULT):
+    own = choice != DEFAULT_EMBEDDING and not choice.startswith(MODEL_PREFIX)
+    if not own and (parts[0].role.pictorial or choice != DEFAULT_EMBEDDING):
         others = subject_of(against, choice)
         if others[0].role.pictorial == parts[0].role.pictorial:
             return others
@@ -171,6 +184,7 @@ def _look_alikes(
     mine: Embedding,
     theirs: Embedding | None,
     kinds: Collection[str],
+    cut: float | None,
     progress: Progress,
 ) -> LookAlikes:
     splits = {split: rows for split, rows in data.splits.items() if rows}
@@ -186,6 +200,7 @@ def _look_alikes(
         index = Index(read, members, embedding.precise, progress, blanks)
         for split in asking:
             matches = find_matches(mine, splits[split], index, split == target, progress)
+            matches = replace(matches, cut=cut or matches.cut)
             if split == target:
                 within[split] = matches
             else:

@@ -38,6 +38,18 @@ class Scaling:
             None if _is_hashed(part) else _scale_of(part, sample, progress) for part in parts
         ]
 
+    @property
+    def numeric(self) -> Array:
+        """Marks the places of a vector that hold one scaled number each."""
+        marks = [
+            np.zeros(_CATEGORY_WIDTH if category else _TEXT_WIDTH, bool)
+            if scale is None
+            else np.ones(len(scale[0]), bool)
+            for scale, category in zip(self._scales, self._categories, strict=True)
+        ]
+        joined = np.concatenate(marks)
+        return joined if len(joined) <= MOST_WIDTH else np.zeros(MOST_WIDTH, bool)
+
     def vectors(self, parts: Sequence[Part], rows: Rows) -> Array:
         """`parts` are those it was made from, or their counterparts in another dataset."""
         blocks = []

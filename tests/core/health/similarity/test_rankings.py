@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist
+from sklearn.datasets import load_digits
 
 import npylens
 from npylens.app.similar import Asked, survey_of
@@ -70,10 +72,9 @@ def test_altered_copies_are_traced_to_their_originals_and_nothing_else_is():
     assert found["near_duplicate"]["scores"][0] == 1
 
 
-def test_clean_data_gives_hardly_a_ranked_finding_and_none_come_unasked():
+def test_clean_data_gives_no_ranked_finding_and_none_come_unasked():
     x, y = blobs(600)
-    for found in checked({"x": x, "y": y})[0], checked({"x": clouds(200)})[0]:
-        assert set(found) <= {"outlier"} and sum(each["count"] for each in found.values()) <= 6
+    assert not checked({"x": x, "y": y})[0] and not checked({"x": clouds(200)})[0]
     assert "near_duplicate" not in checked({"x": x[:, :2]})[0]
     plain = npylens.check(npylens.open({"x": clouds(20)[[0, *range(20)]]}))
     assert not RANKED & {finding["kind"] for finding in plain["findings"]}
@@ -102,6 +103,65 @@ def test_splits_are_scored_in_order_and_only_training_leaks_are_dropped():
     assert np.array_equal(kept.split("test")["x"][:], test)
 
 
+def test_dropping_follows_the_embedding_and_the_cut_of_the_check(capsys, monkeypatch):
+    x, e = clouds(60), blobs(60, 1, 30)[0]
+    x[50], e[40], e[41] = x[1], e[2], e[3] + 0.3
+    np.savez("d.npz", x=x, e=e)
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["npylens", *arguments])
+        with suppress(SystemExit):
+            main()
+        said = capsys.readouterr()
+        assert "npylens:" not in said.err
+        return said.out
+
+    for options, dropped in (
+        ({}, [50]),
+        ({"embedding": "e"}, [40, 41]),
+        ({"embedding": "e", "cut": 0.95}, [40]),
+    ):
+        expected, data = np.delete(x, dropped, axis=0), npylens.open("d.npz")
+        found = checked(data, **options)[0]["near_duplicate"]
+        assert sorted(set(found["rows"]) - set(found["groups"])) == dropped
+        kept = npylens.apply(data, [Drop(["near_duplicate"], **options)])
+        assert np.array_equal(kept["x"][:], expected)
+        said = run("check", "d.npz", "--similar", *(f"--{k}={v}" for k, v in options.items()))
+        fix = re.search("convert with (--drop near_duplicate.*)", said)[1].split()
+        run(
+            "convert",
+            "d.npz",
+            "--columns=x",
+            *fix,
+            "--overwrite",
+            "-o",
+            "a.npy",
+            "--save-recipe",
+            "r.json",
+        )
+        run("run", "r.json", "-o", "b.npy")
+        for name in "a.npy", "b.npy":
+            assert np.array_equal(np.load(name), expected)
+            os.remove(name)
+
+
+def test_predictions_are_not_compared_when_look_alikes_are_dropped():
+    x, y = blobs(60, 3, 30)
+    x[40] = x[1]
+    chances = np.random.default_rng(0).dirichlet(np.ones(30), 60)
+    kept = npylens.apply(
+        npylens.open({"x": x, "y": y, "probs": chances}), [Drop(["near_duplicate"])]
+    )
+    assert np.array_equal(kept["x"][:], np.delete(x, 40, axis=0))
+
+
+def test_a_recipe_finds_the_folder_of_a_model_beside_it(tmp_path):
+    (tmp_path / "mine").mkdir()
+    for given, meant in ("mine", tmp_path / "mine"), ("maker/model", "maker/model"):
+        step = Drop(["near_leak"], embedding=f"hf:{given}")
+        assert step.anchored(str(tmp_path)).embedding == f"hf:{meant}"
+
+
 def test_photos_of_different_sizes_are_compared():
     for number, picture in enumerate(clouds(30, 160)):
         Path(f"photos/{number % 2}").mkdir(parents=True, exist_ok=True)
@@ -121,7 +181,40 @@ def test_planted_labels_and_a_stranger_come_first_among_real_pictures():
     _, scores = checked({"x": x, "y": noisy})
     assert np.isin(np.argsort(-scores["suspect_label"])[:30], wrong).sum() >= 20
     assert (scores["suggested"][wrong] == y[wrong]).mean() > 0.7
-    assert 999 in np.argsort(-scores["outlier"])[:5]
+    assert scores["outlier"].argmax() == 999
+
+
+def test_strangers_among_clothes_come_first_though_they_resemble_each_other():
+    x, y = fashion()
+    random = np.random.default_rng(0)
+    written = (load_digits().images[:10] * 255 / 16).astype(np.uint8)
+    digits = [np.pad(Image.fromarray(each).resize((20, 20)), 4) for each in written]
+    noise, blanks = random.integers(0, 256, (8, 28, 28)), np.full((25, 28, 28), 200)
+    strangers = np.concatenate([digits, noise, 255 - x[:8], blanks]).astype(np.uint8)
+    labels = np.append(y, random.integers(0, 10, len(strangers)))
+    found, scores = checked({"x": np.concatenate([x, strangers]), "y": labels})
+    assert scores["outlier"][len(x) :].min() > np.quantile(scores["outlier"][: len(x)], 0.99)
+    assert min(found["outlier"]["rows"][:40]) >= len(x)
+
+
+def test_odd_rows_of_a_table_come_first():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(2500, 3)) @ random.normal(size=(3, 12))
+    x = np.exp(0.3 * x + random.normal(0, 0.03, x.shape))
+    x[:40, 2] = -999
+    x[40, 2] *= 10
+    # Each of these values is usual, but not beside the others.
+    x[41:44] = np.quantile(x, [0.1, 0.9], axis=0)[random.integers(0, 2, (3, 12)), np.arange(12)]
+    found, _ = checked({"x": x})
+    assert sorted(found["outlier"]["rows"][:44]) == list(range(44))
+
+
+def test_a_rare_class_is_no_outlier_but_as_many_strays_are():
+    x, y = blobs(600)
+    x[:18] = np.random.default_rng(1).normal(12, 1, (18, 12))
+    assert sorted(checked({"x": x, "y": y})[0]["outlier"]["rows"]) == list(range(18))
+    y[:18] = 4
+    assert "outlier" not in checked({"x": x, "y": y})[0]
 
 
 def test_a_table_is_scaled_and_keeps_its_label_and_id_out():
@@ -227,6 +320,7 @@ def test_the_command_line_gives_what_python_gives(capsys, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
+        ({"cut": 0}, "above 0 and up to 1"),
         ({"embedding": "y"}, "needs a vector"),
         ({"embedding": "hf:any"}, "pictures or text"),
         ({"scores": "x.npy"}, "one of the inputs"),
@@ -255,3 +349,18 @@ def test_a_real_model_tells_classes_apart_by_name_and_from_a_folder(tmp_path_fac
     assert np.allclose(again["outlier"], scores["outlier"], atol=0.03)
     with pytest.raises(npylens.NpylensError, match="Cannot embed x with the model"):
         checked({"x": x[rows]}, embedding=f"hf:{tmp_path_factory.mktemp('empty')}")
+
+
+def test_a_real_text_model_pairs_sentences_that_share_no_word():
+    pairs = [
+        ("The puppy chased a ball", "A young dog ran after his toy"),
+        ("Shares fell sharply today", "The stock market crashed"),
+        ("Bake the loaf for an hour", "Put bread in a hot oven"),
+        ("It will rain tomorrow", "Showers are forecast " + "and wet weather " * 200),
+    ]
+    texts = np.array([*(text for pair in pairs for text in pair), ""])
+    model = "hf:sentence-transformers/all-MiniLM-L6-v2"
+    scores = checked(npylens.open({"text": texts}, role={"text": "text"}), embedding=model)[1]
+    assert scores["neighbours"][:8, 0].tolist() == [1, 0, 3, 2, 5, 4, 7, 6]
+    with pytest.raises(npylens.NpylensError, match="a model for pictures"):
+        checked({"x": clouds(3)}, embedding=model)
