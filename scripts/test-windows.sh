@@ -43,6 +43,11 @@ install_wheels() {
         --python-platform x86_64-pc-windows-msvc --python-version 3.11 --only-binary :all: \
         --target "$site" --requirement -
     printf '../../../../%s\n' core gui resources >"$site/npylens.pth"
+    # The clock of Windows ticks 64 times a second. On Wine's finer one, Dask never ends its start.
+    cat >"$site/sitecustomize.py" <<'PYTHON'
+import functools, time
+time.time = functools.partial(lambda exact: int(exact() * 64) / 64, time.time)
+PYTHON
     echo "$1" >"$site/installed.txt"
 }
 

@@ -8,6 +8,7 @@ Windows cannot replace or delete an open file, so a read closes its file again, 
 work is going on: see `holding_files`.
 """
 
+import io
 import mmap
 import os
 import threading
@@ -231,6 +232,7 @@ class _Handle:
     def __init__(self, path: str) -> None:
         self.descriptor = os.open(path, _READING)
         self._lock = threading.Lock()
+        self._stream: io.FileIO | None = None
         self._map: mmap.mmap | None = None
 
     def __del__(self, close=os.close) -> None:  # type: ignore[no-untyped-def]
@@ -256,7 +258,9 @@ class _Handle:
         return True
 
     def _seek_and_read(self, descriptor: int, buffers: list[memoryview], offset: int) -> int:
-        with self._lock, open(descriptor, "rb", buffering=0, closefd=False) as stream:
+        with self._lock:
+            # Kept, since making one costs more system calls than a small read does.
+            stream = self._stream = self._stream or io.FileIO(descriptor, closefd=False)
             stream.seek(offset)
             return stream.readinto(buffers[0])
 
