@@ -64,6 +64,11 @@ if [ ! -f "$WINEPREFIX/ready" ]; then
     touch "$WINEPREFIX/ready"
 fi
 
+# An empty drive, for the test that opens a drive's root.
+export NPYLENS_TEST_DRIVE=T:
+mkdir -p "$kept/drive"
+ln -sfn "$kept/drive" "$WINEPREFIX/dosdevices/t:"
+
 [ $# -gt 0 ] || set -- -q -n 2 tests/core tests/gui
 # Python cannot start on Wine's handles for a terminal or a file, so it gets pipes.
 wine "$kept/python/python.exe" -m pytest -o cache_dir=.windows/pytest "$@" </dev/null 2>&1 | cat

@@ -26,6 +26,7 @@ from npylens.health.similarity.rankings import findings_of, score_arrays
 from npylens.health.similarity.survey import Survey, survey
 from npylens.health.similarity.suspects import Doubts, Labels, doubt
 from npylens.storage.durable import partial_path, sync_file
+from npylens.storage.replacing import replace_file
 
 __all__ = ["DEFAULT_EMBEDDING", "Asked", "check_similar", "label_of", "survey_of"]
 
@@ -139,4 +140,4 @@ def _save(path: Path, arrays: dict[str, Array]) -> None:
                 archive.comment = b"npylens scores %d" % SCORES_VERSION
             file.flush()
             sync_file(file.fileno())
-        os.replace(partial_path(path), path)
+        replace_file(partial_path(path), path)

@@ -1,9 +1,10 @@
 """The errors that users are meant to read."""
 
 import importlib
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from errno import EACCES, EDQUOT, EFBIG, ENOENT, ENOSPC, EPERM, EROFS
+from errno import EACCES, EDQUOT, EFBIG, EINVAL, ENOENT, ENOSPC, EPERM, EROFS
 from types import ModuleType
 
 from npylens.base.remedies import Remedy, remedies_in
@@ -51,10 +52,27 @@ _WAYS_OUT = {
     EPERM: "Check its permissions, or choose another place.",
     EROFS: "Choose a place that can be written to.",
 }
+_LONGEST_WINDOWS_PATH = 259
+
+
+def _way_out_on_windows(code: int, path: str) -> str | None:
+    """Its errors for these causes are the same as for others."""
+    if code == EACCES:
+        return "Close it in any program that has it open, or check its permissions."
+    if code in (ENOENT, EINVAL) and len(path) > _LONGEST_WINDOWS_PATH:
+        return (
+            f"The path has {len(path)} characters, and Windows allows {_LONGEST_WINDOWS_PATH} "
+            "unless long paths are enabled. Choose a shorter one."
+        )
+    if code == EINVAL and set(os.path.splitdrive(path)[1]) & set('<>:"|?*'):
+        return 'Windows allows none of <>:"|?* in a name. Check the path.'
+    return None
 
 
 def explain(error: OSError, action: str, path: object) -> NpylensError:
     way_out = _WAYS_OUT.get(error.errno or 0, "Check the path and the disk, then try again.")
+    if os.name == "nt":
+        way_out = _way_out_on_windows(error.errno or 0, str(error.filename or path)) or way_out
     return NpylensError(f"Cannot {action} {path}: {error.strerror or error}. " + way_out)
 
 

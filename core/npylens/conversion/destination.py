@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from npylens.base.errors import NpylensError, explained
@@ -23,6 +24,7 @@ from npylens.storage import locks
 from npylens.storage.durable import partial_path
 from npylens.storage.files import File
 from npylens.storage.permissions import can_write_in
+from npylens.storage.replacing import first_held
 
 
 @dataclass(frozen=True)
@@ -135,6 +137,16 @@ class Destination:
                     f"Writing {self.path} would replace the input {file.path}. Inputs are never "
                     "changed: choose another output."
                 )
+
+    def require_not_held(self, names: Iterable[str], trees: Iterable[Tree]) -> None:
+        """Asked before the first older file goes, so that an open one leaves all of them whole."""
+        inside = (tree.folder for tree in trees if self._lies_inside(self.folder / tree.folder))
+        pictures = (name for top in inside for name in tree_files.files_below(self.folder, top))
+        if held := first_held(chain(self._own_paths(names), map(self.folder.joinpath, pictures))):
+            raise NpylensError(
+                f"Cannot replace {held}: it is open in another program, or in this one as a "
+                "memory map. Close it and run the same job again; finished work is kept."
+            )
 
     def _earlier_trees(self, journal: Journal | None) -> list[Tree]:
         if not journal:

@@ -48,6 +48,7 @@ from npylens.storage.durable import (
     write_block,
 )
 from npylens.storage.files import release_files
+from npylens.storage.replacing import replace_file
 
 _PIECES_REDONE = 8
 
@@ -279,7 +280,8 @@ class _Run:
             self._rename(target.name)
 
     def _rename(self, name: str) -> None:
-        os.replace(partial_path(self.folder / name), self.folder / name)
+        with explained("write", self.folder / name):
+            replace_file(partial_path(self.folder / name), self.folder / name)
         self.renamed.add(name)
 
     def _described(self, target: Target) -> OutputFile:
@@ -293,6 +295,7 @@ class _Run:
             self.work.progress.begin("Removing the older pictures")
         if job.replaces:
             release_files()
+            place.require_not_held(job.replaces, job.replaced_trees)
             place.remove([place.manifest.name])
             sync_folder(self.folder)
             # Before the renames: where letter case is ignored, an old name can be a new file's.

@@ -18,6 +18,7 @@ from npylens.formats import tree_index
 from npylens.formats.manifest import Tree
 from npylens.formats.tree_index import Pictures, disk_bytes, names_of, read_records
 from npylens.storage.durable import Block, ManyFiles, partial_path, sync_folder, write_block
+from npylens.storage.replacing import replace_file
 
 # What file managers leave in a folder that has been looked at.
 _LITTER = frozenset([".DS_Store", ".directory", "Thumbs.db", "desktop.ini"])
@@ -50,7 +51,7 @@ def put_in_place(folder: Path, tree: Tree) -> None:
         for litter in _LITTER.intersection(files):
             os.unlink(os.path.join(place, litter))
         os.rmdir(place)
-    os.replace(folder / staged(tree).folder, folder / tree.folder)
+    replace_file(folder / staged(tree).folder, folder / tree.folder)
 
 
 def bad_pictures(

@@ -46,7 +46,21 @@ class Source:
     def anchored(self, folder: str = "") -> "Source":
         """With a path that no longer depends on the working folder."""
         folder = os.path.abspath(folder)
-        plain = replace(self, path=os.path.join(folder, self.path).removesuffix(os.sep) or os.sep)
+        plain = replace(self, path=_joined(folder, self.path))
         if plain.is_pattern and any(mark in self.path for mark in "*?["):
-            return replace(self, path=os.path.join(glob.escape(folder), self.path))
+            pattern = os.path.join(glob.escape(folder), self.path)
+            return replace(self, path=_with_own_slashes(pattern))
         return plain
+
+
+def _joined(folder: str, path: str) -> str:
+    """Without a slash at its end, unless it is a root: `D:` is that drive's working folder."""
+    drive, rest = os.path.splitdrive(_with_own_slashes(os.path.join(folder, path)))
+    if not rest.startswith(os.sep):
+        return os.path.abspath(drive + rest)
+    return drive + (rest.removesuffix(os.sep) or os.sep)
+
+
+def _with_own_slashes(path: str) -> str:
+    """Windows takes both, and lists files with one."""
+    return path.replace("/", os.sep)

@@ -40,7 +40,8 @@ def ids_in(found: Found, most: int | None = None) -> list[str]:
     ids = texts_of(found, most or len(found.column))
     tables = [probe.file.path for probe in found.group.probes] if found.group else []
     folders = [os.path.basename(os.path.dirname(path)) for path in tables]
-    if len(set(folders)) < 2 or len(set(ids)) == len(ids) or any("/" in text for text in ids):
+    have_folders = ("/" in text or "\\" in text for text in ids)
+    if len(set(folders)) < 2 or len(set(ids)) == len(ids) or any(have_folders):
         return ids
     places = (found.column.locate(row) for row in range(len(ids)))
     beside = (os.path.basename(os.path.dirname(place[0])) if place else "" for place in places)

@@ -28,6 +28,7 @@ from npylens.base.progress import Progress
 from npylens.base.version import VERSION
 from npylens.storage.files import File, Map, Piece, release_files
 from npylens.storage.permissions import can_write_in
+from npylens.storage.replacing import replace_file
 from npylens.storage.sealed import Sealed, Unsound, seal
 
 FORMAT_VERSION = 2
@@ -110,6 +111,7 @@ class Cached(ABC):
         mapping = sealed.file.mapping()
         if mapping is None or sealed.wholly_checked or sealed.is_sound(0, sealed.size):
             return mapping
+        del mapping  # Windows replaces no file that is mapped.
         self._rebuilt(sealed)
         return None
 
@@ -137,7 +139,12 @@ class Cached(ABC):
         path = os.path.join(_folder(), f"{key}.arrays")
         opened = _opened(path, key)
         if opened is None:
-            self._build(path, key, progress)
+            try:
+                self._build(path, key, progress)
+            except NpylensError:
+                # On Windows, when another process has made the same entry and is reading it.
+                if _opened(path, key) is None:
+                    raise
             opened = _opened(path, key)
         if opened is None:
             raise _keeps_failing(path)
@@ -155,7 +162,7 @@ class Cached(ABC):
                 seal(partial, key)
                 if os.path.exists(path):
                     release_files()
-                os.replace(partial, path)
+                replace_file(partial, path)
             finally:
                 with suppress(FileNotFoundError):
                     os.remove(partial)

@@ -15,6 +15,7 @@ import xxhash
 from npylens.base.chunking import CHUNK_BYTES
 from npylens.base.errors import explain, explained
 from npylens.base.progress import Progress
+from npylens.storage.replacing import replace_file
 
 _CAN_ADVISE = hasattr(os, "posix_fadvise")
 _LINUX = sys.platform == "linux"
@@ -160,7 +161,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial_path(path).unlink(missing_ok=True)
         write_block(partial_path(path), 0, [content])
-        os.replace(partial_path(path), path)
+        replace_file(partial_path(path), path)
         sync_folder(path.parent)
 
 

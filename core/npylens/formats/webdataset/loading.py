@@ -20,7 +20,7 @@ def loading_lines(folder: Path, manifest: Manifest) -> list[str]:
     for split, variable, _ in batch_variables(manifest):
         present = [name for name in columns if split not in columns[name].absent]
         names = [name for name in pair if name in present] or present
-        shards = [str(folder / file.name) for file in manifest.files if file.split == split]
+        shards = [_address(folder / file.name) for file in manifest.files if file.split == split]
         training = variable == "batches"
         keys = [
             ";".join(f"{stems[name]}.{kind}" for kind in KINDS[columns[name].feature or "raw"])
@@ -39,6 +39,11 @@ def loading_lines(folder: Path, manifest: Manifest) -> list[str]:
             lines.append("    .batched(32)")
         lines.append(")")
     return lines
+
+
+def _address(shard: Path) -> str:
+    """webdataset would take the letter of a drive for the scheme of a URL."""
+    return f"file:{shard}" if shard.drive.endswith(":") else str(shard)
 
 
 def _decoder(facts: ColumnFacts) -> str:
