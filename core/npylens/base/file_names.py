@@ -4,10 +4,9 @@ import heapq
 import os
 import re
 from collections.abc import Iterable
-from itertools import repeat
 
 NUMBER = re.compile(r"([0-9]+)")
-_FIRST_NUMBER = re.compile(r"([^0-9]*)([0-9]*)")
+_FIRST_NUMBER = re.compile(r"\0([^0-9\0]*)([0-9]*)")
 OF_TOTAL = re.compile(r"[-_]*(\d+)[-_]of[-_](\d+)")
 PICTURE_SUFFIXES = (
     *(".tif", ".tiff", ".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".webp", ".gif"),
@@ -50,11 +49,11 @@ def natural_key(text: str) -> list[int | str]:
 
 def naturally_first(texts: list[str], count: int) -> list[str]:
     """The start of their natural order. Their first numbers quickly rule out most."""
-    if len(texts) > 4 * count:
-        lowered = list(map(str.lower, texts))
-        shared = os.path.commonprefix(lowered).rstrip("0123456789")  # noqa: RUF071
-        found = map(_FIRST_NUMBER.match, lowered, repeat(len(shared)))
-        starts = [(each[1], int(each[2] or -1)) for each in found if each]
+    if len(texts) > 2 * count:
+        lowered = "\0".join(texts).lower()  # One search of all is quicker than one of each.
+        shared = os.path.commonprefix(lowered.split("\0")).rstrip("0123456789")  # noqa: RUF071
+        found = _FIRST_NUMBER.findall(f"\0{lowered}".replace(f"\0{shared}", "\0"))
+        starts = [(words, int(number or -1)) for words, number in found]
         last = heapq.nsmallest(count, starts)[-1]
         texts = [text for text, start in zip(texts, starts, strict=True) if start <= last]
     return sorted(texts, key=lambda text: (natural_key(text), text))[:count]

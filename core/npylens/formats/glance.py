@@ -17,7 +17,7 @@ FIRST_ROWS = 200
 # More than the rows, since a folder may hold a mask beside each picture.
 _FIRST_FILES = 2 * FIRST_ROWS
 # The later folders share these. A few files of each show what the folders mean.
-_LATER_FILES, _FEWEST_FILES = 500, 2
+_LATER_FILES, _FEWEST_FILES = 200, 2
 _MOST_TABLES, _TABLE_BYTES = 8, 1 << 17
 # A name may hold spaces, unless they part the cells.
 _CELLS = re.compile(r'[^,;|"/\\\t\r\n]+'), re.compile(r'[^,;|"/\\\s]+')
@@ -27,7 +27,7 @@ class Glance:
     """An opening that has one is exact only as long as nothing has been `cut`."""
 
     def __init__(self, sources: Iterable[str]) -> None:
-        self.cut, self.rows = False, FIRST_ROWS
+        self.cut, self.many, self.rows = False, MANY_PICTURES, FIRST_ROWS
         self._tables: dict[str, Callable[[str], File]] = {}
         self._heads: dict[str, bytes] = {}
         self._meet(map(os.path.abspath, sources), File.at)
@@ -40,7 +40,7 @@ class Glance:
             lists[folder, name.lower().endswith(names.PICTURE_SUFFIXES)].append(name)
         others = (os.path.join(key[0], name) for key in lists if not key[1] for name in lists[key])
         self._meet(others, file_at)
-        if sum(len(own) for key, own in lists.items() if key[1]) < MANY_PICTURES:
+        if sum(len(own) for key, own in lists.items() if key[1]) < self.many:
             return paths
         named, share = self._first_cells(), max(_FEWEST_FILES, _LATER_FILES // len(lists))
         taken: Counter[object] = Counter()

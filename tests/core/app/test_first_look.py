@@ -3,6 +3,8 @@
 import os
 import random
 import shutil
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ from npylens.base.errors import NpylensError
 from npylens.base.file_names import natural_key, naturally_first
 from npylens.base.progress import Progress
 from npylens.formats import glance
+from npylens.formats.archive import members
 from npylens.formats.open_options import OpenOptions
 from npylens.opening.source import Source
 from support import pictures
@@ -80,6 +83,29 @@ def test_it_begins_as_the_whole_does(patterns, packed):
     for pattern in patterns:
         write(pattern)
     assert_begins_alike(shutil.make_archive("all", packed, "in") if packed else "in")
+
+
+def test_a_zip_with_the_longer_fields_of_large_ones(monkeypatch):
+    write("in/c{third}/é{row}.png")
+    with monkeypatch.context() as patch:
+        patch.setattr(zipfile, "ZIP64_LIMIT", 500)
+        shutil.make_archive("all", "zip", "in")
+    assert b"PK\6\6" in Path("all.zip").read_bytes()
+    monkeypatch.setattr(members, "zip_infos", lambda _: pytest.fail("all were listed"))
+    assert np.array_equal(look_at("all.zip")[1].opened.scene.dataset["all"][:], IMAGES[::3][:ROWS])
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_damage_to_the_list_of_a_zip_is_judged_by_the_check(seed):
+    write("in/{row}.png")
+    content = bytearray(Path(shutil.make_archive("all", "zip", "in")).read_bytes())
+    choices = random.Random(seed)
+    for _ in range(1 + seed // 2):
+        content[choices.randrange(content.index(b"PK\1\2"), len(content))] = choices.randrange(2)
+    Path("all.zip").write_bytes(content)
+    with suppress(NpylensError):
+        found = look_at("all.zip")[1]
+        assert isinstance(found, FirstLook) or len(found.opened.source) > COUNT / 2
 
 
 @pytest.mark.parametrize("masks", ["in/masks/{row}.png", "in/images/{row}_mask.png"])

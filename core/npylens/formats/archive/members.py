@@ -21,6 +21,7 @@ from npylens.storage.files import ByteSource, File
 from npylens.storage.gunzipped import Gunzipped, require_no_bomb
 from npylens.storage.member import Member, member_of
 from npylens.storage.tar_headers import Listing, list_tar
+from npylens.storage.zip_list import infos_of, zip_records
 from npylens.storage.zipped import Zipped, zip_infos
 
 Inside = tuple[list[File], list[str]]
@@ -76,13 +77,11 @@ class _Contents:
 
 def files_in_zip(file: File, opening: Opening, surely: bool) -> Inside | None:
     """None for what the npz reader takes: a zip of named arrays, or a document that it refuses."""
-    infos = zip_infos(file)
+    infos = (opening.glance and _first_infos(file, opening.glance)) or zip_infos(file)
     if not surely and _is_npz(file, [info.filename for info in infos]):
         return None
-    contents = _Contents(file, opening)
-    if opening.glance:
-        infos = _thinned(file, infos, opening.glance)
     _require_apart(file, infos)
+    contents = _Contents(file, opening)
     for number, info in enumerate(infos):
         if not number % 4096:
             opening.progress.check()
@@ -105,10 +104,16 @@ def _zip_member(file: File, info: zipfile.ZipInfo, path: str) -> Member:
     return member_of(file, path, info.file_size, source, check=source.finish)
 
 
-def _thinned(file: File, infos: list[zipfile.ZipInfo], glance: Glance) -> list[zipfile.ZipInfo]:
-    by_path = {f"{file.path}/{info.filename}".replace("/", os.sep): info for info in infos}
-    kept = glance.thinned(list(by_path), lambda path: _zip_member(file, by_path[path], path))
-    return infos if len(kept) == len(by_path) else [by_path[path] for path in kept]
+def _first_infos(file: File, glance: Glance) -> list[zipfile.ZipInfo]:
+    """Empty unless it holds a great many pictures."""
+    records = zip_records(file, glance.many)
+    names = {f"{file.path}/{name}".replace("/", os.sep): name for name in records}
+
+    def member_at(path: str) -> File:
+        return _zip_member(file, infos_of([records[names[path]]])[0], path)
+
+    kept = glance.thinned(list(names), member_at)
+    return infos_of(records[names[path]] for path in kept) if len(kept) < len(names) else []
 
 
 def _is_npz(file: File, names: list[str]) -> bool:
