@@ -76,7 +76,7 @@ def test_opening_can_be_cancelled_and_leaves_what_was_open(
 ):
     workspace, gate = open_arrays(x=pictures(4, 8, 8)), threading.Event()
 
-    def slow(sources, options, progress):
+    def slow(sources, options, progress, glance):
         gate.wait(10)
         progress.check()
 

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from npylens.app.visits import Opened, Visit, open_visit
-from npylens.app.work.bringing import Desk, _carried, _loaded, _with_document, up_to_date
-from npylens.app.work.store import Store
+from npylens.app.work.bringing import Desk, with_work
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.data.column import Counting, Indices
@@ -78,21 +77,3 @@ def _places(first: Opened, whole: Opened, progress: Progress) -> Indices:
             if not rows:
                 del waiting[file]
     return places
-
-
-def with_work(opened: Opened, before: Before, progress: Progress) -> tuple[Opened, Desk]:
-    store = Store(opened.sources, opened.stored, opened.document)
-    if before and before[1].store.path == store.path:
-        desk = _with_document(before[1], before[1].document.over(opened.document))
-    else:
-        desk = _loaded(store, opened.document)
-        if before and {s.path for s in opened.sources} & {s.path for s in before[0].sources}:
-            desk = _carried(desk, opened, *before)
-        else:
-            desk = replace(desk, later_sources=store.later_sources())
-        desk = replace(desk, at_first=desk.document)
-        try:
-            desk = replace(desk, held=store.held(desk.document))
-        except NpylensError as error:
-            desk = replace(desk, problem=desk.problem or str(error))
-    return up_to_date(opened, opened.visit, desk.document, progress), desk

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from npylens.app.display.scene import Scene
-from npylens.app.visits import Opened, Visit, open_visit, present
+from npylens.app.visits import Opened, Visit, present
 from npylens.app.work.document import Change, Document
 from npylens.app.work.edited import edited, idle_edits, kept_rows, require_rows_of, scopes_of
 from npylens.app.work.store import Held, Store
@@ -34,11 +34,10 @@ class Desk:
     """The document when these sources were opened."""
 
 
-def open_with_work(
-    visit: Visit, before: tuple[Opened, Desk] | None, progress: Progress
+def with_work(
+    opened: Opened, before: tuple[Opened, Desk] | None, progress: Progress
 ) -> tuple[Opened, Desk]:
     """`before` is what is open now. Its work comes along as far as the rows are the same."""
-    opened = open_visit(visit, progress)
     store = Store(opened.sources, opened.stored, opened.document)
     if before and before[1].store.path == store.path:
         desk = _with_document(before[1], before[1].document.over(opened.document))
