@@ -21,7 +21,7 @@ from PIL import Image
 
 import npylens
 from harness import SIZE, alternate, emptying, finish, peak_resident, report, scratch, sync
-from sources import compare, launches, noise
+from sources import compare, encoded, launches, noise
 
 ROW = (96, 96, 3)
 ROW_BYTES = int(np.prod(ROW))
@@ -67,18 +67,28 @@ def pack_array(path: Path, rows: int) -> Path:
 
 
 def jpegs(side: int) -> list[bytes]:
-    files = []
-    for image in smooth(50, side, side, 3):
-        Image.fromarray(image).save(stream := io.BytesIO(), "JPEG", quality=95)
-        files.append(stream.getvalue())
-    return files
+    return encoded(smooth(50, side, side, 3), "JPEG", quality=95)
+
+
+def photo_name(row: int, count: int) -> str:
+    return f"photos/class{row * 10 // count}/{row}.jpg"
 
 
 def pack_photos(path: Path, files: list[bytes], count: int) -> Path:
     with zipfile.ZipFile(path, "w") as archive:
         for row in range(count):
-            archive.writestr(f"photos/class{row * 10 // count}/{row}.jpg", files[row % len(files)])
+            archive.writestr(photo_name(row, count), files[row % len(files)])
     return path
+
+
+def link_photos(folder: Path, files: list[bytes], count: int) -> None:
+    """What unpacking would give, without writing it all again."""
+    for row in range(count):
+        (path := folder / photo_name(row, count)).parent.mkdir(parents=True, exist_ok=True)
+        if row < len(files):
+            path.write_bytes(files[row])
+        else:
+            path.hardlink_to(folder / photo_name(row % len(files), count))
 
 
 @contextmanager
@@ -104,13 +114,12 @@ def first_picture_of_an_array() -> None:
 
 
 def first_picture_of_photos() -> None:
-    """Every picture's header is read first, in a zip as in a folder, so their number counts."""
     size, files = 2.5 * SIZE, jpegs(500)
     count = int(size / len(files[0]))
     with workplace() as folder:
         archive = pack_photos(folder / "photos.zip", files, count)
-        shutil.unpack_archive(archive, folder)
-        emptying(folder / "out")()
+        sync(archive)
+        link_photos(folder, files, count)
         sides = {"zip": archive, "its folder": folder / "photos", "an .npy": plain_npy(folder)}
         seconds = launches(folder, sides)
         work = f"First picture of a {size / 1e9:g} GB zip of {count:,} JPEGs"

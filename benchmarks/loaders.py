@@ -106,6 +106,18 @@ def write_jpegs(folder, count, side):
         picture.save(place / f"{number}.jpg", quality=90)
 
 
+def antialiased(paths, size):
+    """The filter that Pillow and npylens resize with, on all cores."""
+    import tensorflow as tf
+
+    def load(path, label):
+        picture = tf.io.decode_jpeg(tf.io.read_file(path), 3)
+        return tf.image.resize(picture, size, antialias=True), label
+
+    rows = tf.data.Dataset.from_tensor_slices((paths, list(range(len(paths)))))
+    return rows.shuffle(len(paths)).map(load, os.cpu_count()).batch(32).prefetch(2)
+
+
 def jpegs_of(count, side, wanted):
     import keras
 
@@ -120,6 +132,9 @@ def jpegs_of(count, side, wanted):
         # Keras resizes without antialiasing, which is less work, and gives other values.
         most = 1 if side == wanted else None
         compare(work, ours, "image_dataset_from_directory", lambda: consume(theirs, count), most)
+        if side != wanted:
+            smooth = antialiased(theirs.file_paths, size)
+            compare(work, ours, "tf.data with antialiasing", lambda: consume(smooth, count), 1)
 
 
 def jpegs():

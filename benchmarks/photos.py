@@ -1,17 +1,23 @@
-"""JPEGs of mixed sizes into TFRecords as their own bytes, against `tar`. Both sides sync."""
+"""The first page of a great many JPEGs, and JPEGs into TFRecords as their own bytes.
+
+Set QT_QPA_PLATFORM=offscreen to do without a display.
+"""
 
 import io
 import os
 import subprocess
 import warnings
+from functools import partial
 
 import numpy as np
 from PIL import Image
 
 import npylens
 from harness import ROUNDS, SIZE, alternate, emptying, evict, finish, report, scratch, sync
+from sources import compare, encoded, launches, noise, write_with_ids
+from window import OURS, first_picture
 
-CLASSES, DISTINCT = 10, 200
+CLASSES, MANY = 10, 100_000
 warnings.filterwarnings("ignore", "The pictures .* differ in size")
 
 
@@ -28,14 +34,14 @@ def photo(random, side):
 def write_photos(folder, side):
     """Their paths, in the order of the rows."""
     random = np.random.default_rng(0)
-    photos = [photo(random, side) for _ in range(DISTINCT)]
-    count = SIZE * DISTINCT // sum(map(len, photos)) // CLASSES
+    photos = [photo(random, side) for _ in range(100_000 // side)]
+    count = SIZE * len(photos) // sum(map(len, photos)) // CLASSES
     paths = []
     for label in range(CLASSES):
         (folder / f"n{label:02}").mkdir(parents=True)
         for number in range(count):
             paths.append(folder / f"n{label:02}" / f"n{label:02}_{number}.jpg")
-            paths[-1].write_bytes(photos[random.integers(DISTINCT)])
+            paths[-1].write_bytes(photos[random.integers(len(photos))])
     os.sync()
     return paths
 
@@ -51,7 +57,7 @@ def check_export(out, paths):
         assert features["label"].int64_list.value == [int(path.parent.name[1:])]
 
 
-def export_photos(side, most, cold=False):
+def export_photos(side, *caches):
     with scratch() as folder:
         paths, out = write_photos(folder / "photos", side), folder / "out"
 
@@ -59,33 +65,50 @@ def export_photos(side, most, cold=False):
             subprocess.run(["tar", "-cf", out / "photos.tar", "-C", folder, "photos"], check=True)
             sync(out / "photos.tar")
 
-        def between():
+        def between(cache):
             emptying(out)()
-            for path in paths if cold else ():
+            for path in paths if cache == "cold" else ():
                 evict(path)
 
         def export():
             npylens.convert(folder / "photos", out, to="tfrecord")
 
-        theirs, ours = alternate({"tar": tar, "npylens": export}, ROUNDS, between).values()
-        check_export(out, paths)
         work = f"{len(paths):,} JPEGs of {SIZE / len(paths) / 1000:,.0f} kB to TFRecords"
-        detail = f"{ours:.2f} s; tar {theirs:.2f} s"
-        report(f"{work}, {'cold' if cold else 'cached'}", ours / theirs, "× tar", most, detail)
+        for cache in caches:
+            sides, rounds = {"tar": tar, "npylens": export}, 3 if cache == "cold" else ROUNDS
+            theirs, ours = alternate(sides, rounds, partial(between, cache)).values()
+            detail = f"{ours:.2f} s; tar {theirs:.2f} s"
+            report(f"{work}, {cache}", ours / theirs, "× tar", 1.25, detail)
+        check_export(out, paths)
 
 
 def web_photos():
     """As in ImageNet, whose files have about 110 kB."""
-    export_photos(480, 1.25)
-
-
-def web_photos_cold():
-    export_photos(480, 1.25, cold=True)
+    export_photos(480, "cached", "cold")
 
 
 def camera_photos():
-    export_photos(1500, 1.25)
+    export_photos(1500, "cached")
+
+
+def first_page():
+    """Until the first look is painted, and once until every file is checked."""
+    with scratch() as folder:
+        images = noise(100, 96, 96, 3)
+        write_with_ids(folder / "flat", MANY, encoded(images, "JPEG", quality=20), ".jpg")
+        for label in range(CLASSES):
+            (folder / "classes" / f"n{label:02}").mkdir(parents=True)
+        for row, path in enumerate((folder / "flat" / "train").iterdir()):
+            os.link(path, folder / "classes" / f"n{row % CLASSES:02}" / f"image_{row}.jpg")
+        np.save(folder / "x.npy", np.tile(images, (20, 1, 1, 1)))
+        os.sync()
+        layouts = {"beside a table of ids": folder / "flat", "in class folders": folder / "classes"}
+        seconds = launches(folder, {**layouts, "an .npy": folder / "x.npy"})
+        for layout, path in layouts.items():
+            work = f"{MANY:,} JPEGs {layout}"
+            compare(f"{work}, first page", {"": seconds[layout], "an .npy": seconds["an .npy"]}, 3)
+            report(f"{work}, all checked", first_picture(OURS, [str(path)])[0], " s")
 
 
 if __name__ == "__main__":
-    finish(web_photos, web_photos_cold, camera_photos)
+    finish(first_page, web_photos, camera_photos)

@@ -4,20 +4,25 @@ Set QT_QPA_PLATFORM=offscreen to do without a display.
 """
 
 import csv
+import hashlib
+import io
 import os
+import shutil
 import statistics
 import sys
 import time
 import zipfile
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from PIL import Image
+from zlib_ng import zlib_ng
 
 import npylens
-from harness import alternate, finish, peak_resident, report, scratch
-from window import OURS, first_picture
+from harness import ROUNDS, alternate, finish, peak_resident, report, scratch
+from window import first_picture
 
 SPRITES, PAGE = (737_280, 64, 64), 100
 PAGING = f"""
@@ -25,6 +30,17 @@ import sys, npylens
 column = npylens.open(sys.argv[1])["imgs"]
 for start in [*range(0, len(column), 5000), *range(len(column) - {PAGE}, 0, -5000)]:
     column[start : start + {PAGE}]
+"""
+# Of a great many picture files, the first page is that of a first look.
+FIRST_PAGE = """
+import sys
+from npylens_gui.app import launch
+window = launch(sys.argv[1:])
+from PySide6.QtCore import QEventLoop
+view = lambda: (window.first_look_page if window.workspace.first_look else window.tabs).gallery
+while not (view().page and window.windowHandle().isExposed()):
+    QEventLoop().processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+view().repaint()
 """
 
 
@@ -39,8 +55,15 @@ def compare(work: str, seconds: dict[str, float], most: float | None) -> None:
 
 
 def launches(folder: Path, sides: dict[str, Path]) -> dict[str, float]:
-    os.environ["XDG_CONFIG_HOME"] = str(folder / "settings")
-    return alternate({k: partial(first_picture, OURS, [str(p)]) for k, p in sides.items()}, 5)
+    """Each starts without settings, saved work or a cache."""
+    for kind in "CONFIG", "DATA", "CACHE":
+        os.environ[f"XDG_{kind}_HOME"] = str(folder / "own" / kind)
+    seconds: dict[str, list[float]] = {name: [] for name in sides}
+    for _ in range(ROUNDS):
+        for name, path in sides.items():
+            shutil.rmtree(folder / "own", ignore_errors=True)
+            seconds[name].append(first_picture(FIRST_PAGE, [str(path)])[0])
+    return {name: statistics.median(times) for name, times in seconds.items()}
 
 
 def shards() -> None:
@@ -62,7 +85,10 @@ def write_sprites(folder: Path) -> None:
     for row, (top, left, side) in enumerate(noise(len(block), 3) % 32):
         block[row, top : top + side, left : left + side] = 1
     header = {"descr": "|u1", "fortran_order": False, "shape": SPRITES}
-    with zipfile.ZipFile(folder / "sprites.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+    with (
+        mock.patch.object(zipfile, "zlib", zlib_ng),  # Only quicker to make.
+        zipfile.ZipFile(folder / "sprites.npz", "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
         with archive.open("metadata.npy", "w") as member:
             np.save(member, {"version": 1})
         with archive.open("imgs.npy", "w", force_zip64=True) as member:
@@ -80,7 +106,8 @@ def sprites() -> None:
         archive = folder / "sprites.npz"
         sides = {"npz": archive, "an .npy": folder / "imgs.npy"}
         compare("dSprites, launch to first picture", launches(folder, sides), 1.2)
-        report("dSprites, the window", first_picture(OURS, [str(archive)])[1] / 1e6, " MB", 300)
+        resident = first_picture(FIRST_PAGE, [str(archive)])[1]
+        report("dSprites, the window", resident / 1e6, " MB", 300)
         peak = peak_resident([sys.executable, "-c", PAGING, str(archive)])
         report("dSprites, paging to the end and back", peak / 1e6, " MB", 300)
         column = npylens.open(archive)["imgs"]
@@ -96,14 +123,20 @@ def sprites() -> None:
             report(f"dSprites, slowest of 200 pages {way}", max(turns), " ms", 50, detail)
 
 
-def write_slides(folder: Path, count: int, compression: str) -> list[str]:
+def encoded(images: np.ndarray, kind: str, **options: object) -> list[bytes]:
+    files = []
+    for image in images:
+        Image.fromarray(image).save(stream := io.BytesIO(), kind, **options)
+        files.append(stream.getvalue())
+    return files
+
+
+def write_with_ids(folder: Path, count: int, files: list[bytes], suffix: str) -> list[str]:
+    """One flat folder, beside a table of its ids in another order. Gives the sources."""
     (folder / "train").mkdir(parents=True)
-    images = noise(100, 96, 96, 3)
-    ids = [np.random.default_rng(row).bytes(20).hex() for row in range(count)]
+    ids = [hashlib.sha1(b"%d" % row).hexdigest() for row in range(count)]
     for row, name in enumerate(ids):
-        Image.fromarray(images[row % len(images)]).save(
-            folder / "train" / f"{name}.tif", compression=compression
-        )
+        (folder / "train" / f"{name}{suffix}").write_bytes(files[row % len(files)])
     lines = (f"{name},{row % 2}\n" for row, name in enumerate(ids))
     (folder / "labels.csv").write_text("id,label\n" + "".join(lines))
     return [f"image={folder / 'train'}", f"{folder / 'labels.csv'}::label"]
@@ -126,7 +159,8 @@ def pictures() -> None:
     for count, compression in (2000, "raw"), (20_000, "raw"), (20_000, "tiff_lzw"):
         with scratch() as folder:
             os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
-            sources, out = write_slides(folder, count, compression), folder / "out"
+            files = encoded(noise(100, 96, 96, 3), "TIFF", compression=compression)
+            sources, out = write_with_ids(folder, count, files, ".tif"), folder / "out"
             command = [sys.executable, "-m", "npylens", "convert", *sources, "--id", "id"]
             peaks.append(peak_resident([*command, "-o", str(out)]))
             if count == 20_000:
