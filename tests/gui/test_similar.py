@@ -44,15 +44,27 @@ def choose(choice, value):
     choice.activated.emit(choice.currentIndex())
 
 
+def names(view, place=0):
+    return [tile.name for tile in view.cases.tiles[place]]
+
+
 def test_look_alikes_are_shown_in_pairs_and_left_out_at_the_cut(tab, window, qtbot, settle):
     x, y = pictures(80)
     x[50], x[60], x[71] = x[2], x[2] // 2, x[5][:, ::-1]
     view, workspace = tab("Similar", x=x, y=y), window.workspace
     assert view.cases.count == 3 and view.taken.text().startswith("3 rows")
-    assert sorted(view.cases.tiles) == [2, 5, 50, 60, 71]
-    assert view.cases.tiles[71].picture.any() and not workspace.marked_rows
+    assert {name for place in range(3) for name in names(view, place)} == {
+        "#2",
+        "#5",
+        "#50",
+        "#60",
+        "#71",
+    }
+    assert view.cases.tiles[2][0].picture.any() and not workspace.marked_rows
     view.cut.setValue(0)
     assert not view.accept_all.isEnabled()
+    qtbot.mouseClick(view.cases, LEFT, pos=view.cases.card(1).center())
+    assert view.accept_all.text() == "Leave out all 2" and view.cut.value() > 0
     view.cut.setValue(view.cut.maximum())
     qtbot.mouseClick(view.accept_all, LEFT)
     settle()
@@ -127,7 +139,7 @@ def test_the_chosen_test_set_is_searched_for_leaks(
         assert view.start.test_set.currentText() == shown
     qtbot.mouseClick(view.start.run, LEFT)
     settle()
-    assert [tile.name for tile in view.cases.tiles.values()] == ["#11", "test set #3"]
+    assert names(view) == ["#11", "test set #3"]
     qtbot.mouseClick(view.accept, LEFT)
     assert window.workspace.marked_rows.rows.tolist() == [11]
     qtbot.mouseClick(view.again, LEFT)
@@ -162,7 +174,7 @@ def test_a_near_leak_leaves_out_the_training_row(tab, window, qtbot):
     x, x_test = pictures(60)[0], pictures(30, 1)[0]
     x_test[3] = x[11] // 2
     view = tab("Similar", x_train=x, x_test=x_test)
-    assert [tile.name for tile in view.cases.tiles.values()] == ["train #11", "test #3"]
+    assert names(view) == ["train #11", "test #3"]
     qtbot.mouseClick(view.accept, LEFT)
     assert window.workspace.marked_rows.rows.tolist() == [11]
 
@@ -211,12 +223,37 @@ def test_the_map_shows_a_row_under_the_pointer_and_its_lasso_lists_rows(
 
 def test_a_table_is_reviewed_and_other_data_ends_the_review(tab, open_arrays):
     x = np.random.default_rng(0).normal(size=(200, 6))
-    x[9] = 30
+    x[:, 0] *= 1000
+    x[9, 4] = 30
     view = tab("Similar", x=x)
-    assert view.kind.currentData() == "outlier" and "30" in view.cases.tiles[9].text
+    assert view.kind.currentData() == "outlier" and names(view)[0] == "#9"
+    odd, near = (tile.cells[0] for tile in view.cases.tiles[0])
+    assert (odd.name, odd.text, near.name) == ("x[4]", "30", "x[4]")
     assert not view.grab().isNull()
     open_arrays(other=x[:50])
     assert view.currentWidget() is view.start
+
+
+def test_a_mixed_table_shows_its_text_first_also_of_the_test_set(
+    window, open_paths, qtbot, settle, tmp_path
+):
+    random = np.random.default_rng(0)
+    lines = [
+        f"{random.normal():.3f},{'ab'[n % 2]},{''.join(random.choice(list('abcdefgh  '), 60))}x,{n % 3}"
+        for n in range(90)
+    ]
+    for name, own in ("mine", lines[:60]), ("other", [lines[7], ",a,short,1", *lines[60:]]):
+        (tmp_path / f"{name}.csv").write_text("\n".join(["size,shop,review,label", *own]))
+    equip(window)
+    open_paths(tmp_path / "mine.csv")
+    view = window.tabs.show_tab([title for title, _ in window.tabs.titles].index("Similar"))
+    view._studying.test_set = (str(tmp_path / "other.csv"),)
+    qtbot.mouseClick(view.start.run, LEFT)
+    settle()
+    assert names(view) == ["#7", "test set #0"] and not view.grab().isNull()
+    for tile in view.cases.tiles[0]:
+        assert [cell.name for cell in tile.cells] == ["review", "size", "shop"]
+        assert tile.cells[0].text.split() == lines[7].split(",")[2].split()
 
 
 def test_a_model_is_used_only_once_agreed_to(tab, monkeypatch):

@@ -13,6 +13,7 @@ from npylens_gui.review.tile import draw_tile
 from npylens_gui.theme import colours
 
 TILE_SIDE = 112
+_CELLS_WIDTH = 200
 
 
 class Canvas(QWidget):
@@ -44,8 +45,8 @@ class Canvas(QWidget):
         self.view, self.row, self.tile = view, None, None
         self.update()
 
-    def show_tiles(self, tiles: dict[int, Tile]) -> None:
-        self.tile = None if self.row is None else tiles.get(self.row)
+    def show_tiles(self, tiles: dict[int, list[Tile]]) -> None:
+        self.tile = tiles[self.row][0] if self.row in tiles else None
         self.update()
 
     def _pixels(self, scatter: Scatter) -> tuple[Array, Array]:
@@ -73,7 +74,8 @@ class Canvas(QWidget):
                 self._draw_tile(painter)
 
     def _draw_tile(self, painter: QPainter) -> None:
-        width, height = TILE_SIDE + 12, TILE_SIDE + 14 + 2 * self.fontMetrics().height()
+        inner = _CELLS_WIDTH if self.tile and self.tile.cells else TILE_SIDE
+        width, height = inner + 12, TILE_SIDE + 14 + 2 * self.fontMetrics().height()
         x, y = int(self._pointer.x()) + 14, int(self._pointer.y()) + 14
         x -= width + 28 if x + width > self.width() else 0
         y -= height + 28 if y + height > self.height() else 0
@@ -81,7 +83,7 @@ class Canvas(QWidget):
         painter.setBrush(QColor(colours().raised))
         painter.drawRoundedRect(x, y, width, height, 6, 6)
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        draw_tile(painter, QRect(x + 6, y + 6, TILE_SIDE, TILE_SIDE), self.tile)
+        draw_tile(painter, QRect(x + 6, y + 6, inner, TILE_SIDE), self.tile)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = self._pointer = event.position()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QKeyEvent,
@@ -25,13 +25,19 @@ from npylens_gui.views.tiles import draw_message
 from npylens_gui.workers import Newest
 
 Key = Qt.Key
-_PAD, _GAP, _SMALLEST_SIDE = 7, 8, 72
+_PAD, _GAP = 7, 8
+_APART = 6
+"""Between the row in question and those beside it."""
+_LEAST_SIDE, _LEAST_CELLS_WIDTH, _CELLS_HEIGHT = 96, 148, 104
+_FAINT = 0.4
 _ANSWERS = {Key.Key_Y: True, Key.Key_N: False}
 
 
 class Cases(QWidget):
     answered = Signal(bool)
     moved = Signal()
+    cut_wanted = Signal(int)
+    """A case past the cut was clicked. It gives the count that takes it in."""
 
     def __init__(self, studying: Studying, heading: Callable[[int], tuple[str, str]]) -> None:
         """`heading` gives the text above a case, and its colour."""
@@ -40,7 +46,8 @@ class Cases(QWidget):
         self._reading = Newest(studying.workspace.workers)
         self.ranking: Ranking | None = None
         self.count = self.current = 0
-        self.tiles: dict[int, Tile] = {}
+        self.tiles: dict[int, list[Tile]] = {}
+        """By the place of their case."""
         self._asked: object = None
         self._wheel = 0
         self.setAccessibleName("Cases to review")
@@ -57,55 +64,67 @@ class Cases(QWidget):
         self.moved.emit()
 
     @property
-    def _tiles_a_case(self) -> int:
-        return 4 if self.ranking and self.ranking.kind == "suspect_label" else 2
+    def _tabular(self) -> bool:
+        return bool(self._studying.study and self._studying.study.sheet)
 
     @property
-    def _grid(self) -> tuple[int, int, int]:
-        """Cards across and down, and the side of a tile."""
+    def _tiles_a_case(self) -> int:
+        if self.ranking and self.ranking.kind == "suspect_label":
+            return 3 if self._tabular else 4
+        return 2
+
+    @property
+    def _grid(self) -> tuple[int, int, QSize]:
+        """Cards across and down, and the size of a tile."""
         tiles, room = self._tiles_a_case, self.width() + _GAP
-        across = max(1, room // (tiles * (_SMALLEST_SIDE + _PAD) + _PAD + _GAP + 10))
-        side = (room // across - _GAP - _PAD) // tiles - _PAD
+        least = _LEAST_CELLS_WIDTH if self._tabular else _LEAST_SIDE
+        across = max(1, room // (tiles * (least + _PAD) + _PAD + _GAP + _APART))
+        width = max(16, (room // across - _GAP - _PAD - _APART) // tiles - _PAD)
         texts, tall = 3 * self.fontMetrics().height() + 2 * _PAD + _GAP, self.height() + _GAP
-        down = max(1, int(tall / (side + texts) + 0.3))
-        return across, down, max(16, min(side, tall // down - texts))
+        down = max(1, int(tall / ((_CELLS_HEIGHT if self._tabular else width) + texts) + 0.3))
+        height = max(16, tall // down - texts)
+        side = min(width, height)
+        return across, down, QSize(width, height) if self._tabular else QSize(side, side)
 
     @property
     def page(self) -> range:
+        """It goes on past the cut, which is judged by what lies on both sides of it."""
         across, down, _ = self._grid
         first = self.current - self.current % (across * down)
-        return range(first, min(first + across * down, self.count))
+        return range(
+            first, min(first + across * down, len(self.ranking.rows) if self.ranking else 0)
+        )
 
     def card(self, place: int) -> QRect:
-        across, down, side = self._grid
+        across, down, size = self._grid
         line, column = divmod(place % (across * down), across)
         width = (self.width() + _GAP) // across
-        height = side + 3 * self.fontMetrics().height() + 2 * _PAD + _GAP
+        height = size.height() + 3 * self.fontMetrics().height() + 2 * _PAD + _GAP
         return QRect(column * width, line * height, width - _GAP, height - _GAP)
 
     def rows_of(self, place: int) -> list[int]:
         assert self.ranking and self._studying.study
         others = self.ranking.shown_with(place, self._studying.study.survey)
-        return [int(self.ranking.rows[place]), *others]
+        return [int(self.ranking.rows[place]), *others][: self._tiles_a_case]
 
     def _read(self) -> None:
         study, workspace = self._studying.study, self._studying.workspace
         asked = self.ranking, self.page, self._grid, workspace.look
         if study and self.ranking and asked != self._asked:
-            rows = [row for place in self.page for row in self.rows_of(place)]
-            sizes = self._grid[2], self.devicePixelRatioF()
+            rows = {place: self.rows_of(place) for place in self.page}
+            sizes = self._grid[2].height(), self.devicePixelRatioF()
             self._asked, self.tiles = asked, {}
             work = partial(read_tiles, study, rows, workspace.look, *sizes)
             self._reading.request(work, self._show_tiles, workspace.show_refusal)
 
-    def _show_tiles(self, tiles: dict[int, Tile]) -> None:
+    def _show_tiles(self, tiles: dict[int, list[Tile]]) -> None:
         self.tiles = tiles
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            if not (self.count and self._studying.study):
-                draw_message(painter, self.rect(), "Nothing reaches this cut.")
+            if not (self.page and self._studying.study):
+                draw_message(painter, self.rect(), "No row comes near to being one of these.")
                 return
             font = self.font()
             font.setPointSizeF(font.pointSizeF() * 0.9)
@@ -115,7 +134,9 @@ class Cases(QWidget):
                 self._draw_case(painter, place)
 
     def _draw_case(self, painter: QPainter, place: int) -> None:
-        card, side, current = self.card(place), self._grid[2], place == self.current
+        card, size, taken = self.card(place), self._grid[2], place < self.count
+        current = taken and place == self.current
+        painter.setOpacity(1)
         painter.setPen(QPen(QColor(colours().accent if current else colours().line), 1 + current))
         painter.drawRoundedRect(QRectF(card).adjusted(1, 1, -1, -1), 6, 6)
         text, colour = self._heading(place)
@@ -123,9 +144,12 @@ class Cases(QWidget):
         painter.setPen(colour)
         text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
         painter.drawText(card.topLeft() + QPoint(_PAD, 5 + metrics.ascent()), text)
-        for number, row in enumerate(self.rows_of(place)):
-            corner = card.topLeft() + QPoint(_PAD + number * (side + _PAD), 8 + metrics.height())
-            draw_tile(painter, QRect(corner.x(), corner.y(), side, side), self.tiles.get(row))
+        painter.setOpacity(1 if taken else _FAINT)
+        tiles = self.tiles.get(place)
+        for number in range(len(tiles or self.rows_of(place))):
+            left = _PAD + number * (size.width() + _PAD) + (_APART if number else 0)
+            corner = card.topLeft() + QPoint(left, 8 + metrics.height())
+            draw_tile(painter, QRect(corner, size), tiles[number] if tiles else None)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._read()
@@ -158,6 +182,8 @@ class Cases(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for place in self.page:
             if self.card(place).contains(event.position().toPoint()):
+                if place >= self.count:
+                    self.cut_wanted.emit(place + 1)
                 self.move_to(place)
 
     def wheelEvent(self, event: QWheelEvent) -> None:

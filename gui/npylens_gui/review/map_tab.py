@@ -41,8 +41,10 @@ class MapTab(QStackedWidget):
         self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self.waiting = Waiting(self._placing, self._stop)
         self.resume = button("Draw the map", self._place, "link")
-        hint = Elided("Drag to pan, scroll to zoom, Shift+drag to pick rows.", "muted")
-        whole = button("Fit", lambda: self.canvas.show_view(View((1, 1))))
+        hint = Elided(
+            "Drag to pan, scroll to zoom, Shift+drag to list rows, click for similar ones.", "muted"
+        )
+        whole = button("Fit", self._fit)
         again = button("Options…", studying.forget, "link")
         head = across(label("Colour"), self.colour, self.lasso, whole, growing(hint), again)
         parts = head, self.waiting, across(self.resume, None), self.canvas, self.legend
@@ -90,8 +92,12 @@ class MapTab(QStackedWidget):
         self.places, self._colourings = result
         self.waiting.refresh()
         self.colour.addItems(list(self._colourings))
-        self.canvas.show_view(View((1, 1)))
+        self._fit()
         self._colour()
+
+    def _fit(self) -> None:
+        if self.places is not None:
+            self.canvas.show_view(View.around(self.places))
 
     def _colour(self) -> None:
         assert self.places is not None
@@ -106,11 +112,11 @@ class MapTab(QStackedWidget):
     def _read_tile(self, row: int) -> None:
         if study := self._studying.study:
             workspace, density = self._studying.workspace, self.devicePixelRatioF()
-            work = partial(read_tiles, study, [row], workspace.look, TILE_SIDE, density)
+            work = partial(read_tiles, study, {row: [row]}, workspace.look, TILE_SIDE, density)
             self._reading.request(work, self.canvas.show_tiles, workspace.notice_change)
 
     def _show_rows(self, rows: Indices) -> None:
-        self._studying.show_rows(rows, "Picked on the map")
+        self._studying.show_rows(rows, "Lasso")
 
 
 def _key(text: str, colour: str) -> str:

@@ -32,10 +32,10 @@ _INTRODUCTION = (
     "are rankings, not verdicts: nothing changes until you accept a case, and that can be undone."
 )
 _HINTS = {
-    "near_duplicate": "Accepting leaves out the left row.",
-    "near_leak": "Accepting leaves out the left row, of the training split.",
-    "suspect_label": "Beside each row are neighbours of the suggested class.",
-    "outlier": "Beside each row is the one most like it.",
+    "near_duplicate": "Is the left row a copy of the right one?",
+    "near_leak": "Is the left row, of training, a copy of the right one?",
+    "suspect_label": "Is the left row of the class that its neighbours have?",
+    "outlier": "Does the left row not belong? Beside it is the one most like it.",
 }
 _NOTCHES = 1000
 
@@ -51,16 +51,16 @@ class SimilarTab(QStackedWidget):
             studying, "What looks alike, or wrong?", _INTRODUCTION, "Compare rows"
         )
         self.kind, self.cut = (
-            Choice("What to review", 20),
+            Choice("What to review", 24),
             slider("How many cases to take", _NOTCHES),
         )
         self.taken, self.hint = label(kind="muted"), Elided(kind="muted")
         self.cases = Cases(studying, self._heading)
-        self.accept = button("Accept  (Y)", lambda: self._answer(True), "primary")
-        self.reject = button("Reject  (N)", lambda: self._answer(False))
+        self.accept = button("", lambda: self._answer(True), "primary")
+        self.reject = button("Keep  (N)", lambda: self._answer(False))
         self.accept_all = button("", self._accept_all)
         self.again = button("Options…", studying.forget, "link")
-        head = across(self.kind, growing(self.cut), self.taken, self.again)
+        head = across(self.kind, 8, label("Cut"), growing(self.cut), self.taken, self.again)
         foot = across(self.accept, self.reject, growing(self.hint), self.accept_all)
         column = down(head, self.cases, foot, margins=(14, 10, 14, 10))
         column.setStretchFactor(self.cases, 1)
@@ -69,6 +69,7 @@ class SimilarTab(QStackedWidget):
         self.kind.activated.connect(self._show_kind)
         self.cut.valueChanged.connect(self._move_cut)
         self.cases.answered.connect(self._answer)
+        self.cases.cut_wanted.connect(self._cut_at)
         self.cases.moved.connect(self._describe)
         self._keeper.changed.connect(self.cases.update)
         self._keeper.changed.connect(self._describe)
@@ -93,6 +94,13 @@ class SimilarTab(QStackedWidget):
         assert self._study
         ranking = self._study.rankings[self.kind.currentData()]
         count, current = self._views.get(ranking.kind, (ranking.usual_count, 0))
+        self._show_cases(ranking, count, current)
+
+    def _cut_at(self, count: int) -> None:
+        if ranking := self.cases.ranking:
+            self._show_cases(ranking, count, count - 1)
+
+    def _show_cases(self, ranking: Ranking, count: int, current: int) -> None:
         # The first cases matter most, so they get most of the slider.
         self.cut.blockSignals(True)
         self.cut.setValue(round(_NOTCHES * math.sqrt(count / max(len(ranking.rows), 1))))
@@ -113,15 +121,17 @@ class SimilarTab(QStackedWidget):
         if not ranking:
             return
         self._views[ranking.kind] = count, self.cases.current
-        lowest = f", down to {ranking.scores[count - 1]:.2f}" if count else ""
+        lowest = f", down to score {ranking.scores[count - 1]:.2f}" if count else ""
         self.taken.setText(f"{counted(count, 'row')}{lowest}")
         self.taken.setMinimumWidth(
-            self.fontMetrics().horizontalAdvance("00,000 rows, down to 0.00")
+            self.fontMetrics().horizontalAdvance("00,000 rows, down to score 0.00")
         )
-        self.hint.setText(_HINTS[ranking.kind])
+        self.hint.setText(_HINTS[ranking.kind] if count else "No row reaches this cut.")
         verb = "Relabel" if ranking.kind == "suspect_label" else "Leave out"
-        self.accept_all.setText(f"{verb} all {len(self._open_places(ranking)):,}")
-        for control in self.accept, self.reject, self.accept_all:
+        self.accept.setText(f"{verb}  (Y)")
+        self.accept_all.setText(f"{verb} all {(left := len(self._open_places(ranking))):,}")
+        self.accept_all.setEnabled(left > 0)
+        for control in self.accept, self.reject:
             control.setEnabled(count > 0)
 
     def _open_places(self, ranking: Ranking) -> Indices:
@@ -135,13 +145,15 @@ class SimilarTab(QStackedWidget):
         study, ranking = self._study, self.cases.ranking
         assert study and ranking
         rows, of_labels = ranking.rows[place : place + 1], ranking.kind == "suspect_label"
-        start = f"{place + 1:,} · {ranking.scores[place]:.2f}"
+        start = f"{place + 1:,}.  score {ranking.scores[place]:.2f}"
         if study.edited(self._keeper.document, rows, relabelled=False)[0]:
             return f"{start} · left out", colours().bad
         if of_labels and study.edited(self._keeper.document, rows, relabelled=True)[0]:
             return f"{start} · relabelled", colours().good
         if self._rejected(ranking, rows)[0]:
-            return f"{start} · kept as it is", colours().muted
+            return f"{start} · kept", colours().muted
+        if place >= self.cases.count:
+            return f"{start} · past the cut", colours().muted
         question = f" · is it {study.suggestion(int(rows[0]))}?" if of_labels else ""
         return start + question, colours().text
 

@@ -98,7 +98,13 @@ class StartPage(QWidget):
         _fill(self.predictions, [("Similar rows", ""), *columns], studying.predictions)
         files = listed([Path(text).name for text in studying.test_set], 3)
         chosen = [(files, "chosen")] if studying.test_set else []
-        offers = [("None", ""), *chosen, ("Files…", "files"), ("Folder…", "folder")]
+        own_splits = opened and len(studied_part(opened).splits) > 1
+        offers = [
+            ("Only its own splits" if own_splits else "None", ""),
+            *chosen,
+            ("Files…", "files"),
+            ("Folder…", "folder"),
+        ]
         _fill(self.test_set, offers, "chosen" if chosen else "")
         for widget in self._form, self.run:
             widget.setEnabled(not studying.running.busy)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from npylens.base.progress import Progress
+from npylens.base.wording import listed
 from npylens.data.column import Indices
 from npylens_gui.workers import Newest
 from npylens_gui.workspace import Workspace
@@ -67,7 +68,7 @@ class Studying(QObject):
             return
         region = next(region for region in study.regions.values() if region.scope == scope)
         row = region.rows.start + source_row
-        show = partial(self.show_rows, title=f"Similar to row {source_row:,}", scope=scope)
+        show = partial(self.show_rows, title=f"Like #{source_row:,}", scope=scope)
         self._finding.request(lambda _: study.survey.similar_to(row, _SIMILAR_ROWS), show)
 
     def show_rows(self, rows: Indices, title: str, scope: str | None = None) -> None:
@@ -80,7 +81,8 @@ class Studying(QObject):
         region = max(having, key=lambda each: (each.scope == wanted, len(each.own(rows))))
         own = region.own(rows)
         if len(own) < len(rows):
-            title += f" ({len(rows) - len(own):,} more in other splits)"
+            others = listed([each.scope for each in having if each is not region])
+            title += f", +{len(rows) - len(own):,} in {others}"
         if region.scope == opened.scope:
             self.workspace.show_rows(own, title)
         else:

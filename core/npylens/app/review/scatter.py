@@ -75,15 +75,25 @@ def _by_score(scores: Array) -> Colouring:
 
 @dataclass(frozen=True)
 class View:
-    """`centre` is on a map that spans −1 to 1, which at a `zoom` of 1 fills the size."""
+    """`centre` is on a map that spans −1 to 1, whose points at a `zoom` of 1 fill the size."""
 
     size: tuple[int, int]
     centre: Point = (0, 0)
     zoom: float = 1
+    reach: Point = (1, 1)
+    """How far the points go from the middle, across and down."""
+
+    @staticmethod
+    def around(places: Array) -> "View":
+        across, down = np.abs(places).max(axis=0).tolist()
+        return View((1, 1), reach=(across, down))
 
     @property
     def scale(self) -> float:
-        return 0.47 * max(min(self.size), 1) * self.zoom
+        fitting = min(
+            max(side, 1) / max(far, 0.4) for side, far in zip(self.size, self.reach, strict=True)
+        )
+        return 0.47 * fitting * self.zoom
 
     def pixels(self, places: Array) -> Array:
         shift = np.array(self.size) / 2 - np.array(self.centre) * self.scale

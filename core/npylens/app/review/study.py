@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from npylens.app.display.scene import Scene, main_in_split
+from npylens.app.review.cells import Sheet
 from npylens.app.review.ranking import Ranking, rankings_of
 from npylens.app.similar import Asked, survey_of
 from npylens.app.visits import Opened
@@ -43,6 +44,8 @@ class Study:
     regions: Mapping[str, Region]
     test_set: Region | None
     rankings: Mapping[str, Ranking]
+    sheet: Sheet | None
+    """For rows that cells show better than pictures or curves."""
 
     @staticmethod
     def of(opened: Opened, asked: Asked, against: Dataset | None, progress: Progress) -> "Study":
@@ -59,7 +62,8 @@ class Study:
             other = against.joined()
             rows = range(len(data), len(data) + len(other))
             test_set = Region(rows, "test set", Scene.of(other, None, progress))
-        return Study(opened, data, survey, regions, test_set, rankings_of(survey))
+        sheet = Sheet.of(data, against, progress) if opened.scene.tabular else None
+        return Study(opened, data, survey, regions, test_set, rankings_of(survey), sheet)
 
     def holds_for(self, opened: Opened) -> bool:
         """Edits of single rows keep it. Another role, class name or family of columns does not."""

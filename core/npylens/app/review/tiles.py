@@ -1,18 +1,19 @@
 """Single rows of a study as tiles, whatever their split."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from npylens.app.display.page import Tiling, render_page
 from npylens.app.display.pictures import Look
 from npylens.app.display.value_text import captions
+from npylens.app.review.cells import Cell
 from npylens.app.review.study import Study
 from npylens.base.progress import Progress
 from npylens.data.column import Array
 
-_MOST_CELLS = 7
+_MOST_CELLS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,30 +23,38 @@ class Tile:
     picture: Array | None = None
     """RGBA in device pixels."""
     lines: Array | None = None
-    text: str = ""
+    cells: Sequence[Cell] = ()
 
 
 def read_tiles(
-    study: Study, rows: Iterable[int], look: Look, side: int, density: float, progress: Progress
-) -> dict[int, Tile]:
+    study: Study,
+    cases: Mapping[int, Sequence[int]],
+    look: Look,
+    side: int,
+    density: float,
+    progress: Progress,
+) -> dict[int, list[Tile]]:
+    """The tiles of each case's rows, under its key."""
     tiling = Tiling(1, 1, side, side, side, side, density)
-    tiles = {}
-    for row in dict.fromkeys(rows):
-        region = study.region_of(row)
-        scene, own = region.scene, np.array([row - region.rows.start])
-        named = region is study.test_set or len(study.regions) > 1
-        name = f"{region.scope if named else ''} #{own[0]:,}".strip()
-        page = render_page(scene, look, tiling, own, progress)
-        if scene.tabular:
-            entries = list(scene.dataset.entries.items())[:_MOST_CELLS]
-            cells = [f"{key}: {captions(key, entry, own, progress)[0]}" for key, entry in entries]
-            leading = scene.leading_class
-            caption = (
-                captions(leading, scene.dataset.entry(leading), own, progress) if leading else [""]
-            )
-            tiles[row] = Tile(name, caption[0], text="\n".join(cells))
-        else:
-            lines = page.lines[0] if page.lines else None
-            tiles[row] = Tile(name, page.captions[0], page.atlas, lines)
+    found = {}
+    for key, rows in cases.items():
+        tiles = [_tile(study, row, look, tiling, progress) for row in rows]
+        if study.sheet:
+            cells = study.sheet.cells(rows, _MOST_CELLS)
+            tiles = [replace(tile, cells=own) for tile, own in zip(tiles, cells, strict=True)]
+        found[key] = tiles
         progress.check()
-    return tiles
+    return found
+
+
+def _tile(study: Study, row: int, look: Look, tiling: Tiling, progress: Progress) -> Tile:
+    region = study.region_of(row)
+    scene, own = region.scene, np.array([row - region.rows.start])
+    named = region is study.test_set or len(study.regions) > 1
+    name = f"{region.scope if named else ''} #{own[0]:,}".strip()
+    if not study.sheet:
+        page = render_page(scene, look, tiling, own, progress)
+        return Tile(name, page.captions[0], page.atlas, page.lines[0] if page.lines else None)
+    if leading := scene.leading_class:
+        return Tile(name, captions(leading, scene.dataset.entry(leading), own, progress)[0])
+    return Tile(name, "")

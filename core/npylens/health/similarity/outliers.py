@@ -17,6 +17,9 @@ _WIDE_SHARE = 0.05
 """A group with fewer rows than this cannot vouch for itself."""
 _UNUSUAL_SHARE = 0.08
 _FEWEST_OF_A_CLASS = 6
+_STEPPING_STONES = 2
+_USUAL_STEPS = 0.97
+_MOST_STEPS = 6
 _MANNER_WEIGHT = 0.28
 _LEAST_MANNER_SPREAD = 0.02
 _LEAST_UNIT = 0.02
@@ -34,7 +37,7 @@ def remoteness_of(
     classes = np.full(len(sampled), -1) if codes is None else codes[sampled]
     mean, turn = _evening(sample[_ordinary(sample, classes)])
     sample = (sample - mean) @ turn
-    ordinary = _ordinary(sample, classes)
+    ordinary = _grown(sample, _ordinary(sample, classes))
     measure, measure_rows = sample[ordinary], sampled[ordinary]
     distances = np.zeros(len(everything), np.float32)
 
@@ -106,6 +109,18 @@ def _ordinary(sample: Array, classes: Array) -> Array:
     sizes, apart = np.bincount(classes + 1), np.bincount(classes + 1, unusual)
     rare = (sizes >= _FEWEST_OF_A_CLASS) & (2 * apart > sizes)
     return np.asarray(~unusual | (rare[classes + 1] & (classes >= 0)))
+
+
+def _grown(sample: Array, ordinary: Array) -> Array:
+    """With the rows that small steps lead to. No gap parts a rare style from the rest."""
+    ordinary = ordinary.copy()
+    own = _nearest(sample[ordinary][::4], sample[ordinary], _STEPPING_STONES + 1)[:, -1]
+    step = np.quantile(own, _USUAL_STEPS)
+    for _ in range(_MOST_STEPS):
+        others = np.flatnonzero(~ordinary)
+        reach = _nearest(sample[others], sample[ordinary], _STEPPING_STONES)[:, -1]
+        ordinary[others[reach <= step]] = True
+    return ordinary
 
 
 def _evening(vectors: Array) -> tuple[Array, Array]:

@@ -125,6 +125,7 @@ def survey(
     given = doubts(labels) if labels and doubts else None
     mine, theirs = _embeddings(data, choice, (label, *ignored), progress, against)
     everything = range(len(mine))
+    progress.begin("Indexing")
     with one_thread_each():
         alike = _look_alikes(data, mine, theirs, LOOK_ALIKES, cut, progress)
         traits = mine.traits(progress)
