@@ -60,7 +60,7 @@ def test_look_alikes_are_shown_in_pairs_and_left_out_at_the_cut(tab, window, qtb
         "#60",
         "#71",
     }
-    assert view.cases.tiles[2][0].picture.any() and not workspace.marked_rows
+    assert view.cases.tiles[2][0].picture.any() and not workspace.marks.left_out
     view.cut.setValue(0)
     assert not view.accept_all.isEnabled()
     qtbot.mouseClick(view.cases, LEFT, pos=view.cases.card(1).center())
@@ -68,10 +68,10 @@ def test_look_alikes_are_shown_in_pairs_and_left_out_at_the_cut(tab, window, qtb
     view.cut.setValue(view.cut.maximum())
     qtbot.mouseClick(view.accept_all, LEFT)
     settle()
-    assert {50, 60, 71} <= set(workspace.marked_rows.rows.tolist())
-    assert len(workspace.marked_rows.rows) == view.cases.count
+    assert {50, 60, 71} <= set(workspace.marks.left_out.rows.tolist())
+    assert len(workspace.marks.left_out.rows) == view.cases.count
     workspace.keeper.undo()
-    assert not workspace.marked_rows
+    assert not workspace.marks.left_out
 
 
 def test_one_key_accepts_a_label_and_one_rejects_in_any_split(tab, window, qtbot, settle):
@@ -117,7 +117,7 @@ def test_a_rejection_is_saved_undone_and_spares_its_row(tab, window, qtbot, sett
     settle()
     assert view.cases.ranking.rows[0] == first
     qtbot.mouseClick(view.accept_all, LEFT)
-    assert workspace.marked_rows.rows.tolist() == [second]
+    assert workspace.marks.left_out.rows.tolist() == [second]
     workspace.keeper.flush()
     settle()
     earlier = {
@@ -141,7 +141,7 @@ def test_the_chosen_test_set_is_searched_for_leaks(
     settle()
     assert names(view) == ["#11", "test set #3"]
     qtbot.mouseClick(view.accept, LEFT)
-    assert window.workspace.marked_rows.rows.tolist() == [11]
+    assert window.workspace.marks.left_out.rows.tolist() == [11]
     qtbot.mouseClick(view.again, LEFT)
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "gone"))
     choose(view.start.test_set, "folder")
@@ -176,7 +176,7 @@ def test_a_near_leak_leaves_out_the_training_row(tab, window, qtbot):
     view = tab("Similar", x_train=x, x_test=x_test)
     assert names(view) == ["train #11", "test #3"]
     qtbot.mouseClick(view.accept, LEFT)
-    assert window.workspace.marked_rows.rows.tolist() == [11]
+    assert window.workspace.marks.left_out.rows.tolist() == [11]
 
 
 def test_find_similar_lists_the_row_its_copy_and_its_kind(tab, window, qtbot, settle):
@@ -238,10 +238,8 @@ def test_a_mixed_table_shows_its_text_first_also_of_the_test_set(
     window, open_paths, qtbot, settle, tmp_path
 ):
     random = np.random.default_rng(0)
-    lines = [
-        f"{random.normal():.3f},{'ab'[n % 2]},{''.join(random.choice(list('abcdefgh  '), 60))}x,{n % 3}"
-        for n in range(90)
-    ]
+    texts = ["".join(random.choice(list("abcdefgh  "), 60)) for _ in range(90)]
+    lines = [f"{random.normal():.3f},{'ab'[n % 2]},{texts[n]}x,{n % 3}" for n in range(90)]
     for name, own in ("mine", lines[:60]), ("other", [lines[7], ",a,short,1", *lines[60:]]):
         (tmp_path / f"{name}.csv").write_text("\n".join(["size,shop,review,label", *own]))
     equip(window)

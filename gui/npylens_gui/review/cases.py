@@ -29,7 +29,7 @@ _PAD, _GAP = 7, 8
 _APART = 6
 """Between the row in question and those beside it."""
 _LEAST_SIDE, _LEAST_CELLS_WIDTH, _CELLS_HEIGHT = 96, 148, 104
-_FAINT = 0.4
+_FAINT = 0.5
 _ANSWERS = {Key.Key_Y: True, Key.Key_N: False}
 
 

@@ -35,7 +35,7 @@ _HINTS = {
     "near_duplicate": "Is the left row a copy of the right one?",
     "near_leak": "Is the left row, of training, a copy of the right one?",
     "suspect_label": "Is the left row of the class that its neighbours have?",
-    "outlier": "Does the left row not belong? Beside it is the one most like it.",
+    "outlier": "Is the left row out of place? Beside it is the one most like it.",
 }
 _NOTCHES = 1000
 

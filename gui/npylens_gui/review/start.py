@@ -106,9 +106,12 @@ class StartPage(QWidget):
             ("Folder…", "folder"),
         ]
         _fill(self.test_set, offers, "chosen" if chosen else "")
+        self.waiting.refresh()
+        if studying.running.busy and self.run.hasFocus():
+            # Or it would jump to the side panel, where Space would do something else.
+            self.waiting.setFocus()
         for widget in self._form, self.run:
             widget.setEnabled(not studying.running.busy)
-        self.waiting.refresh()
         self.problem.setText(problem_text(studying.failure)[0] if studying.failure else "")
 
     def _choose_embedding(self) -> None:

@@ -74,9 +74,10 @@ def _spreads(part: Part, progress: Progress) -> Array | None:
         return None
     rows = sample_of(range(len(column)), min(_SAMPLE_ROWS, column.chunk_rows))
     sample = gathered(column.read, rows, progress).reshape(len(rows), -1).astype(np.float64)
-    known = np.ma.masked_invalid(sample)
-    apart = abs(known - np.ma.median(known, axis=0))
-    usual, mean = np.ma.median(apart, axis=0).filled(0), apart.mean(axis=0).filled(0)
+    sample[np.isinf(sample)] = np.nan
+    sample[0, np.isnan(sample).all(axis=0)] = 0
+    apart = np.abs(sample - np.nanmedian(sample, axis=0))
+    usual, mean = np.nanmedian(apart, axis=0), np.nanmean(apart, axis=0)
     return np.asarray(np.where(usual > 0, usual, np.where(mean > 0, mean, 1e-9)))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 import numpy as np
 
@@ -52,6 +53,9 @@ def _tile(study: Study, row: int, look: Look, tiling: Tiling, progress: Progress
     scene, own = region.scene, np.array([row - region.rows.start])
     named = region is study.test_set or len(study.regions) > 1
     name = f"{region.scope if named else ''} #{own[0]:,}".strip()
+    entry = scene.dataset.entry(scene.main)
+    if entry.storage.medium.file_a_row and (found := entry.column.locate(int(own[0]))):
+        name += f" {PurePath(found[0]).name}"
     if not study.sheet:
         page = render_page(scene, look, tiling, own, progress)
         return Tile(name, page.captions[0], page.atlas, page.lines[0] if page.lines else None)

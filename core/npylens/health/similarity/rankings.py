@@ -12,7 +12,7 @@ from npylens.health.finding import Finding, dropping
 from npylens.health.similarity.survey import AGAINST, LookAlikes, Survey
 
 SUSPECT_CUT = 0.98
-_FENCE = 2.5
+_FENCE = 3
 _LEAST_REMOTENESS = 1.5
 _MOST_OUTLIERS = 0.05
 
