@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from itertools import islice
@@ -10,8 +11,9 @@ from pathlib import Path
 import psutil
 
 from npylens.base.errors import NpylensError, explained
+from npylens.base.processes import HELPER_BYTES, Processes
 from npylens.base.remedies import Remedy
-from npylens.base.threads import Work
+from npylens.base.threads import Threads, Work, Workers
 from npylens.base.wording import counted, listed, shape_text, size_text
 from npylens.conversion.destination import Destination
 from npylens.conversion.journal import Journal, read_journal
@@ -21,7 +23,7 @@ from npylens.data.dataset import Dataset
 from npylens.data.tensors import require_arrays
 from npylens.formats.manifest import Input, Tree, is_single_file, journal_path
 from npylens.formats.writers import WRITERS, output_format
-from npylens.formats.writing import OutputFormat, Target, Writer
+from npylens.formats.writing import OutputFormat, Piece, Target, Writer
 from npylens.opening import open_sources
 from npylens.steps import apply_steps, idle_seed_notes, with_fitted
 from npylens.steps.step import INDEX_BYTES_PER_ROW, Stage
@@ -157,6 +159,13 @@ def plan_as_it_is(recipe: Recipe, source: Dataset, data: Dataset, work: Work) ->
     return _decide(recipe, source, data, work, False, read_journal(output))
 
 
+def workers_of(pieces: Sequence[Piece], work: Work) -> Workers:
+    """Processes take the place of threads where those would only wait for one another."""
+    bound = any(piece.interpreter_bound for piece in pieces)
+    local = isinstance(work.workers, Threads)
+    return Processes(work.workers.count) if bound and local else work.workers
+
+
 def _require_local(output: str) -> None:
     if _URL.match(output):
         raise NpylensError(
@@ -225,7 +234,10 @@ def _decide(
     nearest = Destination(Path(recipe.output.path)).nearest_folder()
     with explained("look at", nearest):
         free = shutil.disk_usage(nearest).free
-    memory = _PROGRAM_BYTES + min(work.workers.count, len(pieces)) * writer.worker_bytes
+    busy = min(work.workers.count, len(pieces))
+    memory = _PROGRAM_BYTES + busy * writer.worker_bytes
+    if isinstance(workers_of(pieces, work), Processes):
+        memory += (busy - 1) * HELPER_BYTES
     memory += _BYTES_PER_FILE * (len(data.files) + len(pieces))
     # A scan for rows to drop keeps a digest of each, besides its number.
     copies = 2 if any(step.scans for step in recipe.steps) else 1

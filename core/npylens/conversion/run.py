@@ -25,7 +25,7 @@ from npylens.conversion import journal as journals
 from npylens.conversion import trees as tree_files
 from npylens.conversion.destination import Destination
 from npylens.conversion.journal import Job, Journal, read_journal, record_block, start_journal
-from npylens.conversion.plan import Plan
+from npylens.conversion.plan import Plan, workers_of
 from npylens.conversion.recipe import Recipe
 from npylens.conversion.resuming import identities_of
 from npylens.formats.manifest import (
@@ -252,7 +252,8 @@ class _Run:
             if not missing[name] and name not in self.renamed:
                 self._seal(target)
         write = partial(_write_piece, self.plan.writer, self.folder)
-        results = self.work.workers.run(write, todo, self.work.progress, attrgetter("name"))
+        workers = workers_of(todo, self.work)
+        results = workers.run(write, todo, self.work.progress, attrgetter("name"))
         with closing(results):
             for position, block in results:
                 target = targets[todo[position].name]

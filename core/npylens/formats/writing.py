@@ -77,6 +77,8 @@ class Piece(msgspec.Struct, frozen=True, gc=False):
     split: str = ""
     tree: Tree | None = None
     """That of its target."""
+    interpreter_bound: bool = False
+    """It is one of a long job that other processes could share, and threads could not."""
 
 
 class Target(msgspec.Struct, frozen=True, gc=False):

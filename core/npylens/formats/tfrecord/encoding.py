@@ -7,6 +7,7 @@ filled once.
 
 import math
 import struct
+from array import array
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Literal
@@ -61,7 +62,8 @@ def _masked(checksums: Array) -> Array:
 
 
 def _checksums(messages: list[memoryview]) -> Array:
-    return _masked(np.fromiter(map(crc32c, messages), np.uint32, len(messages)))
+    # A quarter quicker than np.fromiter.
+    return _masked(np.asarray(array("I", list(map(crc32c, messages)))))
 
 
 def _headers(lengths: Array) -> Array:

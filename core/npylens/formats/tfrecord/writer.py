@@ -22,6 +22,9 @@ from npylens.formats.writing import Output, PictureChoice, Piece, Target, column
 
 LARGEST_RECORD = (1 << 31) - 1024
 _GZIP_LEVEL, _GZIP_FORMAT = 2, 31
+_SMALL_RECORD_BYTES = 512
+# Fewer are written by the time another process has started.
+_MANY_RECORDS = 2_000_000
 
 
 class TfRecordWriter:
@@ -70,14 +73,22 @@ class TfRecordWriter:
 
     def targets(self) -> list[Target]:
         targets, shrinkage = [], self._shrinkage(gzip=False) or 1
+        bound = self._is_interpreter_bound()
         for split, rows in self.data.splits.items():
             size = self._makers[split].record_bytes
             shards = shard_ranges(rows, size * shrinkage, self.shards)
             for number, part in enumerate(shards):
                 name = f"data-{split}.tfrecord-{number:05}-of-{len(shards):05}"
-                piece = Piece(name, 0, part, len(part) * size, split=split)
+                piece = Piece(name, 0, part, len(part) * size, None, split, interpreter_bound=bound)
                 targets.append(Target(name, split, len(part), (piece,)))
         return targets
+
+    def _is_interpreter_bound(self) -> bool:
+        """A checksum takes a call for each record, which costs more than writing a small one."""
+        small = all(maker.record_bytes < _SMALL_RECORD_BYTES for maker in self._makers.values())
+        # Other sources keep caches and indexes, which each process would have to make anew.
+        plain = all(entry.storage.medium.mappable for entry in self.data.entries.values())
+        return small and plain and not self.gzip and len(self.data) >= _MANY_RECORDS
 
     def shrinkage(self) -> float | None:
         return self._shrinkage(self.gzip)
