@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import pairwise
 
+import msgspec
 import numpy as np
 
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import is_table_name, speaks_of_labels
 from npylens.base.remedies import Message, Remedy
 from npylens.base.wording import listed
-from npylens.data.column import Array, Column, Mapped, Rows, row_numbers
+from npylens.data.column import Column, Mapped
 from npylens.data.entry import Medium
 from npylens.data.note import Guess, Note
 from npylens.data.stored import Stored
@@ -21,43 +21,12 @@ from npylens.formats.raw.reader import read_raw
 from npylens.formats.table.account import Account, Asked, keys_by_place
 from npylens.formats.table.building import build
 from npylens.formats.table.decoding import NotText
+from npylens.formats.uneven import Strings
 from npylens.storage.cache import Derived, Slot
 from npylens.storage.files import ByteSource
 
 _CSV = Medium("CSV", headings=True)
 _BOUND = np.dtype("<i8")
-
-
-class Texts(Column):
-    """Strings stored as the bounds of each, and then all their UTF-8 bytes."""
-
-    def __init__(self, source: ByteSource, slot: Slot, path: str) -> None:
-        self.source, self.path = source, path
-        self.shape, self.dtype = slot.shape, np.dtype(slot.dtype).newbyteorder("=")
-        self.bounds = Stored(source, slot.offset, (len(self) + 1,), _BOUND, path)
-
-    def read(self, rows: Rows) -> Array:
-        numbers = row_numbers(rows)
-        starts, ends = self.bounds.read(np.concatenate([numbers, numbers + 1])).reshape(2, -1)
-        places = [0, *np.cumsum(ends - starts).tolist()]
-        memory = memoryview(bytearray(places[-1]))
-        pieces = [memory[start:end] for start, end in pairwise(places)]
-        if isinstance(rows, slice) and pieces:
-            self.source.read_pieces([(int(starts[0]), memory)])
-        else:
-            self.source.read_pieces(zip(starts.tolist(), pieces, strict=True))
-        return np.array([str(piece, "utf-8") for piece in pieces], self.dtype)
-
-    def locate(self, row: int) -> tuple[str, int]:
-        return self.path, row
-
-    @property
-    def chunk_rows(self) -> int:
-        return min(super().chunk_rows, 8192)
-
-    @property
-    def working_bytes(self) -> int:
-        return 2 * self.row_bytes + 400
 
 
 def read_table(probe: Probe, opening: Opening) -> list[Found]:
@@ -118,7 +87,7 @@ def _guesses(account: Account) -> Iterator[Guess]:
 def _column(source: ByteSource, slot: Slot, path: str, kind: str) -> Column:
     dtype, (rows,) = np.dtype(slot.dtype), slot.shape
     if dtype.kind == "U":
-        return Texts(source, slot, path)
+        return Strings(source, slot, msgspec.structs.replace(slot, shape=(rows + 1,)), path)
     if dtype == np.uint8:
         narrow = Stored(source, slot.offset, slot.shape, dtype, path)
         return Mapped(narrow, partial(np.asarray, dtype=np.int64), (), np.dtype(np.int64))

@@ -25,7 +25,7 @@ def with_array_classes(groups: list[Group], opening: Opening) -> list[Group]:
     reader = readers.most_common(1)[0][0]
     arrays = [group for group in groups if group.reader is reader]
     probes = [probe for group in arrays for probe in group.probes]
-    folders = {os.path.dirname(probe.file.path) for probe in probes}
+    folders = {probe.file.path.rpartition(os.sep)[0] for probe in probes}
     by_stem = _has_no_class_folders(folders)
     if options.folders == "sets" and len(arrays) > 1:
         opening.used.add("folders")
