@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -71,3 +72,38 @@ def test_convert_says_that_it_joins_files_of_many_lengths(tmp_path, growth):
     command = [sys.executable, "-m", "npylens", "convert", "in", "-o", "out"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert ("as shards (or --stack)" in done.stderr) == bool(growth)
+
+
+@pytest.mark.parametrize("form", ["sample_submission", "SampleSubmission", "gender_submission"])
+def test_a_form_for_answers_gives_the_test_set_no_labels(form):
+    Path("contest").mkdir()
+    Path("contest/train.csv").write_text("age,label\n31,0\n45,1\n27,1\n")
+    Path("contest/test.csv").write_text("age\n52\n38\n")
+    Path(f"contest/{form}.csv").write_text("id,label\n1,0\n2,0\n")
+    data = npylens.open("contest")
+    assert list(data.split("test")) == ["age"]
+    assert any(f"left out: {form}.csv" in note.text for note in data.notes)
+    assert npylens.open(f"contest/{form}.csv")["label"][:].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(("version", "metadata"), [(2, ".zarray"), (3, "zarr.json")])
+def test_a_zarr_array_that_lost_its_metadata_is_named(version, metadata):
+    import zarr
+
+    group = zarr.open_group("a.zarr", mode="w", zarr_format=version)
+    group["x"], group["y"] = np.ones((10, 4)), np.arange(10)
+    assert not npylens.open("a.zarr").notes
+    Path("a.zarr/y", metadata).unlink()
+    (note,) = npylens.open("a.zarr").notes
+    assert f"{Path('a.zarr/y')} holds chunks, but no" in note.text
+
+
+def test_parquet_times_with_a_zone_are_said_to_be_read_as_utc():
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    noon_in_tokyo = pa.array([3 * 3_600_000], pa.timestamp("ms", "Asia/Tokyo"))
+    pq.write_table(pa.table({"when": noon_in_tokyo}), "a.parquet")
+    data = npylens.open("a.parquet")
+    assert data["when"][0] == np.datetime64("1970-01-01T03:00")
+    assert "Asia/Tokyo, which are read as UTC" in data.notes[0].text

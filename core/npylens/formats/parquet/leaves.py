@@ -31,6 +31,7 @@ class Leaf:
     of_bytes: bool = False
     """Its values are strings of bytes, which count as one more list."""
     rounded: bool = False
+    time_zone: str = ""
     is_picture: bool = False
     class_names: tuple[str, ...] = ()
     problem: str = ""
@@ -111,7 +112,8 @@ def _typed(leaf: Leaf, kind: Any) -> Leaf:
     if kind in (pa.binary(), pa.large_binary(), pa.binary_view()):
         return replace(leaf, of_bytes=True, lengths=(*leaf.lengths, None))
     if dtype := _dtype(kind):
-        return replace(leaf, dtype=np.dtype(dtype), rounded=types.is_decimal(kind))
+        zone = (kind.tz or "") if types.is_timestamp(kind) else ""
+        return replace(leaf, dtype=np.dtype(dtype), rounded=types.is_decimal(kind), time_zone=zone)
     return replace(leaf, problem="it holds only nulls" if kind == pa.null() else f"it is {kind}")
 
 

@@ -84,3 +84,5 @@ def _notes(surveys: list[Survey], leaf: Leaf, column: Column, label: str) -> Ite
         yield Note(f"{label} has {counted(nulls, 'null list')}, read as empty.")
     if leaf.rounded:
         yield Note(f"{label} holds decimals, which are read as the nearest float64.")
+    if leaf.time_zone not in ("", "UTC", "+00:00"):
+        yield Note(f"{label} holds times in {leaf.time_zone}, which are read as UTC.")

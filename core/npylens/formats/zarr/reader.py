@@ -33,7 +33,7 @@ def read_zarr(probe: Probe, opening: Opening) -> list[Found]:
     path, tree = probe.file.path, opening.archives
     root = os.path.dirname(path) if probe.file.name in METADATA_NAMES else path
     arrays: list[Found] = []
-    for count, (address, origin, document) in enumerate(_nodes(tree, root, "")):
+    for count, (address, origin, document) in enumerate(_nodes(opening, root, "")):
         check_count(count, root)
         opening.progress.check()
         attributes = document.get("attributes")
@@ -54,21 +54,34 @@ def read_zarr(probe: Probe, opening: Opening) -> list[Found]:
 
 
 def _nodes(
-    tree: ArchiveTree, folder: str, address: str
+    opening: Opening, folder: str, address: str
 ) -> Iterator[tuple[str, File, dict[str, Any]]]:
     """Each group and array, with its metadata."""
+    tree = opening.archives
     paths = (os.path.join(folder, name) for name in METADATA_NAMES)
-    if not (path := next(filter(tree.is_file, paths), None)) or address.count("/") > _DEEPEST:
+    if address.count("/") > _DEEPEST:
+        return
+    if not (path := next(filter(tree.is_file, paths), None)):
+        if any(_is_chunk_name(name) for name, _ in tree.children(folder)):
+            text = (
+                f"{folder} holds chunks, but no .zarray or zarr.json, so it is left out. Copy it "
+                "again, with its hidden files."
+            )
+            opening.notes.append(Note(text))
         return
     document = _document(origin := tree.file(path))
     yield address, origin, document
     if not _is_array(origin, document):
         for name in sorted(name for name, is_folder in tree.children(folder) if is_folder):
-            yield from _nodes(tree, os.path.join(folder, name), f"{address}/{name}".lstrip("/"))
+            yield from _nodes(opening, os.path.join(folder, name), f"{address}/{name}".lstrip("/"))
 
 
 def _is_array(origin: File, document: dict[str, Any]) -> bool:
     return origin.name != ".zgroup" and document.get("node_type") != "group"
+
+
+def _is_chunk_name(name: str) -> bool:
+    return name == "c" or name.lstrip("c.").replace(".", "").isdecimal()
 
 
 def _document(file: File) -> dict[str, Any]:
@@ -138,7 +151,7 @@ def _chunk_files(tree: ArchiveTree, folder: str, progress: Progress) -> dict[str
         progress.check()
         place = os.path.normpath(os.path.join(folder, prefix))
         for name, is_folder in tree.children(place):
-            if not name.lstrip("c.").replace(".", "").isdecimal() and name != "c":
+            if not _is_chunk_name(name):
                 continue
             if not is_folder:
                 files[prefix + name] = tree.file(place + os.sep + name)
