@@ -4,6 +4,7 @@ import heapq
 import os
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 NUMBER = re.compile(r"([0-9]+)")
 _FIRST_NUMBER = re.compile(r"\0([^0-9\0]*)([0-9]*)")
@@ -40,11 +41,18 @@ _SUFFIX = re.compile(
 )
 
 
-def natural_key(text: str) -> list[int | str]:
-    """Sorts 2 before 10."""
-    pieces: list[int | str] = list(NUMBER.split(text.lower()))
-    pieces[1::2] = map(int, pieces[1::2])
-    return pieces
+def natural_key(text: str) -> str:
+    """Sorts 2 before 10. Not a list, since a slow sort would hold up the window."""
+    pieces = NUMBER.split(text.lower())
+    pieces[1::2] = map(_sortable, pieces[1::2])
+    return "".join(pieces)
+
+
+@lru_cache(maxsize=4096)
+def _sortable(number: str) -> str:
+    """Before any letter, and a longer number after a shorter one."""
+    digits = number.lstrip("0")
+    return f"\0{chr(len(digits))}{digits}"
 
 
 def naturally_first(texts: list[str], count: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import zipfile
 from contextlib import suppress
@@ -173,5 +174,11 @@ def test_the_first_names_are_those_of_the_whole_order(seed):
     start = choices.choice(["", "img_", "A1", "x0"])
     letters = choices.choice(["0129", "01aB_", "ab9.", "7İz"])
     names = [start + "".join(choices.choices(letters, k=choices.randrange(6))) for _ in range(200)]
-    in_order = sorted(names, key=lambda name: (natural_key(name), name))
+
+    def words_and_numbers(name):
+        pieces = re.split(r"(\d+)", name.lower())
+        return [int(piece) if piece.isdigit() else piece for piece in pieces], name
+
+    in_order = sorted(names, key=words_and_numbers)
+    assert sorted(names, key=lambda name: (natural_key(name), name)) == in_order
     assert naturally_first(names, 9) == in_order[:9]

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 
 import platformdirs
@@ -47,7 +48,8 @@ def digest(content: bytes) -> str:
 
 def _state_of(data: Dataset) -> str:
     """Differs when a file has changed, or when a row number means another row."""
-    files = {file.on_disk for file in data.files}
+    # Paths sort far quicker than tuples, which are then nearly in order.
+    files = sorted({file.on_disk for file in data.files}, key=attrgetter("path"))
     facts: list[object] = [
         *sorted((f.path, f.size, f.modified_ns, f.identity and f.identity.inode) for f in files),
         *sorted((name, len(data[name])) for name in data.entries),
@@ -55,7 +57,8 @@ def _state_of(data: Dataset) -> str:
     for name in islice(sorted(data.entries), _PROBED_COLUMNS):
         rows = range(0, len(data[name]), len(data[name]) // _PROBED_ROWS + 1)
         facts += [(found[0], int(found[1])) for found in map(data[name].locate, rows) if found]
-    return digest(ascii(facts).encode())
+    # As `ascii(facts)`, which for many files would hold up the window.
+    return digest(f"[{', '.join([ascii(fact) for fact in facts])}]".encode())
 
 
 @dataclass(frozen=True)
