@@ -16,9 +16,13 @@ from npylens.storage.archive_tree import ArchiveTree
 _NEVER_DATA = (".partial", ".unfinished", ".lock", ".json", ".py", ".pyc")
 # Excel marks an open file with a twin whose name begins with ~$.
 _HIDDEN = (".", "~$")
-_IGNORED = frozenset(["Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__", "lost+found"]) | {
-    name + suffix for name in ("README", "LICENSE") for suffix in ("", ".md", ".txt")
-}
+_IGNORED = frozenset(
+    [
+        *("Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__"),
+        *("lost+found", "System Volume Information", "$RECYCLE.BIN"),  # At the root of a drive.
+        *(name + suffix for name in ("README", "LICENSE") for suffix in ("", ".md", ".txt")),
+    ]
+)
 _BATCH = 256
 
 
