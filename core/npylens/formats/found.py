@@ -47,6 +47,8 @@ class Reader:
     file_a_row: bool = False
     blank_shards: bool = False
     """A shard without rows has no first bytes to know it by."""
+    counts_from_zero: bool = False
+    """Its shards are numbered so, and a first one that is numbered 1 is a warning sign."""
     knows_folder: Callable[[str], bool] | None = None
     """For a format whose arrays are folders. Its Probe is of the folder, and has no head."""
     shape_of: Callable[["Probe"], tuple[int, ...]] | None = None

@@ -110,10 +110,11 @@ def _numbering_notes(group: Group, keys: list[tuple[int, ...]]) -> Iterator[Note
     first = group.probes[0].file
     numbering = f"The numbering of the {group.name} shards in {os.path.dirname(first.path)}"
     total = names.OF_TOTAL.search(first.name)
+    count, lowest = int(total[2]) if total else 0, 0 if group.reader.counts_from_zero else 1
     missing = [
         "_".join(map(str, (*outer, number)))
         for outer, run in groupby(keys, lambda key: key[:-1])
-        for number in _missing([key[-1] for key in run], int(total[2]) if total else 0, bool(outer))
+        for number in _missing([key[-1] for key in run], count, bool(outer), lowest)
     ]
     if missing:
         text = f"{numbering} lacks {listed(missing)}. Check that no file is missing."
@@ -122,7 +123,7 @@ def _numbering_notes(group: Group, keys: list[tuple[int, ...]]) -> Iterator[Note
         yield Note(f"{numbering} repeats, at {listed(twice)}. Check that no file is a copy.")
 
 
-def _missing(numbers: list[int], total: int, inner: bool) -> list[int]:
+def _missing(numbers: list[int], total: int, inner: bool, lowest: int) -> list[int]:
     """`total` is what the names promise, or 0. `inner` numbers follow others in the names."""
     step = math.gcd(*(after - before for before, after in pairwise(numbers))) or 1
     # Two or three numbers share a step by chance.
@@ -131,8 +132,8 @@ def _missing(numbers: list[int], total: int, inner: bool) -> list[int]:
     if total and not inner:
         from_one = numbers[-1] == total
         expected = range(from_one, total + from_one)
-    elif 1 < numbers[0] <= len(numbers) and step == 1:
-        expected = range(1, numbers[-1] + 1)
+    elif lowest < numbers[0] <= len(numbers) and step == 1:
+        expected = range(lowest, numbers[-1] + 1)
     if expected.stop - expected.start > (2 * len(numbers) + (0 if inner else 1000)) * expected.step:
         return []  # These are ids or dates, not a numbering.
     return sorted(set(expected).difference(numbers))

@@ -1,5 +1,6 @@
 """Applies `grey` and `resize` to arrays. Picture files get both from their reader."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import get_args
 
@@ -41,6 +42,8 @@ def with_picture_options(data: Dataset, options: OpenOptions, lenient: bool = Fa
     if options.resize_mode != "stretch" and not options.resize:
         text: str = Remedy("resize_mode") + " changes nothing without " + Remedy("resize") + "."
         notes.append(Note(text, remedy="unused"))
+    if options.resize and options.resize_mode == "fit":
+        notes += _padded_masks(data, options.resize)
     has_files = any(entry.storage.medium.resizes for entry in data.entries.values())
     for option, change in ("grey", _grey), ("resize", _resized):
         if not getattr(options, option):
@@ -58,6 +61,23 @@ def with_picture_options(data: Dataset, options: OpenOptions, lenient: bool = Fa
             notes.append(Note(text, remedy="unused"))
         data = replace(data, entries={**data.entries, **changed})
     return replace(data, notes=(*data.notes, *notes)) if notes else data
+
+
+def _padded_masks(data: Dataset, size: Sequence[int]) -> Iterator[Note]:
+    """Files have been resized already, so their own proportions are not known here."""
+    for name, entry in data.entries.items():
+        if entry.role.kind != "mask" or entry.role.single:
+            continue
+        height, width = picture_size(entry.column, entry.role)
+        if height and width and height * size[1] == width * size[0] and _holds_pictures(entry):
+            continue
+        yield Note(
+            Remedy("resize_mode", "fit") + f" pads masks of other proportions in {name} with 0, "
+            "which then counts as a class. If 0 is not their background, use "
+            + Remedy("resize_mode", "fill")
+            + ".",
+            columns=(name,),
+        )
 
 
 def _holds_pictures(entry: Entry) -> bool:

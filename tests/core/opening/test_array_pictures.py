@@ -118,3 +118,13 @@ def test_what_cannot_be_resized_says_why():
         npylens.open("bands.npy", resize=(4, 4), resize_mode="pad")
     folder = sharded("x", [pictures(20, 30, 3), pictures(24, 20, 3)])
     assert "--resize" in refusal("convert", folder, "--stack", "-o", "out")
+
+
+@pytest.mark.parametrize(
+    ("size", "mode", "noted"),
+    [((8, 8), "fit", True), ((4, 8), "fit", False), ((8, 8), "fill", False)],
+)
+def test_padding_that_gives_a_mask_a_new_value_is_noted(size, mode, noted):
+    masks = pictures(3, 10, 20) % 2 + 1
+    data = npylens.open({"m": masks}, role={"m": "mask"}, resize=size, resize_mode=mode)
+    assert (0 in data["m"][:]) == noted == any("with 0" in note.text for note in data.notes)

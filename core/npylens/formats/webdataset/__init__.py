@@ -22,6 +22,7 @@ READER = Reader(
     Lazy(f"{__name__}.reader", "read_shards"),
     reads_groups=True,
     blank_shards=True,
+    counts_from_zero=True,
     gives_way=True,
     names_its_columns=True,
     files_in=archive.TAR.files_in,

@@ -38,6 +38,22 @@ def test_a_range_of_shards_must_be_whole():
     refusal("more than", "a-{0..99999999999}.tar")
 
 
+@pytest.mark.parametrize(
+    ("name", "numbers", "lacking"),
+    [
+        ("a-{:06}.tar", [1, 2, 3], "lacks 0."),
+        ("a-{:05}-of-00004.tar", [0, 1, 2], "lacks 3."),
+        ("a-{:05}-of-00003.tar", [1, 2, 3], ""),
+        ("a-{:06}.tar", [0, 1, 2], ""),
+    ],
+)
+def test_a_first_or_last_shard_that_the_names_promise_is_missed(name, numbers, lacking):
+    for number in numbers:
+        write_shard("d/" + name.format(number), SAMPLES[3 * number :][:3], 3 * number)
+    said = notes(opened("d"))
+    assert lacking in said if lacking else not said
+
+
 def test_splits():
     write_shard("d/train-000000.tar", SAMPLES[:9])
     write_shard("d/test-000000.tar", SAMPLES[9:])
