@@ -82,8 +82,9 @@ class Destination:
         paths += self._own_paths(names)
         touched = {_identity(p): p for path in paths for p in (path, partial_path(path))}
         touched.pop(None, None)
+        sizes = set(map(_size, touched.values()))
         for file in inputs if touched else ():
-            if clash := touched.get(_identity(file.on_disk.path)):
+            if file.on_disk.size in sizes and (clash := touched.get(_identity(file.on_disk.path))):
                 raise NpylensError(
                     f"Writing {clash} would replace the input {file.path}. Inputs are never "
                     "changed: choose another output."
@@ -264,3 +265,10 @@ def _identity(path: str | Path) -> tuple[int, int] | str | None:
         return None
     # Some network drives number no files.
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+
+
+def _size(path: Path) -> int | None:
+    try:
+        return os.stat(path).st_size
+    except OSError:
+        return None

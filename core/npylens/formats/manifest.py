@@ -86,7 +86,7 @@ class Tree(msgspec.Struct, frozen=True):
         return None
 
 
-class Input(msgspec.Struct, frozen=True):
+class Input(msgspec.Struct, frozen=True, gc=False):
     path: str
     size: int
     modified_ns: int

@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import split_of
+from npylens.base.garbage import collection_paused
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed
@@ -63,7 +64,8 @@ def open_as_stored(
     if not sources:
         raise NpylensError("There is nothing to open. Name a file, a folder or a pattern.")
     opening = Opening(options, progress, glance=glance)
-    rounds, files = _read_rounds(sources, opening)
+    with collection_paused():
+        rounds, files = _read_rounds(sources, opening)
     arrays = appended(rounds, opening)
     spelled_out = for_each_split(options, _placed(arrays))
     if _changes_decoding(arrays, options, spelled_out):
