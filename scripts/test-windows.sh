@@ -13,7 +13,8 @@ left_out='tensorflow|keras|torch|transformers|tfrecord|mypy|ruff|import-linter|t
 
 export WINEPREFIX=$kept/wine WINEDEBUG=-all WINEPATH="Z:$kept/python;Z:$kept/python/Library/bin"
 # Microsoft's C runtime, which comes with Python, and no offers to download .NET or a browser.
-export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree=;mshtml='
+# The mount manager only numbers the drives, and makes every stat three times as slow.
+export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree=;mshtml=;mountmgr.sys='
 export QT_QPA_PLATFORM=offscreen QT_QPA_FONTDIR=Z:/usr/share/fonts/truetype/dejavu
 # Wine spells file names in the locale's encoding.
 export LC_ALL=C.UTF-8

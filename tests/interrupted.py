@@ -19,7 +19,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def counted(function):
     def call(*arguments, **keywords):
         if next(steps) == int(moment):
-            os.kill(os.getpid(), getattr(signal, name))
+            if name == "SIGKILL":
+                os.kill(os.getpid(), 9)  # Windows ends the process with this as its code.
+            signal.raise_signal(getattr(signal, name))
         return function(*arguments, **keywords)
 
     return call

@@ -1,16 +1,39 @@
 """Inputs and checks that many tests share."""
 
 import io
+import math
 import os
+import re
 import runpy
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from importlib.util import find_spec
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
+
+needs_links = pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+# For a test that imports it in another process. conftest.py sees to the others.
+needs_tensorflow = pytest.mark.skipif(
+    os.name == "nt" and not find_spec("tensorflow"), reason="needs TensorFlow"
+)
+
+
+def allowed_name(name):
+    """As odd a file name as this system takes."""
+    return re.sub(r'[<>:"|?*\0-\37]', "_", name) if os.name == "nt" else name
+
+
+def sparse(path, shape, dtype="u1"):
+    """An .npy of zeros. Unlike a map, it needs no room in memory on Windows."""
+    header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+    with open(path, "wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        file.seek(math.prod(shape) * np.dtype(dtype).itemsize - 1, os.SEEK_CUR)
+        file.write(b"\0")
 
 
 def pictures(*shape, seed=0):

@@ -9,6 +9,7 @@ from PySide6.QtCore import QCoreApplication, QEvent
 from npylens.base.errors import NpylensError
 from npylens.opening.source import Source
 from npylens_gui.window import Window
+from support import allowed_name
 
 
 @pytest.fixture
@@ -77,7 +78,7 @@ def open_arrays(open_paths):
 
     def open_them(**arrays):
         for name, array in arrays.items():
-            np.save(f"{name}.npy", array)
-        return open_paths(*(f"{name}={name}.npy" for name in arrays))
+            np.save(allowed_name(f"{name}.npy"), array)
+        return open_paths(*(f"{name}={allowed_name(name)}.npy" for name in arrays))
 
     return open_them

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 from gui.clicks import choose, click, dialog, press, press_button, tile_colour
 from npylens.storage.files import File
 from npylens_gui.views.tabs import FIT, GALLERY, OVERVIEW, TABLE
-from support import assert_same, pictures
+from support import assert_same, pictures, sparse
 
 pytest_plugins = ["gui.job_fixtures"]
 
@@ -233,7 +233,7 @@ def test_the_overview_is_exact_and_a_bar_filters_the_gallery(window, open_arrays
 def test_sampled_figures_are_marked_and_the_exact_pass_can_be_cancelled(
     window, open_paths, settle, qtbot
 ):
-    np.lib.format.open_memmap("x.npy", "w+", np.uint8, (1_500_000, 150, 150, 3)).flush()
+    sparse("x.npy", (1_500_000, 150, 150, 3))
     open_paths("x.npy")
     overview = window.tabs.show_tab(OVERVIEW)
     qtbot.waitUntil(lambda: overview.summary is not None)

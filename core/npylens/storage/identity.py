@@ -27,6 +27,9 @@ class Identity(NamedTuple):
         if status.st_ctime_ns == self.changed_ns:
             # Disks that keep no time of change, such as FAT and cloud mounts, also renumber files.
             return status.st_ino == self.inode or self.changed_ns == status.st_mtime_ns
+        if not self.changed_ns:
+            # Windows gives no number for a file that it cannot open just now.
+            return status.st_ino == self.inode or not (status.st_ino and self.inode)
         now = Identity.of(status)
         # chmod and ln move the time of change too, and do no harm.
         return now == self or (now.inode == self.inode and now.access != self.access)

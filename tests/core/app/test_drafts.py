@@ -27,7 +27,7 @@ from npylens.formats.open_options import OpenOptions
 from npylens.formats.writing import Output
 from npylens.opening.source import Source
 from npylens.steps import STEPS
-from support import all_batches, assert_same, pictures, saved
+from support import all_batches, allowed_name, assert_same, needs_tensorflow, pictures, saved
 
 IMAGES = pictures(100, 8, 8)
 AWKWARD = ("a, b", ' "c" ', "ü")
@@ -190,7 +190,7 @@ def test_the_pair_to_train_on():
 
 @pytest.mark.parametrize("to", ["npy", "tfrecord"])
 def test_loading_code_runs_from_any_folder(to, monkeypatch):
-    output = Path('it\'s "out"').absolute()
+    output = Path(allowed_name('it\'s "out"')).absolute()
     split = npylens.Split({"train": 0.7, "val": 0.3})
     npylens.convert(saved(x=IMAGES, y=np.arange(100)), output, steps=[split], to=to)
     monkeypatch.chdir(output.anchor)
@@ -201,6 +201,7 @@ def test_loading_code_runs_from_any_folder(to, monkeypatch):
         assert_same(x, IMAGES[y])
 
 
+@needs_tensorflow
 def test_a_loader_that_fails_says_why():
     Path("load.py").write_text("raise OSError('The shard is short.')")
     with pytest.raises(npylens.NpylensError, match="The shard is short") as failure:
@@ -208,6 +209,7 @@ def test_a_loader_that_fails_says_why():
     assert failure.value.details[0].startswith("Traceback")
 
 
+@needs_tensorflow
 def test_a_trial_can_be_cancelled():
     Path("load.py").write_text("import threading; threading.Event().wait()")
     progress = Progress()

@@ -12,11 +12,7 @@ from npylens.conversion.recipe import load_recipe
 from npylens.conversion.recipe_text import as_command, as_python, loader_code
 from npylens.formats.npy import writer as npy
 from npylens.storage import durable as disk
-from support import assert_same, cli, contents, in_shell, pictures, refusal, saved
-
-
-def sparse(path, shape, dtype="u1"):
-    np.lib.format.open_memmap(path, "w+", dtype, shape).flush()
+from support import assert_same, cli, contents, in_shell, pictures, refusal, saved, sparse
 
 
 @pytest.mark.parametrize("advise", {False, disk._CAN_ADVISE})

@@ -12,9 +12,8 @@ import npylens
 from core.inputs import notes, opened, save_picture, save_shards, shapes
 from npylens.base.errors import NpylensError
 from npylens.conversion import resuming, run
-from support import assert_same, cli, contents, pictures, refusal, saved
+from support import assert_same, cli, contents, needs_links, pictures, refusal, saved
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs links")
 X = pictures(10, 4)
 SPLIT = ["x.npy", "--split", "train=0.8,val=0.2"]
 
@@ -49,6 +48,7 @@ def edit_journal(path, change):
 STRANGERS = ["link/notes.txt", "deep/../notes.txt", "link/deep/gone", "nul\0name"]
 
 
+@needs_links
 @pytest.mark.parametrize("name", STRANGERS)
 @pytest.mark.parametrize("field", ["files", "names", "replaces"])
 def test_overwrite_deletes_nothing_through_a_link(field, name):
@@ -74,6 +74,7 @@ def test_a_single_file_deletes_nothing_beside_itself(field):
     assert_same(np.load("out.npy"), X)
 
 
+@needs_links
 def test_nothing_is_written_into_a_linked_folder():
     cli("convert", *SPLIT, "-o", "out")
     shutil.rmtree("out/val")
@@ -81,7 +82,7 @@ def test_nothing_is_written_into_a_linked_folder():
     assert "val leads through a link" in refusal("convert", *SPLIT, "-o", "out", "--overwrite")
 
 
-@pytest.mark.parametrize("link", [os.symlink, os.link])
+@pytest.mark.parametrize("link", [pytest.param(os.symlink, marks=needs_links), os.link])
 def test_a_resumed_job_writes_through_no_link(link):
     stopped("x.npy", "-o", "out")
     os.remove("out/x.npy")
@@ -90,6 +91,7 @@ def test_a_resumed_job_writes_through_no_link(link):
     assert_same(np.load("out/x.npy"), X)
 
 
+@needs_links
 @pytest.mark.parametrize("name", ["npylens.lock", "npylens.unfinished"])
 def test_a_linked_lock_or_journal_is_refused(name):
     stopped("x.npy", "-o", "out")
@@ -187,8 +189,10 @@ def test_every_file_is_synced_as_it_is_before_it_is_renamed(job, monkeypatch):
                 synced[path.resolve()] = path.read_bytes()
 
     def watched_replace(old, new):
+        if old == new:  # Asks Windows whether it is open elsewhere.
+            return
         assert synced.pop(Path(old).resolve(), None) == Path(old).read_bytes(), old
-        renamed.append(os.path.relpath(new))
+        renamed.append(Path(os.path.relpath(new)).as_posix())
         replace(old, new)
 
     monkeypatch.setattr(os, "fsync", watched_sync)

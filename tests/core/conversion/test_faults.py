@@ -4,7 +4,6 @@ import errno
 import os
 import random
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +16,9 @@ from manual import ROOT
 from npylens.formats.npy import writer as npy
 from support import cli, contents, pictures, refusal, saved
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
+needs_unix = pytest.mark.skipif(os.name == "nt", reason="needs Unix limits and permissions")
+# Wine takes seconds to start a process.
+MOMENTS = 3 if os.name == "nt" else 10
 INTERRUPTED = ROOT / "tests" / "interrupted.py"
 JOBS = {
     "one npy": "x.npy --shuffle -o place/out.npy",
@@ -56,9 +57,9 @@ def test_a_job_killed_at_any_moment_resumes_to_the_same_bytes(name):
     steps = int(interrupted("SIGKILL", 0, job).stdout.split()[-1])
     expected = contents("place")
     # The very last step only removes the lock, after the job is over.
-    for moment in random.Random(name).sample(range(1, steps), 10):
+    for moment in random.Random(name).sample(range(1, steps), MOMENTS):
         start_afresh()
-        assert interrupted("SIGKILL", moment, job).returncode == -signal.SIGKILL
+        assert abs(interrupted("SIGKILL", moment, job).returncode) == 9
         left = contents("place") if os.path.exists("place") else {}
         if any(file.endswith("npylens.json") for file in left):
             npylens.verify(job[-1])
@@ -103,11 +104,13 @@ def in_shell(prefix, job):
     return done.stderr
 
 
+@needs_unix
 def test_a_limit_on_file_size_is_named():
     assert "limits file sizes" in in_shell("ulimit -f 1000;", JOBS["one npy"].split())
     assert not os.path.exists("place/out.npy")
 
 
+@needs_unix
 def test_a_read_only_folder_is_refused():
     os.mkdir("place", 0o555)
     # Without its capabilities, root obeys permissions like anyone else.

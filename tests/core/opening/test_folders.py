@@ -34,7 +34,7 @@ def test_shards_join_in_natural_order_however_they_are_given():
 
 
 def test_many_shards_open_under_a_small_limit_of_open_files():
-    pytest.importorskip("resource")
+    pytest.importorskip("resource", reason="needs Unix limits")
     save_shards(np.arange(300).reshape(300, 1))
     code = (
         "import resource, npylens; resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128));"

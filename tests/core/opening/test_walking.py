@@ -14,9 +14,8 @@ from core.inputs import only, opened, save, save_picture, save_shards
 from npylens.app import bars
 from npylens.base.progress import Progress
 from npylens.opening.walking import Walk, split_pattern
-from support import assert_same, cli, pictures, refusal
+from support import assert_same, cli, needs_links, pictures, refusal
 
-needs_links = pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
 needs_any_name = pytest.mark.skipif(sys.platform != "linux", reason="needs any bytes in file names")
 X = pictures(10, 2)
 ESCAPE = "\x1b]0;title\x07\r\x9b"

@@ -14,7 +14,7 @@ from npylens.storage import files
 from npylens.storage.files import File
 from npylens.storage.identity import Identity
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="an open file cannot be replaced there")
+needs_change_time = pytest.mark.skipif(os.name == "nt", reason="stat gives no time of change there")
 
 
 def put(path, content, how):
@@ -23,7 +23,7 @@ def put(path, content, how):
         files.release_files()
         Path(path).unlink(missing_ok=True)
     target = "new" if how == "renamed" else path
-    before = os.stat(path).st_ctime_ns if os.path.exists(path) else None
+    before = os.stat(path).st_ctime_ns if os.path.exists(path) and os.name != "nt" else None
     Path(target).write_bytes(content)
     os.utime(target, (1e9, 1e9))
     while os.stat(target).st_ctime_ns == before:  # The clock may tick only every few milliseconds.
@@ -36,7 +36,13 @@ def npy_of(value):
     return Path("made.npy").read_bytes()
 
 
-@pytest.mark.parametrize("how", ["renamed", "in place", "deleted first"])
+@pytest.mark.parametrize(
+    "how",
+    [
+        "renamed",
+        *(pytest.param(how, marks=needs_change_time) for how in ("in place", "deleted first")),
+    ],
+)
 @pytest.mark.parametrize("name", ["a.npy", "a.csv"])
 def test_the_new_file_is_read_afresh_and_the_old_one_no_more(name, how):
     old = None
@@ -69,6 +75,7 @@ def test_another_machine_goes_by_size_and_time(monkeypatch):
         pickle.loads(sent).read(0, 3)
 
 
+@needs_change_time
 def test_a_disk_may_renumber_files_only_if_it_keeps_no_time_of_change():
     def status(inode, changed):
         access = {"st_mode": 1, "st_uid": 0, "st_gid": 0, "st_nlink": 1}
@@ -76,3 +83,8 @@ def test_a_disk_may_renumber_files_only_if_it_keeps_no_time_of_change():
 
     assert Identity.of(status(1, 5)).fits(status(2, 5))
     assert not Identity.of(status(1, 9)).fits(status(2, 9))
+
+
+@pytest.mark.parametrize(("then", "now", "fits"), [(1, 1, 1), (1, 0, 1), (0, 1, 1), (1, 2, 0)])
+def test_windows_may_give_no_number_for_a_file_in_use(then, now, fits):
+    assert Identity(then, 0, 0).fits(SimpleNamespace(st_ino=now, st_ctime_ns=5)) == fits
