@@ -22,7 +22,7 @@ _ICON = ICONS / "npylens.ico"
 
 _CSIDL_PROGRAMS, _CSIDL_FLAG_CREATE = 0x2, 0x8000
 _SHCNE_ASSOCCHANGED = 0x8000000
-_CLSCTX_INPROC_SERVER = 1
+_CLSCTX_INPROC_SERVER = _SW_SHOWNORMAL = 1
 _SHELL_LINK = uuid.UUID("00021401-0000-0000-c000-000000000046").bytes_le
 _I_SHELL_LINK = uuid.UUID("000214f9-0000-0000-c000-000000000046").bytes_le
 _I_PERSIST_FILE = uuid.UUID("0000010b-0000-0000-c000-000000000046").bytes_le
@@ -34,6 +34,7 @@ _METHODS = {
     "SetDescription": 7,
     "SetWorkingDirectory": 9,
     "SetArguments": 11,
+    "SetShowCmd": 15,
     "SetIconLocation": 17,
     "SetPath": 20,
 }
@@ -101,6 +102,7 @@ def _save_link(program: Path, arguments: str, summary: str) -> None:
         _call(link, "SetArguments", arguments)
         _call(link, "SetDescription", summary)
         _call(link, "SetWorkingDirectory", str(Path.home()))
+        _call(link, "SetShowCmd", _SW_SHOWNORMAL)
         _call(link, "SetIconLocation", str(_ICON), 0)
         _call(link, "QueryInterface", _I_PERSIST_FILE, ctypes.byref(file))
         _call(file, "Save", str(entry_path()), 1)
