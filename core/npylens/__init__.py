@@ -87,4 +87,4 @@ if not TYPE_CHECKING:
         return next(step for step in STEPS if step.__name__ == name)
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__})
+        return sorted([*__all__, *(name for name in globals() if name.startswith("__"))])
