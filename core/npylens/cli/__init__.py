@@ -14,7 +14,13 @@ from npylens.cli.inspecting import check, info, show, stats
 from npylens.cli.terminal import say
 
 
+class _InOrderOfUse(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
 @click.group(
+    cls=_InOrderOfUse,
     commands=[info, stats, check, show, convert, run, verify, shortcut],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -22,9 +28,14 @@ from npylens.cli.terminal import say
 def command() -> None:
     """Inspect and convert machine-learning datasets that are too big for RAM.
 
-    A SOURCE is [NAME=]PATH[::PART]. PATH is a file, a folder or a glob. PART picks an npz member,
-    a field, a CSV column or a TFRecord feature by name, or an index or slice of the last axis, as
-    in x=table.npy::0:17. For the window, run npylens-gui.
+    \b
+    A SOURCE is [NAME=]PATH[::PART], as in:
+      photos/               a folder, an archive, a file or a glob
+      x=images.npy          under a name of your choice
+      data.h5::train/x      one array or table column of a file
+      x=table.npy::0:17     a slice of the last axis
+
+    `npylens COMMAND --help` lists a command's options. For the window, run npylens-gui.
     """
 
 

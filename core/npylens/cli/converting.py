@@ -8,6 +8,7 @@ import click
 
 from npylens.base.threads import Work
 from npylens.base.wording import counted, size_text
+from npylens.cli.help import Sectioned
 from npylens.cli.parsing import all_of, flag, open_options, source_options, trust_option
 from npylens.cli.step_options import step_options, steps_from
 from npylens.cli.terminal import (
@@ -32,7 +33,7 @@ _LAYOUT_OPTIONS = "folders", "stack"
 
 running_options = all_of(
     [
-        flag("--overwrite", "Replace an older output, once the new one is whole."),
+        flag("--overwrite", "Replace an older output once the new is whole."),
         flag("--dry-run", "Show the plan and write nothing."),
         click.option("--workers", type=click.IntRange(1, 256), metavar="N", help="Threads to use."),
         click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
@@ -40,26 +41,41 @@ running_options = all_of(
 )
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.option("-o", "--output", metavar="OUT", required=True, help="A folder, or one .npy file.")
-@click.option("--to", type=click.Choice(list(WRITERS), False), default="npy", help="Default npy.")
+@click.option(
+    "--to",
+    type=click.Choice(list(WRITERS), False),
+    default="npy",
+    metavar="FORMAT",
+    help=f"One of {', '.join(WRITERS)}. Default npy.",
+)
 @source_options
 @step_options
-@click.option("--seed", type=int, default=0, metavar="N", help="For the random steps.")
+@click.option(
+    "--seed", type=int, default=0, metavar="N", help="For sample, split, balance and shuffle."
+)
 @click.option("--shards", type=click.IntRange(1), metavar="N", help="Files for each split.")
 @flag("--gzip", "Compress TFRecords.")
 @click.option(
     "--pictures",
     type=click.Choice(get_args(PictureChoice), False),
-    help="How pictures are stored. Default: raw in TFRecords of one size, else keep.",
+    metavar="HOW",
+    help="Store them as png, jpeg or raw, or keep the files. By default raw in "
+    "TFRecords of one size, else keep.",
 )
 @click.option("--save-recipe", metavar="FILE", help="Also save this job, for npylens run.")
 @running_options
 def convert(**given: Any) -> None:
-    """Apply steps, and write the rows in the format that --to names.
+    """Merge, clean, split and scale rows, and write them.
 
-    Steps apply in the order listed here, wherever they stand. Running a stopped job again
-    resumes it.
+    \b
+    npylens convert shards/ -o merged.npy
+    npylens convert x=images.npy y=labels.npy --to tfrecord -o records
+    npylens convert photos/ --resize 224,224 --split train=0.8,val=0.2 -o ready
+
+    Only SOURCE and -o are needed. NAME is a column, as `npylens info` lists them. Steps apply in
+    the order listed here, wherever they stand. Running a stopped job again resumes it.
     """
     output = Output(
         given["output"],

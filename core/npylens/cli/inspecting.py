@@ -9,8 +9,10 @@ import click
 from npylens.app.figures_json import notes_json, statistics_json
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
+from npylens.base.shells import options_text
 from npylens.base.threads import Work
 from npylens.base.wording import counted, listed, shape_text, size_text
+from npylens.cli.help import Sectioned
 from npylens.cli.parsing import flag, json_option, open_options, source_options
 from npylens.cli.step_options import against_option, likeness_options
 from npylens.cli.terminal import (
@@ -21,7 +23,6 @@ from npylens.cli.terminal import (
     say_unless_quiet,
     shown_progress,
 )
-from npylens.conversion.recipe_text import shell_line
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
 from npylens.data.estimate import free_memory, memory_costs
@@ -48,9 +49,15 @@ def _open(texts: tuple[str, ...], options: OpenOptions, progress: Progress) -> D
     return data
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @source_options
-@click.option("--batch-size", type=click.IntRange(1), default=32, metavar="N", help="Default 32.")
+@click.option(
+    "--batch-size",
+    type=click.IntRange(1),
+    default=32,
+    metavar="N",
+    help="For the memory of a batch. Default 32.",
+)
 @json_option
 def info(batch_size: int, as_json: bool, **given: Any) -> None:
     """Show shapes, dtypes, roles and memory costs."""
@@ -112,7 +119,7 @@ def _facts(entry: Entry, batch_size: int) -> dict[str, Any]:
     }
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @source_options
 @json_option
 def stats(as_json: bool, **given: Any) -> None:
@@ -146,25 +153,29 @@ def _number_text(number: float | None) -> str:
     return "-" if number is None else str(number) if isinstance(number, int) else f"{number:.7g}"
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @source_options
 @against_option
 @click.option(
-    "--most-rows", type=click.IntRange(0), default=1000, metavar="N", help="Rows listed in JSON."
+    "--most-rows",
+    type=click.IntRange(0),
+    default=1000,
+    metavar="N",
+    help="Rows of a finding in JSON. Default 1000.",
 )
-@flag("--similar", "Also rank look-alikes, doubtful labels and outliers.")
+@flag("--similar", "Rank look-alikes, doubtful labels and outliers.")
 @likeness_options
 @click.option("--predictions", metavar="NAME", help="Judge the labels by this column.")
 @click.option(
     "--scores", metavar="FILE.npz", type=click.Path(path_type=Path), help="Save every row's scores."
 )
-@flag("--map", "Add each row's place on the map to the scores.")
+@flag("--map", "Also save each row's place on a 2-D map.")
 @flag("--strict", "Exit 1 if anything is found.")
 @json_option
 def check(
     against: tuple[str, ...], most_rows: int, strict: bool, as_json: bool, **given: Any
 ) -> None:
-    """Find duplicates, leaks, NaN and other faults that spoil training."""
+    """Find duplicates, leaks, NaN and other faults."""
     from npylens import health
     from npylens.health.coverage import coverage_text
     from npylens.steps.fixes import step_for
@@ -197,8 +208,7 @@ def check(
                 click.echo(f"  rows {listed(rows, 10)}{more}")
             if finding.fix:
                 step = step_for(finding.fix, against, given["embedding"], given["cut"])
-                options_text = shell_line(step.arguments())
-                click.echo(printable(f"  to fix it, convert with {options_text}"))
+                click.echo(printable(f"  to fix it, convert with {options_text(step.arguments())}"))
         click.echo(f"{counted(len(findings), 'finding')}." if findings else "Nothing found.")
         if not findings:
             click.echo(coverage_text(data, bool(against)))
@@ -209,7 +219,7 @@ def check(
         raise NpylensError(f"{counted(len(findings), 'finding')}, and --strict was given.")
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.option(
     "-o",
     "--output",

@@ -86,48 +86,54 @@ def repeated(name: str, form: Any, text: str, *aliases: str) -> Callable[[Any], 
     return click.option(name, *aliases, type=form, multiple=True, metavar=metavar, help=text)
 
 
-trust_option = flag("--trust-pickle", "Unpack a pickled array. This runs any code in the file.")
+trust_option = flag("--trust-pickle", "Unpack a pickle. This runs any code in it.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 source_options = all_of(
     [
         click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
         repeated("--role", for_column("ROLE", str), "Correct a guessed role, as in x=image:chw."),
         repeated("--classes", for_column("A,B,...", names, True), "Name the classes 0, 1, ..."),
-        flag("--stack", "Each file is one row."),
-        click.option("--id", metavar="NAME", help="Join image files to a table by this column."),
+        flag("--stack", "Take each file as one row."),
+        click.option("--id", metavar="NAME", help="Join picture files to a table by this column."),
         click.option("--grey", "--gray", is_flag=True, help="Read pictures as grey."),
         click.option("--resize", type=Form("H,W", height_width), help="Resize pictures and masks."),
         click.option(
             "--resize-mode",
             type=click.Choice(get_args(ResizeMode), False),
             default="stretch",
-            help="Stretch (the default), pad with zeros to fit, or crop to fill.",
+            metavar="MODE",
+            help="stretch (default), fit (pads) or fill (crops).",
         ),
-        flag("--skip-bad", "Leave out unmatched, unreadable and odd-sized image files."),
+        flag("--skip-bad", "Leave out unmatched, bad and odd-sized files."),
         flag("--salvage", "Use the whole rows of a cut-off file."),
         click.option(
-            "--raw", metavar="DTYPE:SHAPE", help="Read bytes without a header as such rows."
+            "--raw", metavar="DTYPE:SHAPE", help="Read a headerless file, as in uint8:28,28."
         ),
         trust_option,
         click.option(
             "--folders",
             type=click.Choice(["classes", "sets"], False),
-            help="Read subfolders as classes, or as columns paired by file name.",
+            metavar="classes|sets",
+            help="Subfolders are classes, or columns of pairs.",
         ),
         flag("--upright", "Apply the EXIF rotation of pictures."),
         repeated(
             "--cells",
-            for_column("|".join(CELL_KINDS), str.lower),
-            "Read a table column so.",
+            for_column("KIND", str.lower),
+            f"KIND is one of {', '.join(CELL_KINDS)}.",
         ),
-        click.option("--encoding", metavar="NAME", help="A table's encoding, such as cp1250."),
+        click.option("--encoding", metavar="NAME", help="Such as utf-8 or cp1250."),
         click.option(
-            "--separator", type=click.Choice(list(SEPARATORS), False), help="A table's separator."
+            "--separator",
+            type=click.Choice(list(SEPARATORS), False),
+            metavar="KIND",
+            help=f"One of {', '.join(SEPARATORS)}.",
         ),
         click.option(
             "--header",
             type=click.Choice(["yes", "no"], False),
-            help="Whether a table's first row names its columns.",
+            metavar="yes|no",
+            help="Whether the first row names the columns.",
         ),
         repeated("--row-axis", for_column("K", int), "Say which axis counts the rows."),
         quiet_option,

@@ -99,29 +99,33 @@ step_options = all_of(
         ),
         repeated("--rows", Form("A:B", _row_range), "Use only rows A to B-1."),
         repeated("--keep", for_column("V,...", names, True), "Keep the rows of these classes."),
-        repeated("--where", Form("EXPR", Where), "Keep the rows where, say, age>=18 or y!=guess."),
+        repeated("--where", Form("EXPR", Where), 'Keep rows where "age>=18" or "y!=guess".'),
         repeated(
             "--leave-out",
             Form("[SPLIT=]ROW,...", _left_out),
-            "Drop these source rows, by default of training.",
+            "Drop these source rows, by default of train.",
         ),
-        repeated("--drop", Form("KIND,...", names), "Drop the rows of these health findings."),
+        repeated("--drop", Form("KIND,...", names), "Drop what check finds, as in duplicate,leak."),
         against_option,
         likeness_options,
         click.option("--sample", type=Form("N|FRACTION", sample_size), help="Keep random rows."),
-        repeated("--group", str, "Keep rows with one value together, in splits and windows."),
-        flag("--group-by-file", "Likewise for the rows of one file."),
-        click.option("--split", type=Form("train=0.8,val=0.2", _fractions), help="Split the rows."),
+        repeated("--group", str, "Keep rows that share its value together."),
+        flag("--group-by-file", "Keep the rows of one file together."),
+        click.option(
+            "--split",
+            type=Form("train=0.8,val=0.2", _fractions),
+            help="Divide the rows into splits.",
+        ),
         click.option(
             "--fold", type=Form("K/N", _fold), help="Make fold K of N val, the rest train."
         ),
         click.option(
             "--stratify", metavar="NAME", help="Keep these classes' shares in each split."
         ),
-        repeated("--balance", str, "Keep equally many training rows of each class."),
+        repeated("--balance", str, "Keep equally many train rows of each class."),
         _number("--per-class", "N", 1, "How many rows --balance keeps of each."),
         _number("--window", "ROWS", 1, "Make a sample of this many consecutive rows."),
-        _number("--stride", "ROWS", 1, "Rows from one window to the next (default 1)."),
+        _number("--stride", "ROWS", 1, "Rows from one window to the next. Default 1."),
         repeated("--target", str, "Take this column from the window's last row."),
         _number("--horizon", "K", 0, "Take the target K rows later."),
         click.option(
@@ -138,7 +142,7 @@ step_options = all_of(
         repeated(
             "--normalise",
             for_column("|".join(get_args(Method)), _method),
-            "Scale, giving float32. Fitted on the training split.",
+            "Scale to float32, as fitted on the train split.",
             "--normalize",
         ),
         repeated("--encode", str, "Number the classes from 0."),

@@ -18,7 +18,7 @@ quiet_option = click.option(
     is_flag=True,
     expose_value=False,
     callback=lambda context, _, quiet: context.meta.update(quiet=quiet),
-    help="Print no progress, and nothing on success. Results, notes and errors stay.",
+    help="Print only results, notes and errors.",
 )
 
 

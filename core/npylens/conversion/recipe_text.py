@@ -5,8 +5,7 @@ from dataclasses import MISSING, fields
 from typing import Any
 
 from npylens.base.errors import NpylensError
-from npylens.base.shells import SHELLS, Shell
-from npylens.base.shells import shell_line as shell_line
+from npylens.base.shells import SHELLS, Shell, shell_line
 from npylens.conversion.recipe import Recipe
 from npylens.data.pairing import pair_arguments
 from npylens.formats.open_options import OpenOptions
