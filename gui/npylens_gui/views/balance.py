@@ -76,6 +76,8 @@ class ClassBalance(QFrame):
             bars.append(Bar(text, shares.share_text(value), pixels[value] / most, shade, hint))
         note = counted(len(pixels), "class", "classes")
         note = f"The {_MOST_CLASSES} largest of {note}" if len(pixels) > _MOST_CLASSES else note
+        if self._workspace.marks.left_out:
+            note += ", also in the rows that you left out"
         chart = self._add_chart(name, "SHARE OF PIXELS", note, bars)
         chart.chosen.connect(
             lambda at: show_only(self._workspace, holding_class(scene, values[at]))

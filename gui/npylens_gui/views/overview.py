@@ -14,8 +14,9 @@ from PySide6.QtWidgets import (
 
 from npylens.app.display.filters import Holding
 from npylens.app.display.leads import bar_filter, bar_text, figure_filter
-from npylens.app.display.summary import Subject, Summary, counterparts, summarise
+from npylens.app.display.summary import Subject, Summary, counterparts, subject_in, summarise
 from npylens.app.display.value_text import figure
+from npylens.base.wording import counted
 from npylens.data.dataset import Dataset
 from npylens.data.statistics import Figures
 from npylens_gui.controls import (
@@ -52,6 +53,9 @@ class Overview(QWidget):
         self._awaited = ""
         """The figure whose rows are to be shown once it is exact."""
         self._whole: Dataset | None = None
+        self._edits: object = None
+        self._kept: Dataset | None = None
+        """What is measured: the rows that an export would hold."""
         self._counterparts: dict[str, tuple[str, Subject]] = {}
         self.subject, self.status = Choice("The array to measure", 12), Elided()
         self.bar, self.amount = ProgressLine(), Elided(kind="small")
@@ -96,6 +100,7 @@ class Overview(QWidget):
         for signal in (self.channels.cellClicked, self.channels.cellActivated):
             signal.connect(lambda line, at: self._follow_figure(_FIGURES[at].lower(), line))
         workspace.changed.connect(self._start_over)
+        workspace.edited.connect(self._follow_edit)
         workspace.census.counted.connect(self._show_classes)
         workspace.survey.counted.connect(self._show_classes)
 
@@ -137,21 +142,28 @@ class Overview(QWidget):
         elif not self._next_to_measure():
             self._workspace.survey.count(whole=True)
 
-    def _start_over(self) -> None:
+    def _start_over(self, subject: str = "") -> None:
         self._pass.cancel()
         self._scene, self._subjects = None, {}
+        opened = self._workspace.opened
+        whole, edits = (opened.whole, opened.document.edits) if opened else (None, None)
         # Another split of the same columns has been measured already, or is about to be.
-        if self._whole is not self._workspace.whole:
-            self._whole, self._summaries = self._workspace.whole, {}
+        if self._whole is not whole or self._edits is not edits:
+            self._whole, self._edits, self._kept, self._summaries = whole, edits, None, {}
         if not ((scene := self._workspace.scene) and self.isVisible()):
             return
         self._scene, self._subjects = scene, scene.subjects
+        self._kept = self._workspace.kept
         self.subject.clear()
         self.subject.addItems(list(self._subjects))
-        self.subject.setCurrentText(scene.main)
+        self.subject.setCurrentText(subject or scene.main)
         self.subject.setEnabled(bool(self._subjects))
         self.balance.refresh()
         self._measure()
+
+    def _follow_edit(self) -> None:
+        """While it is out of sight, the next `showEvent` starts over."""
+        self._start_over(self.subject.currentText())
 
     def _show_classes(self) -> None:
         if self._scene:
@@ -160,7 +172,7 @@ class Overview(QWidget):
     def _measure(self) -> None:
         self._pass.cancel()
         name = self.subject.currentText()
-        self._counterparts = counterparts(self._whole, name) if self._whole else {}
+        self._counterparts = counterparts(self._kept, name) if self._kept else {}
         if wanted := self._next_to_measure():
             name, subject = wanted
             work = partial(summarise, subject, name in self._summaries)
@@ -172,9 +184,10 @@ class Overview(QWidget):
 
     def _next_to_measure(self) -> tuple[str, Subject] | None:
         """Samples of all splits come first, and the shown split before the others."""
-        if (shown := self.subject.currentText()) not in self._subjects:
+        shown = self.subject.currentText()
+        if not (self._scene and self._kept and (subject := subject_in(self._kept, shown))):
             return None
-        wanted = [(shown, self._subjects[shown]), *self._counterparts.values()]
+        wanted = [(shown, subject), *self._counterparts.values()]
         unsampled = [each for each in wanted if each[0] not in self._summaries]
         return next(iter(unsampled or [e for e in wanted if not self._summaries[e[0]].exact]), None)
 
@@ -212,6 +225,8 @@ class Overview(QWidget):
             status = "Exact, over every finite value."
         else:
             status = "Sampling…" if busy else "" if self._subjects else "There are no numbers here."
+        if summary and (left_out := len(self._workspace.marks.left_out)):
+            status += f" Without the {counted(left_out, 'row')} that you left out."
         styled(self.status, "good" if exact else "warning" if summary else "muted").setText(status)
         texts = _texts(summary.overall) if summary else ["–"] * len(_FIGURES)
         for value, text in zip(self.figures.values(), texts, strict=True):

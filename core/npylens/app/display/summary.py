@@ -49,6 +49,12 @@ def subjects_of(dataset: Dataset) -> dict[str, Subject]:
     }
 
 
+def subject_in(data: Dataset, title: str) -> Subject | None:
+    """Without going through the other columns, which can be very many."""
+    name = title if title in data.entries else title.partition("::")[0]
+    return subjects_of(data.select([name])).get(title) if name in data.entries else None
+
+
 def counterparts(whole: Dataset, title: str) -> dict[str, tuple[str, Subject]]:
     """A subject's title and values in each split that has it. Empty without splits."""
     name = title if title in whole.entries else title.partition("::")[0]
@@ -58,7 +64,7 @@ def counterparts(whole: Dataset, title: str) -> dict[str, tuple[str, Subject]]:
     for split, names in whole.members.items():
         if flat := names.get(whole.entry(name).joined_name):
             own = flat + title.removeprefix(name)
-            if subject := subjects_of(whole.select([flat])).get(own):
+            if subject := subject_in(whole, own):
                 found[split] = own, subject
     return found
 
