@@ -18,6 +18,7 @@ from npylens.data.statistics import sampled
 from npylens.steps.spelling import number_in
 
 _SLACK = 1e-3
+_ROWS_COMPARED = 10_000
 
 
 class UnfitPredictions(NpylensError):
@@ -29,6 +30,8 @@ class _Reading:
     scored_classes: Array
     """The shown label that each score stands for. Merged classes have several scores."""
     logits: bool
+    renumbered: bool = False
+    """The model was trained after the user's changes to the classes."""
 
     @cached_property
     def classes(self) -> Array:
@@ -52,7 +55,7 @@ class Predictions:
     truth: str
     """The column of labels."""
     unedited: Entry | None = None
-    """The labels before the user's changes, which is how the model numbered them."""
+    """The labels before the user's changes, which is how a model usually numbered them."""
     renames: Mapping[str, str] = field(default_factory=dict)
     """What the user has since made of some classes, by their texts."""
 
@@ -119,7 +122,13 @@ class Predictions:
 
     def description(self) -> str:
         """How the column is read."""
-        return self._form() + (", with your renamed classes" if self.renames else "")
+        if not self.renames:
+            return self._form()
+        if not self.scored and self._names_its_classes:
+            return f"{self._form()}, with your renamed classes"
+        if self._reading.renumbered if self.scored else self._renumbered:
+            return f"{self._form()}, numbered as after your changes to the classes, which fits best"
+        return f"{self._form()}, numbered as in the source, then renamed or merged as you chose"
 
     def _form(self) -> str:
         if not self.scored:
@@ -137,8 +146,34 @@ class Predictions:
     def _said(self, rows: Rows) -> Array:
         if self.scored:
             return _texts(self.classes.read(rows), self.class_names)
+        return self._said_after_changes(rows) if self._renumbered else self._said_of_source(rows)
+
+    def _said_of_source(self, rows: Rows) -> Array:
         own = self.dataset.entry(self.name).class_names or self.source.class_names
         return _texts(self._given.read(rows), own or self._sorted_texts, self.renames)
+
+    def _said_after_changes(self, rows: Rows) -> Array:
+        return _texts(self._given.read(rows), self._shown_names)
+
+    @cached_property
+    def _shown_names(self) -> Sequence[str]:
+        if self.labels.dtype.kind in "SU":
+            return list(map(str, self._found_in(self.labels)))
+        return self.dataset.entry(self.truth).class_names
+
+    @property
+    def _names_its_classes(self) -> bool:
+        return bool(self.dataset.entry(self.name).class_names) or self._given.dtype.kind in "SU"
+
+    @cached_property
+    def _renumbered(self) -> bool:
+        """Whether the model was trained after the changes. Merging closes up the numbers."""
+        if not self.renames or self._names_its_classes:
+            return False
+        rows = np.arange(0, len(self.labels), max(1, len(self.labels) // _ROWS_COMPARED))
+        true = _texts(self.labels.read(rows), self.dataset.entry(self.truth).class_names)
+        after, before = self._said_after_changes(rows), self._said_of_source(rows)
+        return bool(np.sum(true == after) > np.sum(true == before))
 
     def captions(self, rows: Indices) -> list[str]:
         return [
@@ -175,7 +210,7 @@ class Predictions:
             return _Reading(np.array([self._as_shown(label) for label in classes]), logits)
         # The model may have been trained after the changes.
         if classes := _scored_classes(found := self._found_in(self.labels), width):
-            return _Reading(np.array(classes), logits)
+            return _Reading(np.array(classes), logits, renumbered=True)
         raise UnfitPredictions(
             f"{self.name} has {counted(column.row_values, 'score')} a row, which do not fit the "
             f"{counted(len(found), 'class', 'classes')} of {self.truth}. Choose other labels, or "
