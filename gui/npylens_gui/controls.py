@@ -34,6 +34,24 @@ Item = QWidget | QLayout | int | None
 """In a layout, a number is a gap of that many pixels, and None takes the spare room."""
 Margins = int | tuple[int, int, int, int]
 
+ENTER_KEYS = Qt.Key.Key_Return, Qt.Key.Key_Enter
+CHOOSING_KEYS = *ENTER_KEYS, Qt.Key.Key_Space
+WHEEL_NOTCH = 120
+
+
+class Notches:
+    """Adds up a wheel's turns, since a touchpad sends a notch in many small parts."""
+
+    def __init__(self) -> None:
+        self._turned = 0
+
+    def completed_by(self, event: QWheelEvent) -> int:
+        """Upwards counts as positive."""
+        self._turned += event.angleDelta().y()
+        notches = int(self._turned / WHEEL_NOTCH)
+        self._turned -= notches * WHEEL_NOTCH
+        return notches
+
 
 def styled(widget: Widget, kind: str) -> Widget:
     """Gives a widget one of the variants in style.qss."""

@@ -107,7 +107,6 @@ class Menus(QObject):
             opener("Open &sample", workspace.open_sample, picture="gallery"),
         ]
         opener("Open &headerless file…", asking(files.open_raw))
-        opener("&Table options…", asking(files.table_options))
         self._recent = menu.addMenu("Open &recent")
         self._recent.setToolTipsVisible(True)
         self._recent.aboutToShow.connect(self._list_recent)
@@ -116,7 +115,9 @@ class Menus(QObject):
         labels = add("Add &labels…", asking(files.add_labels), "Ctrl+L", "label", hint)
         add("Appe&nd rows…", asking(files.append_rows), hint="Follow the open rows with more")
         add("Resi&ze…", asking(files.picture_size), hint="Resize the pictures, or make them grey")
+        opener("&Table options…", asking(files.table_options))
         add("R&eload", workspace.reload, "F5", "reload")
+        menu.addSeparator()
         self._save = add("Save row as &PNG…", self._save_png, "Ctrl+S", "save")
         menu.addSeparator()
         add("&Close", workspace.close, "Ctrl+W")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
+    QGridLayout,
     QMainWindow,
     QMenu,
     QPushButton,
@@ -18,13 +19,14 @@ from PySide6.QtWidgets import (
 
 from npylens.base.errors import NpylensError
 from npylens.opening.source import Source
-from npylens_gui.controls import down, framed
+from npylens_gui.controls import ENTER_KEYS, framed
 from npylens_gui.icons import icon
 from npylens_gui.menus import Menus
 from npylens_gui.problems import ProblemDialog, explanation, explanation_text
 from npylens_gui.tab_order import next_in_tab_order
 from npylens_gui.theme import theme
 from npylens_gui.views.arrays import ArraysPanel
+from npylens_gui.views.foot import Foot
 from npylens_gui.views.row import RowPanel
 from npylens_gui.views.tabs import Tabs
 from npylens_gui.views.waiting import FailurePage, OpeningPage
@@ -69,9 +71,13 @@ class Window(QMainWindow):
         self.pages.addWidget(self.panels)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self._show_opening)
-        self._column = down(self.pages, spacing=0)
-        self._column.setStretch(0, 1)
-        self.setCentralWidget(framed(self._column))
+        self._layers = QGridLayout()
+        self._layers.setSpacing(0)
+        self._layers.setContentsMargins(0, 0, 0, 0)
+        self._layers.addWidget(self.pages, 0, 0)
+        self._layers.addWidget(Foot(workspace), 1, 0)
+        self._layers.setRowStretch(0, 1)
+        self.setCentralWidget(framed(self._layers))
 
         workspace.state_changed.connect(self._show_state)
         workspace.changed.connect(self._show_state)
@@ -129,8 +135,8 @@ class Window(QMainWindow):
         self.row_panel.head.addWidget(widget)
 
     def add_bottom_bar(self, widget: QWidget) -> None:
-        """Across the window, under every page."""
-        self._column.addWidget(widget)
+        """It lies over the window's foot, so the pages keep their size as it comes and goes."""
+        self._layers.addWidget(widget, 0, 0, 2, 1, Qt.AlignmentFlag.AlignBottom)
 
     def add_close_guard(self, may_close: Callable[[], bool]) -> None:
         self._close_guards.append(may_close)
@@ -169,9 +175,7 @@ class Window(QMainWindow):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Qt lets Enter press a button only in dialogs."""
         focused = self.focusWidget()
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(
-            focused, QPushButton
-        ):
+        if event.key() in ENTER_KEYS and isinstance(focused, QPushButton):
             focused.click()
         else:
             super().keyPressEvent(event)

@@ -18,7 +18,7 @@ from npylens.base.errors import ChangedOnDisk, NpylensError
 from npylens.base.progress import Progress
 from npylens.data.column import Indices
 from npylens.data.dataset import Dataset
-from npylens.data.edit_table import EditTable, Patch
+from npylens.data.edit_table import EditTable
 from npylens.formats.open_options import OpenOptions
 from npylens.opening.source import Source
 from npylens.storage.files import release_files
@@ -114,10 +114,6 @@ class Workspace(QObject):
     @property
     def scene(self) -> Scene | None:
         return self.opened.scene if self.opened else None
-
-    @property
-    def marked_rows(self) -> Patch:
-        return self.marks.left_out
 
     @property
     def look(self) -> Look:

@@ -114,7 +114,7 @@ def test_a_corrected_role_decides_how_pictures_are_resized(window, planned, sett
         )
     window.workspace.open([Source("m")])
     settle()
-    press_button(use_tool(window, "Convert…"), "Picture size…")
+    press_button(use_tool(window, "Convert…"), "Resize…")
     resize_to(dialog(), 6, 6, "Crop to fill")
     accept(qtbot, dialog())
     settle()

@@ -166,7 +166,7 @@ def test_a_headerless_dump_is_previewed_and_checked(window, open_paths, settle, 
     assert not form.confirm.isEnabled()
     form.shape.setEditText("6,7")
     qtbot.waitUntil(form.confirm.isEnabled)
-    assert len(form.strip.shown[2].rows) > 1 and form.grab()
+    assert len(form.strip.drawn.page.rows) > 1 and form.grab()
     click(form.confirm)
     settle()
     assert_same(workspace.dataset["dump"][:], x)

@@ -45,6 +45,9 @@ class Commands(QObject):
         self._window, self._workspace = window, window.workspace
         self.drafting = Drafting(window.workspace)
         self.conversions = Conversions(window, window.workspace)
+        self._interrupted: Action | None = None
+        """The command to come back to, once the sources are open at their new size."""
+        window.workspace.state_changed.connect(self._ask_again)
         self.actions: dict[Action, QAction] = {}
         for name, (text, keys, hint) in _COMMANDS.items():
             command = self.actions[name] = action(
@@ -72,7 +75,26 @@ class Commands(QObject):
         else:
             from npylens_gui.convert.quick import QuickDialog
 
-            QuickDialog(window, workspace, name, naming, start, self.drafting.step_count).open()
+            quick = QuickDialog(window, workspace, name, naming, start, self.drafting.step_count)
+            quick.resize_wanted.connect(partial(self._resize_before, name))
+            quick.open()
+
+    def _resize_before(self, name: Action) -> None:
+        from npylens_gui.dialogs.picture_size import PictureSizeDialog
+
+        def come_back() -> None:
+            self._interrupted = name
+
+        dialog = PictureSizeDialog(self._window, self._workspace, resized=True)
+        dialog.accepted.connect(come_back)
+        dialog.open()
+
+    def _ask_again(self) -> None:
+        workspace = self._workspace
+        if self._interrupted and not workspace.opening:
+            name, self._interrupted = self._interrupted, None
+            if workspace.opened and not workspace.failure:
+                self.ask(name)
 
     def _enable(self) -> None:
         workspace = self._workspace

@@ -126,7 +126,7 @@ class ConvertDialog(QDialog):
     def _arrange(self) -> None:
         reopening = (
             button("Append rows…", partial(self._reopen, AppendDialog), picture="open"),
-            button("Picture size…", partial(self._reopen, PictureSizeDialog), picture="image"),
+            button("Resize…", partial(self._reopen, PictureSizeDialog), picture="image"),
             button("Slice into arrays…", self._slice, picture="table"),
         )
         self._sizing = reopening[1]

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QLineEdit, QWidget
 
 from npylens.app.drafts.naming import Naming
 from npylens.app.drafts.presets import Action, has_known_range, one_click, usual_method
@@ -15,7 +16,7 @@ from npylens.base.wording import counted, listed
 from npylens.conversion.recipe import Recipe
 from npylens.steps.scale import Divide, Normalise
 from npylens.steps.step import Step
-from npylens_gui.controls import Choice, across, growing, label, literal, named
+from npylens_gui.controls import Choice, across, button, growing, label, literal, named
 from npylens_gui.convert.facts import PlanFacts
 from npylens_gui.convert.format_choice import FormatChoice
 from npylens_gui.convert.planning import OutputField, Planner
@@ -42,6 +43,9 @@ _MOST_NOTES = 3
 
 
 class QuickDialog(FormDialog):
+    resize_wanted = Signal()
+    """It has closed, so that the pictures can be given one size first."""
+
     def __init__(
         self,
         parent: QWidget,
@@ -82,6 +86,9 @@ class QuickDialog(FormDialog):
         self.body.addWidget(self.facts)
         self.body.addWidget(self.notes)
         self.notes.hide()
+        self.to_resize = button("Resize…", self._leave_to_resize, picture="image")
+        self.buttons.addButton(self.to_resize, QDialogButtonBox.ButtonRole.ResetRole)
+        self.to_resize.hide()
         self.setMinimumWidth(max(620, self.minimumSizeHint().width() if self.format else 0))
         self.planner.changed.connect(self._show_plan)
         self.planner.approved.connect(self._begin)
@@ -91,6 +98,10 @@ class QuickDialog(FormDialog):
 
     def accept(self) -> None:
         self.planner.start()
+
+    def _leave_to_resize(self) -> None:
+        self.reject()
+        self.resize_wanted.emit()
 
     def _begin(self, recipe: Recipe) -> None:
         title = f"Export {self.format.chosen.title}" if self.format else TITLES[self._action]
@@ -133,7 +144,9 @@ class QuickDialog(FormDialog):
         self.notes.setVisible(bool(self.notes.text()))
         if not planner.busy:
             self.facts.show_plan(planner.plan)
+            self.facts.setVisible(planner.plan is not None)
             self.show_problem(planner.problem)
+            self.to_resize.setVisible(getattr(planner.error, "remedy", "") == "resize")
         allowed = planner.busy or not planner.error
         if self.confirm.hasFocus() and not allowed:
             self.output.path.setFocus()

@@ -17,7 +17,7 @@ class FormDialog(QDialog):
         self.form = QFormLayout(horizontalSpacing=14, verticalSpacing=8)
         self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.body, self.problem = down(), label(kind="bad", wrap=True)
-        buttons = QDialogButtonBox()
+        self.buttons = buttons = QDialogButtonBox()
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.confirm = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
@@ -29,6 +29,12 @@ class FormDialog(QDialog):
             down(head, self.form, self.body, self.problem, buttons, margins=20, spacing=12)
         )
         self.problem.hide()
+
+    def add_heading(self, text: str) -> None:
+        """Over the lines of the form that follow."""
+        heading = label(text, "heading")
+        heading.setContentsMargins(0, 4, 0, 0)
+        self.form.addRow(heading)
 
     def show_problem(self, text: str) -> None:
         self.problem.setText(text)

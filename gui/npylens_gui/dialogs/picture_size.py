@@ -61,12 +61,15 @@ class SizeControls:
 class PictureSizeDialog(PreviewDialog):
     controls = {option: IMAGE_CONTROLS[option] for option in ("grey", "resize")}  # noqa: RUF012
 
-    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+    def __init__(self, parent: QWidget, workspace: Workspace, resized: bool = False) -> None:
+        """`resized` starts with the resizing switched on."""
         super().__init__(parent, workspace, "Resize pictures", _PURPOSE)
         assert workspace.opened
         self._visit = workspace.opened.visit
         self.sizing = SizeControls(self._visit.options, self.changed)
         self.form.addRow(self.sizing.line)
+        if resized:
+            self.sizing.resized.setChecked(True)
         self.sizing.resized.setFocus()
         self.changed()
 

@@ -83,6 +83,11 @@ def remedy_buttons(
 
         ImagesDialog(parent.window(), workspace, visit).open()
 
+    def ask_size() -> None:
+        from npylens_gui.dialogs.picture_size import PictureSizeDialog
+
+        PictureSizeDialog(parent.window(), workspace, resized=True).open()
+
     def ask_table() -> None:
         from npylens_gui.dialogs.table_options import TableDialog
 
@@ -103,5 +108,7 @@ def remedy_buttons(
     if remedy in _DIALOGS:
         asks = {"trust_pickle": ask_trust, "raw": ask_raw, "row_axis": ask_axis}
         asks |= dict.fromkeys(_TABLE_OPTIONS, ask_table)
+        if workspace.opened and not workspace.failure:
+            asks["resize"] = ask_size
         buttons.append(button(_DIALOGS[remedy], asks.get(remedy, ask_images)))
     return buttons

@@ -81,8 +81,14 @@ class TableDialog(FormDialog):
     def _lay_out(self) -> None:
         fields = self.separator, self.header, self.encoding, self.column, self.kind
         titles = "Separator", "First row", "Encoding", "Column", "Each cell is"
+        headings: dict[QWidget, str] = {
+            self.separator: "THE WHOLE TABLE",
+            self.column: "ONE COLUMN",
+        }
         side = down(spacing=4)
         for title, field in zip(titles, fields, strict=True):
+            if field in headings:
+                side.addWidget(label(headings[field], "heading"))
             field.setFixedWidth(170)
             side.addWidget(label(title, "muted"))
             side.addWidget(field)

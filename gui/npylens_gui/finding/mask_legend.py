@@ -8,7 +8,7 @@ from npylens.app.display.colour import mask_colour
 from npylens.app.display.filters import holding_class
 from npylens.app.display.value_text import brief
 from npylens.data.classes import label_text
-from npylens_gui.controls import Elided, across, button, down, growing, styled, tip
+from npylens_gui.controls import ENTER_KEYS, Elided, across, button, down, growing, styled, tip
 from npylens_gui.workspace import Workspace
 
 _MOST_LINES = 6
@@ -64,7 +64,7 @@ class MaskLegend(QWidget):
         self._show_ticks()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self._filter()
         else:
             event.ignore()

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from npylens.app.display.confusion import Confusion
 from npylens.app.display.value_text import brief
-from npylens_gui.controls import tip
+from npylens_gui.controls import CHOOSING_KEYS, tip
 from npylens_gui.theme import colours
 from npylens_gui.views.lettering import fitted
 
@@ -141,7 +141,7 @@ class Matrix(QWidget):
         if (down or right) and self.classes:
             line, column = self._current or (-down, -right)
             self._point_at((max(0, min(line + down, last)), max(0, min(column + right, last))))
-        elif event.key() in (key.Key_Return, key.Key_Enter, key.Key_Space):
+        elif event.key() in CHOOSING_KEYS:
             self._choose()
         else:
             event.ignore()

@@ -89,7 +89,7 @@ class FindMenu(QObject):
             workspace.scene and workspace.scene.predictions
         )
         if bar.isTabVisible(self._tab) != wanted:
-            bar.setTabVisible(self._tab, wanted)
+            self._tabs.offer_tab(self._tab, wanted)
 
     def _has(self, fact: str) -> Callable[[], object]:
         """Of the scene."""

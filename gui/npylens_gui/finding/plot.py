@@ -20,7 +20,7 @@ from npylens.app.display import traces
 from npylens.app.display.scene import Scene
 from npylens.app.display.traces import Trace
 from npylens.base.errors import NpylensError
-from npylens_gui.controls import Choice, Elided, across, down, icon_button
+from npylens_gui.controls import ENTER_KEYS, WHEEL_NOTCH, Choice, Elided, across, down, icon_button
 from npylens_gui.finding.chips import Chips, Removable
 from npylens_gui.finding.lanes import draw_lanes, lane_colour
 from npylens_gui.problems import explanation_text
@@ -110,7 +110,7 @@ class Canvas(QWidget):
         if abs(turn.x()) > abs(turn.y()):
             self._pan_to(self.shown.start - turn.x() / 1200 * len(self.shown))
         elif turn.y():
-            self.zoom(0.6 ** (turn.y() / 120), self._place(event.position().x()))
+            self.zoom(0.6 ** (turn.y() / WHEEL_NOTCH), self._place(event.position().x()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -144,7 +144,7 @@ class Canvas(QWidget):
             self.zoom(2 if event.key() == key.Key_Minus else 0.5)
         elif event.key() == key.Key_0:
             self.show_all()
-        elif event.key() in (key.Key_Return, key.Key_Enter) and shown:
+        elif event.key() in ENTER_KEYS and shown:
             self._cursor.go_to_row(shown[len(shown) // 2])
         else:
             event.ignore()

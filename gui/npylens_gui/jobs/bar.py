@@ -23,7 +23,7 @@ from npylens_gui.jobs.phrases import in_window_words, progress_text
 from npylens_gui.jobs.queue import Job, Jobs
 from npylens_gui.problems import ProblemDialog
 from npylens_gui.theme import colours, theme
-from npylens_gui.views.foot import LINE_HEIGHT
+from npylens_gui.views.foot import line_height
 from npylens_gui.views.waiting import ProgressLine
 
 _MOST_LINES = 4
@@ -36,7 +36,7 @@ class JobLine(QWidget):
     def __init__(self, jobs: Jobs, job: Job) -> None:
         super().__init__()
         self.job = job
-        self.setMinimumHeight(LINE_HEIGHT)
+        self.setMinimumHeight(line_height(self))
         sign, title = label(), label(job.title, "strong")
         sign.setPixmap(icon(*_sign(job)).pixmap(16))
         title.setMinimumWidth(title.fontMetrics().horizontalAdvance("Export TFRecords") + 14)
@@ -118,9 +118,10 @@ class JobsBar(QFrame):
         self._column = down(spacing=2)
         self._area = scrolling(self._column)
         heading = label("JOBS", "heading")
-        heading.setFixedHeight(LINE_HEIGHT)
+        heading.setFixedHeight(line_height(self))
         self.more = button("", self._fit, "link")
         self.more.setCheckable(True)
+        self.more.setFixedHeight(line_height(self))
         row = across(heading, self._area, self.more, margins=(14, 0, 8, 0), spacing=10)
         row.setAlignment(self.more, Qt.AlignmentFlag.AlignBottom)
         row.setAlignment(heading, Qt.AlignmentFlag.AlignTop)
@@ -163,7 +164,9 @@ class JobsBar(QFrame):
         column = self._column
         wanted = max(column.heightForWidth(self._area.width()), column.minimumSize().height())
         unfolded, others = self.more.isChecked(), len(self.lines) - 1
-        most = _MOST_LINES * (LINE_HEIGHT + column.spacing()) if unfolded else LINE_HEIGHT
+        most = (
+            _MOST_LINES * (line_height(self) + column.spacing()) if unfolded else line_height(self)
+        )
         self._area.setFixedHeight(min(wanted, most))
         scroll = Qt.ScrollBarPolicy
         self._area.setVerticalScrollBarPolicy(
@@ -172,7 +175,7 @@ class JobsBar(QFrame):
         if not unfolded:
             self._area.verticalScrollBar().setValue(0)
         self.more.setText("Fold" if unfolded else f"{others} more" if others else "Unfold")
-        self.more.setVisible(wanted > LINE_HEIGHT)
+        self.more.setVisible(wanted > line_height(self))
 
     def _refresh(self) -> None:
         for line in self.lines.values():

@@ -12,6 +12,7 @@ from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
 from npylens.data.estimate import free_memory, memory_costs
 from npylens_gui.controls import (
+    CHOOSING_KEYS,
     Choice,
     Elided,
     across,
@@ -55,7 +56,8 @@ class ArrayCard(QFrame):
         self.more = icon_button("more", f"More for {name}", self._show_menu)
         self.more.setStyleSheet("padding: 0")
         facts = storage.facts()
-        facts.insert(1, size_text(storage.size))
+        if storage.size:
+            facts.insert(1, size_text(storage.size))
         self.facts = label(" · ".join(fact.replace(" ", "\xa0") for fact in facts), "small")
         self.facts.setWordWrap(True)
         dtype = (
@@ -75,7 +77,7 @@ class ArrayCard(QFrame):
         self._workspace.show_column(self.name)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+        if event.key() in CHOOSING_KEYS:
             self._workspace.show_column(self.name)
         else:
             event.ignore()

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from npylens_gui.controls import tip
+from npylens_gui.controls import CHOOSING_KEYS, tip
 from npylens_gui.theme import colours
 from npylens_gui.views.lettering import fitted
 
@@ -95,7 +95,7 @@ class Bars(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if step := (event.key() == Qt.Key.Key_Down) - (event.key() == Qt.Key.Key_Up):
             self._point_at(max(0, min(self._current + step, len(self.bars) - 1)))
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+        elif event.key() in CHOOSING_KEYS:
             self._choose()
         else:
             event.ignore()

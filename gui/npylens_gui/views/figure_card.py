@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame
 
-from npylens_gui.controls import Elided, across, down, label, styled
+from npylens_gui.controls import CHOOSING_KEYS, Elided, across, down, label, styled
 from npylens_gui.icons import icon
 
 
@@ -34,7 +34,7 @@ class FigureCard(QFrame):
             self.chosen.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+        if event.key() in CHOOSING_KEYS:
             self.chosen.emit()
         else:
             event.ignore()

@@ -1,13 +1,15 @@
 """The line at the foot of the window, which says what is open, and keeps room for a job."""
 
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QWidget
 
 from npylens.app.visits import SAMPLE_SOURCES
 from npylens.base.wording import listed
 from npylens_gui.controls import Elided, across, styled
 from npylens_gui.workspace import Workspace
 
-LINE_HEIGHT = 28
+
+def line_height(widget: QWidget) -> int:
+    return max(28, widget.fontMetrics().height() + 10)
 
 
 class Foot(QFrame):
@@ -15,7 +17,7 @@ class Foot(QFrame):
         super().__init__()
         self._workspace, self.text = workspace, Elided(kind="small")
         styled(self, "ruled").setLayout(across(self.text, margins=(14, 0, 14, 0)))
-        self.setFixedHeight(LINE_HEIGHT + 1)
+        self.setFixedHeight(line_height(self) + 1)
         workspace.changed.connect(self._refresh)
 
     def _refresh(self) -> None:

@@ -25,7 +25,7 @@ from npylens.app.display.scene import Scene
 from npylens.base.progress import Progress
 from npylens.data.column import Indices
 from npylens.data.edit_table import among
-from npylens_gui.controls import action, tip
+from npylens_gui.controls import ENTER_KEYS, Notches, action, tip
 from npylens_gui.problems import explanation_text
 from npylens_gui.theme import Colours, colours, theme
 from npylens_gui.views import tile_marks, tiles
@@ -35,7 +35,6 @@ from npylens_gui.workspace import Workspace
 
 TILE_SIDES = 32, 44, 60, 80, 100, 128, 170, 230, 320
 _MARGIN = 14
-_WHEEL_NOTCH = 120
 _PAGE_KEYS = Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 
 
@@ -84,7 +83,7 @@ class Gallery(QWidget):
         self._origin = QPoint()
         self._rects: list[QRect] = []
         self._stripes: list[QRect] = []
-        self._wheel = 0
+        self._wheel = Notches()
         self._drawn: object = None
         self._feed: PageFeed[_Sheet] = PageFeed(workspace, self._show_page)
         workspace.changed.connect(self._start_over)
@@ -258,10 +257,7 @@ class Gallery(QWidget):
             self.activated.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        # A touchpad sends a notch in many small parts.
-        self._wheel += event.angleDelta().y()
-        notches = int(self._wheel / _WHEEL_NOTCH)
-        self._wheel -= notches * _WHEEL_NOTCH
+        notches = self._wheel.completed_by(event)
         if notches and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self.scale_tiles(notches)
         elif notches:
@@ -279,7 +275,7 @@ class Gallery(QWidget):
                 self._cursor.move_to(position)
         elif event.key() == key.Key_Space:
             self._workspace.selection.toggle(self._cursor.position)
-        elif event.key() in (key.Key_Return, key.Key_Enter):
+        elif event.key() in ENTER_KEYS:
             self.activated.emit()
         elif event.key() in (key.Key_Delete, key.Key_Backspace):
             self._workspace.marks.toggle()

@@ -7,6 +7,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 
 from npylens.app.display.colour import CLASS_COLOURS
 from npylens.data.column import Array
+from npylens_gui.controls import CHOOSING_KEYS
 from npylens_gui.views.chart import LARGEST, Plot
 
 # A bar can be a pixel wide, so the pointer counts as on it from this far.
@@ -79,7 +80,7 @@ class Histogram(Plot):
         if count and event.key() in steps:
             at = int(np.searchsorted(self._filled, self._current)) + steps[key(event.key())]
             self._point_at(int(self._filled[max(0, min(at, count - 1))]))
-        elif self._current >= 0 and event.key() in (key.Key_Return, key.Key_Enter, key.Key_Space):
+        elif self._current >= 0 and event.key() in CHOOSING_KEYS:
             self.chosen.emit(self._current)
         else:
             event.ignore()

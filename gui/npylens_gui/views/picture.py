@@ -13,12 +13,12 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from npylens.app.display.detail import Layer, visible_area
+from npylens_gui.controls import WHEEL_NOTCH
 from npylens_gui.theme import colours
 from npylens_gui.views.tiles import image_of
 
 _SETTLE_MS = 80
 _ZOOM_STEP = 1 / 0.7
-_WHEEL_NOTCH = 120
 # Zooming ends when a pixel is this many times the view's height, or the picture this part of it.
 _FARTHEST_ZOOM = 2
 
@@ -133,7 +133,7 @@ class PictureView(QWidget):
         self.fit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self._zoom(event.angleDelta().y() / _WHEEL_NOTCH, self.to_picture(event.position()))
+        self._zoom(event.angleDelta().y() / WHEEL_NOTCH, self.to_picture(event.position()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._dragged_from = event.position()

@@ -16,6 +16,7 @@ from npylens.app.display.value_text import brief
 from npylens.base.progress import Progress
 from npylens.data.column import Array
 from npylens_gui.controls import (
+    ENTER_KEYS,
     Elided,
     across,
     down,
@@ -267,7 +268,7 @@ class RowPanel(QWidget):
         event.accept()
         if step := (event.key() == Qt.Key.Key_Right) - (event.key() == Qt.Key.Key_Left):
             self._cursor.move_to(self._cursor.position + step)
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        elif event.key() in ENTER_KEYS:
             self.enlarge.toggle()
         else:
             event.ignore()

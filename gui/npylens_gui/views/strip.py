@@ -25,10 +25,6 @@ class Strip(QWidget):
         self.drawn: Drawn | None = None
         self._message = ""
 
-    @property
-    def shown(self) -> tuple[Scene, Tiling, Page] | None:
-        return self.drawn and (self.drawn.scene, self.drawn.tiling, self.drawn.page)
-
     def display(self, drawn: Drawn | None, message: str = "") -> None:
         self.drawn, self._message = drawn, message
         self.update()

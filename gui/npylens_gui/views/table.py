@@ -21,7 +21,17 @@ from PySide6.QtWidgets import QCheckBox, QHeaderView, QSizePolicy, QTableView, Q
 
 from npylens.app.display.cells import PAGE_COLUMNS, Cells, read_cells
 from npylens.data.edit_table import among
-from npylens_gui.controls import across, action, button, down, framed, icon_button, label, tip
+from npylens_gui.controls import (
+    Notches,
+    across,
+    action,
+    button,
+    down,
+    framed,
+    icon_button,
+    label,
+    tip,
+)
 from npylens_gui.finding.plot import ColumnPlot
 from npylens_gui.problems import explanation_text
 from npylens_gui.theme import colours
@@ -112,7 +122,8 @@ class Grid(QTableView):
         self._workspace, self._cursor = workspace, workspace.cursor
         self.first_column = 0
         self.message = ""
-        self._column = self._wheel = self._scrolled = 0
+        self._column = self._scrolled = 0
+        self._wheel = Notches()
         self._widths: dict[str, int] = {}
         self._feed: PageFeed[Cells] = PageFeed(workspace, self._show_page)
         self.page = _PageModel(workspace, self)
@@ -263,10 +274,8 @@ class Grid(QTableView):
         if abs(event.angleDelta().x()) > abs(event.angleDelta().y()):
             super().wheelEvent(event)
             return
-        self._wheel += event.angleDelta().y()
-        if abs(self._wheel) >= 120:
-            self._cursor.turn(-1 if self._wheel > 0 else 1)
-            self._wheel = 0
+        if notches := self._wheel.completed_by(event):
+            self._cursor.turn(-1 if notches > 0 else 1)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         step = {Qt.Key.Key_Up.value: -1, Qt.Key.Key_Down.value: 1}.get(event.key(), 0)

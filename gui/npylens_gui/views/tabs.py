@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QIcon, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from npylens_gui.controls import across, down, framed, literal, styled
@@ -16,6 +17,7 @@ from npylens_gui.views.row import RowPanel
 from npylens_gui.workspace import Workspace
 
 GALLERY, TABLE, OVERVIEW, FIT = range(4)
+_BAR_MARGIN = 8
 
 
 class Tabs(QFrame):
@@ -31,6 +33,7 @@ class Tabs(QFrame):
         self._built: dict[int, QWidget] = {}
         self._browser = GALLERY
         self._drawn: object = None
+        self._bar_room = 0
         self.bar = QTabBar(drawBase=False, expanding=False)
         self.notices, self.find_bar = Notices(workspace), FindBar(workspace, self)
         self.gallery, self.pager = Gallery(workspace), Pager(workspace.cursor)
@@ -38,7 +41,7 @@ class Tabs(QFrame):
         # Otherwise a wrapped notice makes the views' wishes their minimum, and the window grows.
         self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._stack.setMinimumSize(460, 140)
-        head = framed(across(self.bar, margins=(8, 2, 8, 0)), "tabs")
+        head = framed(across(self.bar, margins=(_BAR_MARGIN, 2, _BAR_MARGIN, 0)), "tabs")
         layers = QGridLayout()
         layers.addWidget(self._stack, 0, 0, 2, 1)
         layers.addWidget(self.notices.floating, 1, 0)
@@ -77,6 +80,10 @@ class Tabs(QFrame):
         self._builders.append(build)
         return self.bar.addTab(icon(picture), literal(title))
 
+    def offer_tab(self, number: int, offered: bool) -> None:
+        self.bar.setTabVisible(number, offered)
+        self._fit_bar()
+
     def show_tab(self, number: int) -> QWidget:
         self.bar.setCurrentIndex(number)
         self.setFocus()
@@ -107,6 +114,23 @@ class Tabs(QFrame):
         from npylens_gui.views.fit import FitView
 
         return FitView(self._workspace)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # The other views are wider, and the tabs must not move as the user goes through them.
+        if self.browsing:
+            self._bar_room = self.width() - 2 * _BAR_MARGIN
+            self._fit_bar()
+
+    def _fit_bar(self) -> None:
+        """Goes without the icons rather than hide a tab."""
+        self._show_icons(True)
+        if self.bar.sizeHint().width() > self._bar_room:
+            self._show_icons(False)
+
+    def _show_icons(self, shown: bool) -> None:
+        for number, (_, picture) in enumerate(self.titles):
+            if self.bar.tabIcon(number).isNull() == shown:
+                self.bar.setTabIcon(number, icon(picture) if shown else QIcon())
 
     def _browse(self) -> None:
         self.show_tab(self._browser)

@@ -15,6 +15,7 @@ from npylens_gui.recent import recent_visits
 from npylens_gui.workspace import Workspace
 
 _RECENT_SHOWN = 5
+_FORMATS = ".npy, .npz, HDF5, Parquet, TFRecords, tables, pictures, archives and more"
 
 
 class WelcomePage(QFrame):
@@ -33,7 +34,7 @@ class WelcomePage(QFrame):
         images = button("Images with a table…", commands[2].trigger, picture="image")
         self.sample = button("Open sample", commands[3].trigger, "link")
         invitation = label("Drop files or folders here", "title")
-        formats = label(".npy and .npz, shards, TFRecords, image folders and label tables", "muted")
+        formats = label(_FORMATS, "muted")
         for line in (invitation, formats):
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
         choices = across(None, self.open, folder, images, None)
