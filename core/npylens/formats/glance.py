@@ -18,6 +18,7 @@ FIRST_ROWS = 200
 _FIRST_FILES = 2 * FIRST_ROWS
 # The later folders share these. A few files of each show what the folders mean.
 _LATER_FILES, _FEWEST_FILES = 200, 2
+_SAMPLED_RUNS = 50
 _MOST_TABLES, _TABLE_BYTES = 8, 1 << 17
 # A name may hold spaces, unless they part the cells.
 _CELLS = re.compile(r'[^,;|"/\\\t\r\n]+'), re.compile(r'[^,;|"/\\\s]+')
@@ -34,10 +35,15 @@ class Glance:
 
     def thinned(self, paths: Sequence[str], file_at: Callable[[str], File]) -> Sequence[str]:
         """All of them, unless many are pictures. Then also those that a table names first."""
+        # In runs, since a listing may alternate between pictures and their label files.
+        step = len(paths) // _SAMPLED_RUNS + 1
+        sample = (path for at in range(0, len(paths), step) for path in paths[at : at + 4])
+        if len(paths) >= self.many and not any(map(_is_picture, sample)):
+            return paths
         lists: dict[tuple[str, bool], list[str]] = defaultdict(list)
         for path in paths:
             folder, _, name = path.rpartition(os.sep)
-            lists[folder, name.lower().endswith(names.PICTURE_SUFFIXES)].append(name)
+            lists[folder, _is_picture(name)].append(name)
         others = (os.path.join(key[0], name) for key in lists if not key[1] for name in lists[key])
         self._meet(others, file_at)
         if sum(len(own) for key, own in lists.items() if key[1]) < self.many:
@@ -86,3 +92,7 @@ class Glance:
                 text = head.decode(errors="replace")
                 cells.update(*(cell.findall(text) for cell in _CELLS))
         return cells
+
+
+def _is_picture(name: str) -> bool:
+    return name.lower().endswith(names.PICTURE_SUFFIXES)

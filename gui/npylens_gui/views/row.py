@@ -108,6 +108,7 @@ class RowPanel(QWidget):
         workspace.look_changed.connect(self._follow)
         workspace.marks.changed.connect(self._show_mark)
         workspace.survey.counted.connect(self._fit_picture)
+        workspace.settling.timeout.connect(self._add_first_charts)
         self._cursor.moved.connect(self._follow)
 
     def save_png(self) -> None:
@@ -198,6 +199,9 @@ class RowPanel(QWidget):
 
     def _show_charts(self, row: Row | None) -> None:
         series = row.series[:_MOST_CHARTS] if row else []
+        # The first chart imports pyqtgraph, which must not hold up the first page of pictures.
+        if row and row.layers and not self.charts and self._workspace.settling.isActive():
+            return
         while len(self.charts) < len(series):
             from npylens_gui.views.chart import Plot
 
@@ -212,6 +216,10 @@ class RowPanel(QWidget):
                 self._head_chart(place, "")
                 plot.setFixedHeight(self._chart_height(row))
                 plot.show_lines(series[place].lines, series[place].length)
+
+    def _add_first_charts(self) -> None:
+        if not self.charts:
+            self._show_charts(self.row)
 
     def _head_chart(self, place: int, pointed: str) -> None:
         if self.row and place < len(self.row.series):
