@@ -13,8 +13,7 @@ from PIL import Image
 
 import npylens
 from harness import alternate, finish, peak_resident, report, scratch
-from npylens.app.similar import Asked, survey_of
-from npylens.base.progress import Progress
+from npylens.health.similarity.rankings import SUSPECT_CUT
 
 FASHION = Path(os.environ.get("NPYLENS_FASHION", "/usr/share/datasets/fashion-mnist"))
 MOST_ROWS = int(os.environ.get("NPYLENS_BENCH_ROWS", "600000"))
@@ -56,14 +55,34 @@ def clean():
     report("Points whose ten neighbours on the map miss their class", missed, "%", 25, detail)
 
 
+def strangers(x, random):
+    """A hundred of each kind, so that they have each other for neighbours."""
+    from sklearn.datasets import load_digits
+
+    written = (load_digits().images[:100] * 255 / 16).astype(np.uint8)
+    made = {
+        "digits": [np.pad(Image.fromarray(each).resize((20, 20)), 4) for each in written],
+        "noise": random.integers(0, 256, (100, 28, 28)),
+        "inverted pictures": 255 - x[:100],
+        "blank pictures": np.ones((28, 28)) * random.integers(0, 256, (100, 1, 1)),
+    }
+    return {name: np.asarray(pictures, np.uint8) for name, pictures in made.items()}
+
+
 def planted():
     x, y = fashion()
     random = np.random.default_rng(0)
     wrong, y = random.choice(len(y), 1200, replace=False), y.copy()
     y[wrong] = (y[wrong] + random.integers(1, 10, 1200)) % 10
-    counts, scores = checked({"x": x, "y": y})
-    first = np.argsort(-scores["suspect_label"])
-    reported = counts["suspect_label"]
+    strange = strangers(x, random)
+    x, y = np.concatenate([x, *strange.values()]), np.append(y, random.integers(0, 10, 400))
+    _, scores = checked({"x": x, "y": y})
+    remoteness = scores["outlier"]
+    passed = remoteness[60_000:] > np.quantile(remoteness[:60_000], 0.99)
+    for name, share in zip(strange, passed.reshape(4, -1).mean(axis=1), strict=True):
+        report(f"Planted {name} not ranked above 99% of the clothes", 100 - 100 * share, "%", 10)
+    first = np.argsort(-scores["suspect_label"][:60_000])
+    reported = (scores["suspect_label"][:60_000] >= SUSPECT_CUT).sum()
     detail = f"the default cut takes {reported}, {np.isin(first[:reported], wrong).sum()} planted"
     missed = 1200 - np.isin(first[:1200], wrong).sum()
     report("Of 1,200 planted labels, not in the first 1,200", missed, "", 270, detail)
@@ -148,12 +167,39 @@ def panning():
 
 
 def finding():
+    """From the key until the gallery has painted the rows that it found."""
+    from PySide6.QtCore import Qt
+    from PySide6.QtTest import QTest
+
+    from npylens_gui.app import launch
+    from window import run_until
+
     with scratch() as folder:
         empty_cache(folder)
-        survey = survey_of(npylens.open({"x": fashion()[0]}), Asked(), Progress())
-        rows = iter(range(0, 60_000, 1000))
-        took = alternate({"find": lambda: survey.similar_to(next(rows), 200)}, 50)["find"]
-    report("Find similar among 60,000", 1000 * took, " ms", 100)
+        np.save(folder / "x.npy", fashion()[0])
+        os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = str(folder)
+        window = launch([str(folder / "x.npy")])
+        workspace, gallery = window.workspace, window.tabs.gallery
+        workspace.settings.path = folder / "settings.json"
+        window.resize(1280, 720)
+        window.activateWindow()
+        run_until(lambda: gallery.page and window.isActiveWindow())
+        seconds = []
+        for _ in range(31):
+            workspace.cursor.go_to_row(workspace.cursor.listed[9] if seconds else 0)
+            run_until(lambda: workspace.workers.idle)
+            row, before, start = workspace.cursor.row, gallery.page, time.perf_counter()
+            QTest.keyClick(window.focusWidget(), Qt.Key.Key_M)
+            run_until(lambda before=before: gallery.page not in (None, before))
+            gallery.repaint()
+            seconds.append(time.perf_counter() - start)
+            assert workspace.cursor.listed[0] == row
+        workspace.close()
+        window.close()
+    detail = f"the slowest of 30 took {1000 * max(seconds[1:]):.0f} ms"
+    report(
+        "Find similar among 60,000, key to paint", 1000 * np.median(seconds[1:]), " ms", 100, detail
+    )
 
 
 if __name__ == "__main__":

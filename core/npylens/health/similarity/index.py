@@ -13,11 +13,14 @@ NEIGHBOURS = 24
 _MOST_SEARCHED_WHOLLY = 3000
 _LIST_ROWS = 200
 _MOST_LISTS = 4096
+_MOST_LISTS_TRIED_WHOLLY = 1000
 _TRAINING_ROWS_A_LIST = 32
 _TRAINING_BYTES = 32 << 20
 _MOST_EXACT_WIDTH = 64
 _THOROUGH_LISTS = 10
 _QUICK_LISTS = 2
+_MIDDLE, _MOST_STEPS = 128, 120
+"""Of a byte, which leaves a little room for rows beyond those of the sample."""
 
 
 class Index:
@@ -40,8 +43,13 @@ class Index:
         self.spread = float(np.sqrt(2 * sample.var(axis=0).sum())) or 1.0
         """The usual distance between any two rows."""
         sample -= self._mean
-        sample /= self.spread
         self._rounded = not few and not (precise and width <= _MOST_EXACT_WIDTH)
+        # Whole numbers on one scale are compared faster.
+        self._whole = self._rounded and not precise
+        farthest = max(float(sample.max()), -float(sample.min())) or 1.0
+        self._unit = farthest / _MOST_STEPS if self._whole else self.spread
+        sample /= self._unit
+        sample += _MIDDLE if self._whole else 0
         self._index = self._empty(width, lists, precise)
         self._index.train(sample)
         del sample
@@ -54,13 +62,16 @@ class Index:
     def _empty(self, width: int, lists: int, precise: bool) -> Any:
         import faiss
 
-        # A graph finds the nearest centres in a time that hardly grows with their number.
-        centres = faiss.IndexHNSWFlat(width, 16)
-        centres.hnsw.efSearch = 2 * _THOROUGH_LISTS
+        centres: Any = faiss.IndexFlatL2(width)
+        if lists > _MOST_LISTS_TRIED_WHOLLY:
+            # A graph finds the nearest centres in a time that hardly grows with their number.
+            centres = faiss.IndexHNSWFlat(width, 16)
+            centres.hnsw.efSearch = 2 * _THOROUGH_LISTS
         index: Any
         if self._rounded:
             kinds = faiss.ScalarQuantizer
-            kind = kinds.QT_fp16 if precise and width <= 128 else kinds.QT_8bit
+            kind = kinds.QT_fp16 if width <= 128 else kinds.QT_8bit
+            kind = kinds.QT_8bit_direct if self._whole else kind
             index = faiss.IndexIVFScalarQuantizer(
                 centres, width, lists, kind, faiss.METRIC_L2, False
             )
@@ -73,7 +84,9 @@ class Index:
 
     def _as_held(self, vectors: Array) -> Array:
         """Rounded as the index rounds, so that a copy lies at a distance of nothing."""
-        vectors = np.ascontiguousarray((vectors - self._mean) / self.spread, np.float32)
+        vectors = np.ascontiguousarray((vectors - self._mean) / self._unit, np.float32)
+        if self._whole:
+            return np.asarray((vectors + _MIDDLE).round().clip(0, 255))
         if not self._rounded or not len(vectors):
             return vectors
         rounder = self._index.sq
@@ -96,6 +109,7 @@ class Index:
         order = np.argsort(rows < 0, axis=1, kind="stable")[:, :count]
         rows = np.take_along_axis(rows, order, axis=1)
         distances = np.sqrt(np.take_along_axis(squares, order, axis=1).clip(0))
+        distances *= self._unit / self.spread
         return np.where(rows < 0, np.inf, distances), rows
 
 
