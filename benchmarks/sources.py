@@ -22,7 +22,7 @@ from zlib_ng import zlib_ng
 
 import npylens
 from harness import ROUNDS, alternate, finish, peak_resident, report, scratch
-from window import first_picture
+from window import OURS, first_picture
 
 SPRITES, PAGE = (737_280, 64, 64), 100
 PAGING = f"""
@@ -31,7 +31,7 @@ column = npylens.open(sys.argv[1])["imgs"]
 for start in [*range(0, len(column), 5000), *range(len(column) - {PAGE}, 0, -5000)]:
     column[start : start + {PAGE}]
 """
-# Of a great many picture files, the first page is that of a first look.
+# Of a great many files, the first page is that of a first look.
 FIRST_PAGE = """
 import sys
 from npylens_gui.app import launch
@@ -75,6 +75,8 @@ def shards() -> None:
         np.save(folder / "one.npy", np.concatenate(images))
         sides = {"shards": parts, "one file": folder / "one.npy"}
         compare("18,001 shards, launch to first picture", launches(folder, sides), 2)
+        checked = first_picture(OURS, [str(parts)])[0]
+        report("18,001 shards, launch until all are checked", checked, " s")
         opening = alternate({"": partial(npylens.open, parts)}, 5)[""]
         report("18,001 shards, the open alone", opening, " s")
 

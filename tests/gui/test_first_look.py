@@ -22,7 +22,7 @@ COUNT = 400
 @pytest.fixture
 def looking(window, qtbot, settle, monkeypatch):
     """The page of a first look, and a function that lets the check end."""
-    sizes = {"MANY_PICTURES": 100, "FIRST_ROWS": 100, "_FIRST_FILES": 100, "_LATER_FILES": 10}
+    sizes = {"MANY_FILES": 100, "FIRST_ROWS": 100, "_FIRST_FILES": 100, "_LATER_FILES": 10}
     for name, size in sizes.items():
         monkeypatch.setattr(glance, name, size)
     for row, image in enumerate(pictures(COUNT, 80, 80, 3)):

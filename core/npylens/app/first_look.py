@@ -1,4 +1,4 @@
-"""Shows the first of a great many picture files before all of them have been checked.
+"""Shows the first of a great many pictures or shards before all of them have been checked.
 
 A first look comes from an opening of a few of the files, so its counts, shapes and notes are not
 those of the source. It has no saved work, and nothing that converts or reports is ever given one.
@@ -35,7 +35,7 @@ class Checked:
 
 
 def open_or_look(visit: Visit, before: Before, progress: Progress) -> Checked | FirstLook:
-    """Sources without a great many picture files are opened only once."""
+    """Sources without a great many files are opened only once."""
     if before and before[0].visit.sources[0] == visit.sources[0]:
         return open_all(visit, before, None, progress)  # The user keeps their place in them.
     glance = Glance(source.path for source in visit.sources)
@@ -48,7 +48,7 @@ def open_or_look(visit: Visit, before: Before, progress: Progress) -> Checked | 
     if not glance.cut:
         return Checked(*with_work(opened, before, progress))
     scene = opened.scene
-    if not (scene.pictures and scene.dataset.entry(scene.main).storage.medium.file_a_row):
+    if not scene.pictures or scene.single:
         return open_all(visit, before, None, progress)
     rows = Counting(range(min(len(scene.dataset), glance.rows)))
     scene = replace(scene, dataset=scene.dataset.take(rows))

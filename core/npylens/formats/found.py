@@ -203,7 +203,7 @@ class Opening:
     """The options that a reader could apply, as `option` or `(option, column)`."""
     archives: ArchiveTree = field(default_factory=ArchiveTree)
     glance: Glance | None = None
-    """Lets it leave out most of a great many picture files."""
+    """Lets it leave out most of a great many files."""
 
     def loss(self, text: str, way_out: str, details: Sequence[str] = ()) -> Note:
         """Says that rows are missing, which holds up the work unless the user has accepted it."""

@@ -1,4 +1,4 @@
-"""Thins a great many picture files down to those of the first rows, for a first look at them."""
+"""Thins a great many pictures or shards down to those of the first rows, for a first look."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from npylens.base.errors import NpylensError
 from npylens.storage.files import File
 from npylens.storage.member import member_of
 
-MANY_PICTURES = 4000
+MANY_FILES = 4000
 """Fewer are all checked in about the time that a first look would take."""
 FIRST_ROWS = 200
 # More than the rows, since a folder may hold a mask beside each picture.
@@ -28,22 +28,22 @@ class Glance:
     """An opening that has one is exact only as long as nothing has been `cut`."""
 
     def __init__(self, sources: Iterable[str]) -> None:
-        self.cut, self.many, self.rows = False, MANY_PICTURES, FIRST_ROWS
+        self.cut, self.many, self.rows = False, MANY_FILES, FIRST_ROWS
         self._tables: dict[str, Callable[[str], File]] = {}
         self._heads: dict[str, bytes] = {}
         self._meet(map(os.path.abspath, sources), File.at)
 
     def thinned(self, paths: Sequence[str], file_at: Callable[[str], File]) -> Sequence[str]:
-        """All of them, unless many are pictures. Then also those that a table names first."""
+        """All of them, unless many hold rows. Then the first, by name and by any table."""
         # In runs, since a listing may alternate between pictures and their label files.
         step = len(paths) // _SAMPLED_RUNS + 1
         sample = (path for at in range(0, len(paths), step) for path in paths[at : at + 4])
-        if len(paths) >= self.many and not any(map(_is_picture, sample)):
+        if len(paths) >= self.many and not any(map(_holds_rows, sample)):
             return paths
         lists: dict[tuple[str, bool], list[str]] = defaultdict(list)
         for path in paths:
             folder, _, name = path.rpartition(os.sep)
-            lists[folder, _is_picture(name)].append(name)
+            lists[folder, _holds_rows(name)].append(name)
         others = (os.path.join(key[0], name) for key in lists if not key[1] for name in lists[key])
         self._meet(others, file_at)
         if sum(len(own) for key, own in lists.items() if key[1]) < self.many:
@@ -51,10 +51,10 @@ class Glance:
         named, share = self._first_cells(), max(_FEWEST_FILES, _LATER_FILES // len(lists))
         taken: Counter[object] = Counter()
         kept: list[str] = []
-        for folder, pictures in sorted(lists, key=lambda key: names.natural_key(key[0])):
-            own = lists[folder, pictures]
+        for folder, of_rows in sorted(lists, key=lambda key: names.natural_key(key[0])):
+            own = lists[folder, of_rows]
             # Each split and each set, such as train/masks, has first rows of its own.
-            part = names.telling_words(folder), pictures
+            part = names.telling_words(folder), of_rows
             chosen = names.naturally_first(own, max(share, _FIRST_FILES - taken[part]))
             taken[part] += len(chosen)
             if named:
@@ -94,5 +94,5 @@ class Glance:
         return cells
 
 
-def _is_picture(name: str) -> bool:
-    return name.lower().endswith(names.PICTURE_SUFFIXES)
+def _holds_rows(name: str) -> bool:
+    return name.lower().endswith(names.SAMPLE_SUFFIXES)

@@ -30,9 +30,10 @@ _BATCH = 256
 _STRAY_PICTURES = 3
 
 
-def probe_all(paths: Sequence[str], opening: Opening) -> list[Probe]:
+def probe_all(paths: Sequence[str], opening: Opening, each: bool = False) -> list[Probe]:
+    """A first look gets only a few of very many, unless `each` is needed."""
     check_count(len(paths), paths[0] if paths else "")
-    if opening.glance:
+    if opening.glance and not each:
         paths = opening.glance.thinned(paths, opening.archives.file)
     opening.progress.begin("Looking at files", len(paths), "files")
     probes: list[Probe] = []

@@ -33,7 +33,7 @@ def output_groups(path: str, opening: Opening) -> list[Group] | None:
             f"{folder} is missing {listed(gone, 3)}, which its manifest lists. Copy it again in "
             "full, or convert again."
         )
-    probes = probe_all(paths, opening)
+    probes = probe_all(paths, opening, each=True)
     reader = output_format(manifest.to).reader
     several = len({file.split for file in files}) > 1
     groups: dict[str, Group] = {}

@@ -1,4 +1,4 @@
-"""The first rows of a great many picture files, while the others are being checked."""
+"""The first rows of a great many files, while the others are being checked."""
 
 from collections.abc import Sequence
 

@@ -30,7 +30,7 @@ IMAGES = pictures(COUNT, 12, 10, 3)
 
 @pytest.fixture(autouse=True)
 def few_are_many(monkeypatch):
-    sizes = {"MANY_PICTURES": 100, "FIRST_ROWS": ROWS, "_FIRST_FILES": 2 * ROWS, "_LATER_FILES": 8}
+    sizes = {"MANY_FILES": 100, "FIRST_ROWS": ROWS, "_FIRST_FILES": 2 * ROWS, "_LATER_FILES": 8}
     for name, size in sizes.items():
         monkeypatch.setattr(glance, name, size)
 
@@ -125,6 +125,36 @@ def test_a_table_gives_the_order(sources, ending):
     scene = assert_begins_alike(*sources, id="id")
     assert np.array_equal(scene.dataset[scene.main][:], IMAGES[rows[:ROWS]])
     assert scene.dataset["label"][:].tolist() == [row % 5 for row in rows[:ROWS]]
+
+
+def write_shards(pattern, values):
+    for number, part in enumerate(np.split(values, len(values) // 2)):
+        Path(path := pattern.format(number)).parent.mkdir(parents=True, exist_ok=True)
+        np.save(path, part)
+
+
+@pytest.mark.parametrize("packed", ["", "zip"])
+def test_shards_begin_as_the_whole_does(packed):
+    images = pictures(2 * COUNT, 12, 10, 3)
+    write_shards("in/x/{}.npy", images)
+    write_shards("in/y/{}.npy", np.arange(2 * COUNT) % 7)
+    scene = assert_begins_alike(shutil.make_archive("all", packed, "in") if packed else "in")
+    assert np.array_equal(scene.dataset["x"][:], images[:ROWS]) and "y" in scene.dataset
+
+
+def test_shards_without_pictures_are_opened_whole():
+    write_shards("in/{}.npy", np.arange(2.0 * COUNT))
+    assert len(look_at("in")[1].opened.source) == 2 * COUNT
+
+
+@pytest.mark.parametrize("packed", ["", "zip", "tar"])
+@pytest.mark.parametrize("output", [{"to": "images"}, {"shards": COUNT}])
+def test_an_own_output_of_many_files_opens(output, packed):
+    npylens.convert({"x": IMAGES, "y": np.arange(COUNT) // 60}, "out", quiet=True, **output)
+    visit, found = look_at(shutil.make_archive("all", packed, "out") if packed else "out")
+    whole = open_all(visit, None, None, Progress())
+    assert shown(found.opened) == shown(whole.opened)
+    assert np.array_equal(whole.opened.source["x"][:], IMAGES)
 
 
 def test_later_files_are_not_touched_until_the_check(monkeypatch):

@@ -105,7 +105,7 @@ def _zip_member(file: File, info: zipfile.ZipInfo, path: str) -> Member:
 
 
 def _first_infos(file: File, glance: Glance) -> list[zipfile.ZipInfo]:
-    """Empty unless it holds a great many pictures."""
+    """Empty unless it holds a great many pictures or shards."""
     records = zip_records(file, glance.many)
     names = {f"{file.path}/{name}".replace("/", os.sep): name for name in records}
 
