@@ -15,7 +15,7 @@ export WINEPREFIX=$kept/wine WINEDEBUG=-all WINEPATH="Z:$kept/python;Z:$kept/pyt
 # Microsoft's C runtime, which comes with Python, and no offers to download .NET or a browser.
 # The mount manager only numbers the drives, and makes every stat three times as slow.
 export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree=;mshtml=;mountmgr.sys='
-export QT_QPA_PLATFORM=offscreen QT_QPA_FONTDIR=Z:/usr/share/fonts/truetype/dejavu
+export QT_QPA_PLATFORM=offscreen QT_QPA_FONTDIR=Z:$kept/fonts
 # Wine spells file names in the locale's encoding.
 export LC_ALL=C.UTF-8
 unset DISPLAY WAYLAND_DISPLAY PYTHONPATH PYTHONHOME PYTHONDONTWRITEBYTECODE
@@ -65,6 +65,9 @@ if [ ! -f "$WINEPREFIX/ready" ]; then
     touch "$WINEPREFIX/ready"
 fi
 
+# Qt takes the first font that it finds, so it gets only the one that Debian would choose.
+mkdir -p "$kept/fonts"
+cp -u /usr/share/fonts/truetype/dejavu/DejaVuSans{,-Bold}.ttf "$kept/fonts"
 # An empty drive, for the test that opens a drive's root.
 export NPYLENS_TEST_DRIVE=T:
 mkdir -p "$kept/drive"

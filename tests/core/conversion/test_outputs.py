@@ -18,7 +18,7 @@ from npylens.formats.npy import writer as npy
 from npylens.formats.writing import Output
 from npylens.opening.source import Source
 from npylens.steps import cast
-from support import assert_same, cli, contents, pictures, refusal, saved
+from support import assert_same, cli, contents, needs_links, pictures, refusal, saved
 
 SHARD = "data-train.tfrecord-0000{}-of-00008"
 TFRECORD = "--to", "tfrecord", "--shards", 8
@@ -126,7 +126,7 @@ def test_discarding_leaves_nothing_behind():
     assert os.listdir() == ["x.npy"]
 
 
-@pytest.mark.parametrize("link", [os.link, os.symlink])
+@pytest.mark.parametrize("link", [os.link, pytest.param(os.symlink, marks=needs_links)])
 @pytest.mark.parametrize("name", ["a.npy", "a.npy.partial", "a.npylens.lock"])
 def test_no_link_lets_an_output_replace_an_input(link, name):
     link("x.npy", name)
