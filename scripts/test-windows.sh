@@ -15,7 +15,8 @@ export WINEPREFIX=$kept/wine WINEDEBUG=-all WINEPATH="Z:$kept/python;Z:$kept/pyt
 # Microsoft's C runtime, which comes with Python, and no offers to download .NET or a browser.
 # The mount manager only numbers the drives, and makes every stat three times as slow.
 export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree=;mshtml=;mountmgr.sys='
-export QT_QPA_PLATFORM=offscreen QT_QPA_FONTDIR=Z:$kept/fonts
+# Wine passes a variable of Qt on only with this prefix.
+export WINEQT_QPA_PLATFORM=offscreen WINEQT_QPA_FONTDIR=Z:$kept/fonts
 # Wine spells file names in the locale's encoding.
 export LC_ALL=C.UTF-8
 unset DISPLAY WAYLAND_DISPLAY PYTHONPATH PYTHONHOME PYTHONDONTWRITEBYTECODE
@@ -73,6 +74,7 @@ export NPYLENS_TEST_DRIVE=T:
 mkdir -p "$kept/drive"
 ln -sfn "$kept/drive" "$WINEPREFIX/dosdevices/t:"
 
-[ $# -gt 0 ] || set -- -q -n 2 tests/core tests/gui
+[ $# -gt 0 ] || set -- -q -rfEs -n 2 tests/core tests/gui
 # Python cannot start on Wine's handles for a terminal or a file, so it gets pipes.
-wine "$kept/python/python.exe" -m pytest -o cache_dir=.windows/pytest "$@" </dev/null 2>&1 | cat
+wine "$kept/python/python.exe" -m pytest -o cache_dir=.windows/pytest -o timeout=900 "$@" \
+    </dev/null 2>&1 | cat

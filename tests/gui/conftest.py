@@ -1,6 +1,7 @@
 """A real window for each test."""
 
 import gc
+import os
 
 import numpy as np
 import pytest
@@ -10,6 +11,15 @@ from npylens.base.errors import NpylensError
 from npylens.opening.source import Source
 from npylens_gui.window import Window
 from support import allowed_name
+
+
+@pytest.fixture
+def qtbot(qtbot):
+    """Under Wine, work on files takes many times as long, so every wait has more patience."""
+    if "WINEPREFIX" in os.environ:
+        wait = qtbot.waitUntil
+        qtbot.waitUntil = lambda check, timeout=5000: wait(check, timeout=10 * timeout)
+    return qtbot
 
 
 @pytest.fixture

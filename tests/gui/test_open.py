@@ -17,7 +17,7 @@ from npylens.opening.source import Source
 from npylens_gui.recent import recent_visits
 from npylens_gui.theme import DARK, colours
 from npylens_gui.views.tabs import GALLERY
-from support import assert_same, pictures
+from support import allowed_name, assert_same, pictures
 
 
 def test_a_dropped_file_brings_its_labels_until_they_are_removed(window, settle, open_paths):
@@ -91,9 +91,10 @@ def test_opening_can_be_cancelled_and_leaves_what_was_open(
 
 @pytest.mark.parametrize(("content", "cause"), [(None, "<b>.npy"), (b"<html></html>", "web page")])
 def test_a_bad_file_says_why(window, open_paths, content, cause):
+    name = "<b>.npy"
     if content:
-        Path("<b>.npy").write_bytes(content)
-    open_paths("<b>.npy")
+        Path(name := allowed_name(name)).write_bytes(content)
+    open_paths(name)
     assert window.failure_page.isVisible() and cause in window.failure_page.message.text()
     press("Esc")
     assert window.welcome.isVisible()

@@ -193,7 +193,7 @@ def test_verify_names_every_kind_of_damage():
     for old, new in (3, 9), (4, 3), (9, 4):
         os.rename(SHARD.format(old), SHARD.format(new))
     Path("data-train.tfrecord-00000-of-00001").touch()
-    lines = refusal("verify", ".").splitlines()[1:-1]
+    lines = refusal("verify", ".", "--quiet").splitlines()[1:-1]
     expected = "0-of-00008 is missing", "1-of-00008 is short", "2-of-00008 has a wrong checksum"
     expected += f"holds the data of {SHARD.format(4)}", SHARD.format(3), "is not part of"
     assert all(text in line for text, line in zip(expected, lines, strict=True))
