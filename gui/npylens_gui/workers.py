@@ -1,7 +1,8 @@
 """The only place that knows about threads.
 
-Call everything here from the main thread. Work runs on another thread and must not touch Qt; its
-ending (done, failed or cancelled, exactly one) is delivered on the main thread.
+Call everything here from the main thread. Work runs on another thread and must touch no QObject,
+though it may paint a QImage. Its ending (done, failed or cancelled, exactly one) is delivered on
+the main thread.
 """
 
 import gc

@@ -14,6 +14,7 @@ from npylens.base.file_names import training_split
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed
 from npylens.conversion.recipe import Recipe
+from npylens.data.dataset import Dataset
 from npylens.steps.scale import Divide, Normalise
 from npylens.steps.step import Step
 from npylens_gui.controls import Choice, across, button, growing, label, literal, named
@@ -71,7 +72,8 @@ class QuickDialog(FormDialog):
         if self.format:
             self.form.addRow("Format", self.format)
         scene, data = workspace.scene, subject.shown
-        self.masks = [name for name in data if scene and scene.is_class_mask(name, data)]
+        masks = (name for name, entry in data.entries.items() if entry.role.kind == "mask")
+        self.masks = [name for name in masks if scene and scene.is_class_mask(name, data)]
         scalable = action != "merge" and len(self.masks) < len(data.entries)
         self.scaling = Scaling(self, naming(), action == "export") if scalable else None
         which = "in splits" if subject.joins else f"with {counted(len(subject.shown), 'row')}"
@@ -160,6 +162,12 @@ class QuickDialog(FormDialog):
             self.move(parent.geometry().center() - self.rect().center())
 
 
+def _scalable(data: Dataset, masks: list[str]) -> list[str]:
+    """Without numbers, the others are listed, for the plan to say why they cannot be scaled."""
+    columns = {name: entry.column for name, entry in data.entries.items() if name not in masks}
+    return [name for name, each in columns.items() if each.value_dtype.kind in "biuf"] or [*columns]
+
+
 class Scaling:
     """The lines of the form that say how values are scaled. If `optional`, they start unscaled."""
 
@@ -169,10 +177,6 @@ class Scaling:
         self.column, self.method, self.dtype = Choice("Array"), Choice("Method"), Choice("Result")
         self.divisor = named(QLineEdit("255"), "Divisor")
         self.divisor.setMaximumWidth(110)
-        numeric = [name for name in self._data if self._data[name].value_dtype.kind in "biuf"]
-        numeric = [name for name in numeric if name not in dialog.masks]
-        self.column.addItems(numeric or [name for name in self._data if name not in dialog.masks])
-        self.column.setCurrentText(naming.subject.main)
         self.dtype.addItems(["float32", "float16"])
         method = across(growing(self.method), self.divisor)
         if optional:
@@ -181,6 +185,9 @@ class Scaling:
         if not optional:
             self._form.addRow("Method", method)
         self._form.addRow("Result", self.dtype)
+        # Filled only now, since a form goes through all items of a box as it takes it in.
+        self.column.addItems(_scalable(self._data, dialog.masks))
+        self.column.setCurrentText(naming.subject.main)
         self._list_methods()
         self.column.activated.connect(lambda: self._list_methods())
         for choice in (self.column, self.method, self.dtype):

@@ -6,7 +6,6 @@ from npylens.app.work import actions
 from npylens.app.work.document import Document
 from npylens.base.errors import NpylensError
 from npylens.base.wording import counted
-from npylens.steps.edited_values import can_edit
 from npylens_gui.workspace import Workspace
 
 DIGITS = "1234567890"
@@ -31,10 +30,7 @@ class Labelling(QObject):
     @property
     def columns(self) -> list[str]:
         scene = self.workspace.scene
-        if not scene or scene.single:
-            return []
-        names = dict.fromkeys([*filter(None, [scene.leading_class]), *scene.class_columns])
-        return [name for name in names if can_edit(scene.dataset.entry(name))]
+        return scene.editable_classes if scene else []
 
     @property
     def keys(self) -> dict[str, str]:
@@ -83,7 +79,8 @@ class Labelling(QObject):
         self.column, self.classes = "", []
         if opened and columns:
             joined = opened.whole.joined_name
-            self.column = next((n for n in columns if joined(n) == self._chosen), columns[0])
+            chosen = (name for name in columns if self._chosen and joined(name) == self._chosen)
+            self.column = next(chosen, columns[0])
             document = opened.document
             naming = opened.sources, opened.stored.files, document.class_names, document.renames
             if naming != self._seen_in:

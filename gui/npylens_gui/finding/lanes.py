@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
@@ -84,6 +83,9 @@ def _draw_gaps(painter: QPainter, lane: QRectF, shown: range, trace: Trace) -> N
 
 
 def _draw_curve(painter: QPainter, lane: QRectF, shown: range, trace: Trace, colour: str) -> None:
+    # Importing it takes longer than opening a table, which has no plot at first.
+    from pyqtgraph import arrayToQPath
+
     if not (span := trace.span):
         return
     edges, (low, high) = _edges(lane, shown, trace), span
@@ -95,7 +97,7 @@ def _draw_curve(painter: QPainter, lane: QRectF, shown: range, trace: Trace, col
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, trace.rows.step == 1)
     # A pen of any other width is many times slower.
     painter.setPen(QPen(QColor(colour), 0))
-    painter.drawPath(pg.arrayToQPath(x, y, connect="finite"))
+    painter.drawPath(arrayToQPath(x, y, connect="finite"))
     # A value between two gaps makes no line.
     drawn = np.pad(np.isfinite(trace.lows), 1)
     dotted = drawn[1:-1] & ~drawn[:-2] & ~drawn[2:]

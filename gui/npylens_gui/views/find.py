@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
@@ -14,6 +15,9 @@ from npylens_gui.icons import icon
 from npylens_gui.views.display import DisplayOptions
 from npylens_gui.views.gallery import TILE_SIDES, tile_side
 from npylens_gui.workspace import Workspace
+
+# Any other column is sorted by from its heading in the table.
+_MOST_SORTS_LISTED = 1000
 
 
 def show_only(workspace: Workspace, wanted: Filter) -> None:
@@ -79,7 +83,7 @@ class FindBar(QWidget):
 
     def _list_sorts(self) -> None:
         scene = self._workspace.scene
-        keys = scene.keys if scene else {}
+        keys = islice(scene.keys if scene else (), _MOST_SORTS_LISTED)
         self._sorts = [(None, False), *((key, down) for key in keys for down in (False, True))]
         self.sort.clear()
         self.sort.addItem("Source order")

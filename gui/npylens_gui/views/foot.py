@@ -1,5 +1,7 @@
 """The line at the foot of the window, which says what is open, and keeps room for a job."""
 
+import os
+
 from PySide6.QtWidgets import QFrame, QWidget
 
 from npylens.app.visits import SAMPLE_SOURCES
@@ -22,5 +24,10 @@ class Foot(QFrame):
 
     def _refresh(self) -> None:
         sources = self._workspace.sources
-        paths = [source.path for source in sources if source not in SAMPLE_SOURCES]
+        paths = [_from_home(source.path) for source in sources if source not in SAMPLE_SOURCES]
         self.text.setText(listed(list(dict.fromkeys(paths)), 3) if paths else "")
+
+
+def _from_home(path: str) -> str:
+    home = os.path.join(os.path.expanduser("~"), "")
+    return os.path.join("~", path.removeprefix(home)) if path.startswith(home) else path

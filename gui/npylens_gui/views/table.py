@@ -326,7 +326,7 @@ class Table(QWidget):
     def _count_columns(self) -> None:
         scene = self._workspace.scene
         parts = scene.table_parts if scene else []
-        self._width = sum(part.width for part in parts)
+        self._width = scene.table_width if scene else 0
         floats = any(part.column.dtype.kind == "f" for part in parts)
         self.rounded.setVisible(floats)
         plottable = bool(scene and (scene.plottable or scene.form == "curves"))

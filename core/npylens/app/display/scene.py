@@ -17,6 +17,7 @@ from npylens.data.column import Column
 from npylens.data.dataset import Dataset
 from npylens.data.entry import Entry
 from npylens.data.prediction_names import could_predict, named_like_labels, named_like_predictions
+from npylens.steps.edited_values import can_edit
 
 Form = Literal["pictures", "curves", "text"]
 _SHORTEST_SIGNAL = 32
@@ -152,6 +153,12 @@ class Scene:
     def class_columns(self) -> list[str]:
         return [name for name, entry in self.dataset.entries.items() if entry.role.kind == "class"]
 
+    @cached_property
+    def editable_classes(self) -> list[str]:
+        """The class columns that can be relabelled, the leading one first."""
+        names = dict.fromkeys([*filter(None, [self.leading_class]), *self.class_columns])
+        return [] if self.single else [name for name in names if can_edit(self.dataset.entry(name))]
+
     @property
     def mask(self) -> Pictures | None:
         """The one that is drawn, unless the whole array is one picture."""
@@ -216,10 +223,15 @@ class Scene:
     def table_parts(self) -> list[Part]:
         return table_parts(self.dataset)
 
+    @cached_property
+    def table_width(self) -> int:
+        return sum(part.width for part in self.table_parts)
+
     def prepare(self) -> None:
         """Goes through all columns now, so that the window need not stand still for it."""
         _ = self.keys, self.labels, self.subjects, self.table_parts, self.filterable
         _ = self.plottable, self.class_columns, self.possible_predictions
+        _ = self.editable_classes, self.table_width
         _ = self.dataset.stored_bytes, self.dataset.families()
 
     @cached_property

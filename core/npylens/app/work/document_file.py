@@ -56,9 +56,17 @@ def document_bytes(document: Document, sources: Sequence[str]) -> bytes:
     edits, rejected = _stored_table(document.edits), _stored_table(document.rejected)
     draft = _stored_draft(document.draft) if document.draft else None
     choices = dict(document.roles), dict(document.class_names), document.renames_by_column
-    file = _File(FORMAT_VERSION, list(sources), edits, *choices, draft, rejected)
-    # Unlike msgspec, json takes file names that are not valid Unicode.
-    return json.dumps(file, default=msgspec.structs.asdict, separators=(",", ":")).encode()
+    roles, names, renames = map(_with_text, choices)
+    named, drafted = _with_text(list(sources)), _with_text(draft)
+    file = _File(FORMAT_VERSION, named, edits, roles, names, renames, drafted, rejected)
+    return msgspec.json.encode(file)
+
+
+def _with_text(value: object) -> Any:
+    """Only json takes file names that are not valid Unicode. It is not given the row numbers,
+    since it holds the interpreter throughout, and the window would stand still."""
+    text = json.dumps(value, default=msgspec.structs.asdict, separators=(",", ":"))
+    return msgspec.Raw(text.encode())
 
 
 def document_in(content: bytes, path: Path) -> Document:
@@ -94,7 +102,13 @@ def sources_in(path: Path) -> list[str]:
 
 def _stored_table(table: EditTable) -> list[_Patch]:
     return [
-        _Patch(*place, patch.rows.tolist(), patch.codes.tolist(), list(patch.texts))
+        _Patch(
+            _with_text(place.split),
+            _with_text(place.column),
+            patch.rows.tolist(),
+            patch.codes.tolist(),
+            _with_text(patch.texts),
+        )
         for place, patch in table.patches.items()
     ]
 
