@@ -13,7 +13,7 @@ from npylens.data.column import InMemory
 from npylens.health import DROPPABLE, KINDS, check, findings_json, rows_to_drop
 from support import pictures
 
-FASHION = Path("/usr/share/datasets/fashion-mnist")
+FASHION = Path("/usr/share/datasets/fashion-mnist").absolute()  # With its drive, under Wine.
 
 
 @pytest.fixture(scope="module")

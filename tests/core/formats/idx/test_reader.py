@@ -11,7 +11,7 @@ from support import assert_same, cli, pictures
 
 IMAGES = pictures(20, 28, 28)
 LABELS = (np.arange(20) % 4).astype("u1")
-FASHION = Path("/usr/share/datasets/fashion-mnist")
+FASHION = Path("/usr/share/datasets/fashion-mnist").absolute()  # With its drive, under Wine.
 
 
 @pytest.mark.parametrize("name", ["a.idx", "a.gz", "plain"])
