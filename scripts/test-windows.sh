@@ -12,9 +12,9 @@ pyside=6.9.3
 left_out='tensorflow|keras|torch|transformers|tfrecord|mypy|ruff|import-linter|types-|uv=|PySide6'
 
 export WINEPREFIX=$kept/wine WINEDEBUG=-all WINEPATH="Z:$kept/python;Z:$kept/python/Library/bin"
-# Microsoft's C runtime, which comes with Python, and no offers to download .NET or a browser.
-# The mount manager only numbers the drives, and makes every stat three times as slow.
-export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree=;mshtml=;mountmgr.sys='
+# Microsoft's runtimes for C and OpenMP, which come with Python, and no offers to download .NET or
+# a browser. The mount manager only numbers the drives, and makes every stat three times as slow.
+export WINEDLLOVERRIDES='ucrtbase,vcomp140=n,b;mscoree=;mshtml=;mountmgr.sys='
 # Wine passes a variable of Qt on only with this prefix.
 export WINEQT_QPA_PLATFORM=offscreen WINEQT_QPA_FONTDIR=Z:$kept/fonts
 # Wine spells file names in the locale's encoding.

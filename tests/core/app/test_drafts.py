@@ -107,7 +107,9 @@ def test_an_output_never_goes_inside_an_opened_folder():
 def test_a_read_only_folder_gives_way_to_documents(monkeypatch):
     opened = subject(*saved(x=IMAGES))
     # Permissions themselves would not stop root.
-    monkeypatch.setattr(os, "access", lambda path, _: Path(path) != Path.cwd())
+    monkeypatch.setattr(
+        "npylens.app.drafts.naming.can_write_in", lambda path: Path(path) != Path.cwd()
+    )
     path = Path(default_recipe(opened).output.path)
     assert path == platformdirs.user_documents_path() / "x_merged.npy"
 

@@ -16,7 +16,7 @@ def put(texts, picture="d/{}.png", text="d/{}.txt"):
     for number, (name, content) in enumerate(zip(NAMES, texts, strict=True)):
         save_picture(picture.format(name), np.full((8, 8), number, np.uint8))
         Path(text.format(name)).parent.mkdir(parents=True, exist_ok=True)
-        Path(text.format(name)).write_text(content, "utf-8")
+        Path(text.format(name)).write_text(content, "utf-8", newline="")
 
 
 def labels(*sources, **options):
