@@ -7,8 +7,13 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 from scipy.ndimage import gaussian_filter
 
 from npylens.app.visits import Visit
+from npylens.app.work.actions import setting
 from npylens.app.work.document_file import document_in
+from npylens.base.progress import Progress
+from npylens.data.column import Varying
+from npylens.data.edit_table import Place
 from npylens.health.similarity import layout
+from npylens.health.similarity.store import identity_of
 from npylens.opening.source import Source
 from npylens_gui.app import equip
 
@@ -89,7 +94,7 @@ def test_one_key_accepts_a_label_and_one_rejects_in_any_split(tab, window, qtbot
         qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Y if row == 124 else Qt.Key.Key_N)
     settle()
     assert (workspace.whole["y_train"][7], workspace.whole["y_test"][4]) == (0, 0)
-    assert not view.grab().isNull() and view.accept_all.text() == "Relabel all 1"
+    assert not view.grab().isNull() and not view.accept_all.isEnabled()
     workspace.keeper.undo()
     settle()
     assert workspace.whole["y_test"][4] == 1
@@ -262,3 +267,65 @@ def test_a_model_is_used_only_once_agreed_to(tab, monkeypatch):
         )
         choose(start.embedding, "")
         assert start.embedding.currentData() == chosen
+
+
+def left_out(window):
+    return window.workspace.marks.left_out.rows.tolist()
+
+
+def test_the_last_copy_stays_when_its_twin_is_left_out_already(tab, window, qtbot, settle):
+    x, y = pictures(80)
+    x[50], x[60], x[71] = x[2], x[2], x[5]
+    view, keeper = tab("Similar", x=x, y=y), window.workspace.keeper
+    keeper.commit("Out", setting(keeper.document, Place(""), np.array([2, 5]), ""))
+    settle()
+    captions = [each.caption for n in range(3) for each in view.cases.shown_tiles(n)]
+    assert any(caption.startswith("left out") for caption in captions)
+    assert view.accept_all.text() == "Leave out all 1"
+    qtbot.mouseClick(view.accept_all, LEFT)
+    settle()
+    assert left_out(window) == [2, 5, 60] and not view.accept_all.isEnabled()
+
+
+def test_the_other_copy_can_go_and_keys_work_after_the_slider(tab, window, qtbot, settle):
+    x, y = pictures(80)
+    x[50] = x[2]
+    view = tab("Similar", x=x, y=y)
+    qtbot.mouseClick(view.cut, LEFT, pos=QPoint(view.cut.width() - 3, view.cut.height() // 2))
+    assert view.kind.currentText() == f"Look-alikes ({view.cases.count})"
+    for key in Qt.Key.Key_Home, Qt.Key.Key_R:
+        qtbot.keyClick(window.focusWidget(), key)
+    settle()
+    assert left_out(window) == [2]
+
+
+def test_find_similar_takes_the_case_on_screen(tab, window, settle):
+    x, y = pictures(80)
+    x[50] = x[2]
+    tab("Similar", x=x, y=y)
+    next(each for each in window.menu("Fi&nd").actions() if "similar" in each.text()).trigger()
+    settle()
+    assert set(window.tabs.gallery.page.rows[:2].tolist()) == {2, 50}
+
+
+def test_cards_and_the_map_show_accepted_labels(tab, window, qtbot, settle):
+    x, y = pictures(120)
+    y[7] = 0
+    view = tab("Similar", x=x, y=y)
+    choose(view.kind, "suspect_label")
+    view.cut.setValue(view.cut.maximum())
+    chart = window.tabs.show_tab([each for each, _ in window.tabs.titles].index("Map"))
+    settle()
+    before = chart._colourings["Class"].colours
+    assert before[7] == before[0] != before[1]
+    qtbot.mouseClick(view.accept_all, LEFT)
+    settle()
+    assert chart._colourings["Class"].colours[7] == before[1]
+    assert view.cases.shown_tiles(0)[0].caption.endswith("0 → 1")
+
+
+def test_a_cached_figure_does_not_change_what_an_embedding_is_kept_under():
+    rows = Varying.of(np.array([[2, 3], [4, 3]]), np.dtype("u1"))
+    before = identity_of([rows], Progress())
+    assert rows.value_count == 18 and identity_of([rows], Progress()) == before
+    assert identity_of([Varying.of(np.array([[2, 3], [5, 3]]), rows.dtype)], Progress()) != before

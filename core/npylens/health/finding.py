@@ -18,7 +18,7 @@ KINDS = {
     "leak": "Rows in both datasets",
     "label_conflict": "Conflicting labels",
     "duplicate": "Duplicates",
-    "near_leak": "Look-alikes in both datasets",
+    "near_leak": "Leaked look-alikes",
     "near_duplicate": "Look-alikes",
     "suspect_label": "Doubtful labels",
     "outlier": "Outliers",

@@ -1,11 +1,13 @@
 """A page of cases, each a card with a row and those that it is compared with."""
 
+import html
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QHelpEvent,
     QKeyEvent,
     QMouseEvent,
     QPainter,
@@ -14,10 +16,10 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QToolTip, QWidget
 
 from npylens.app.review.ranking import Ranking
-from npylens.app.review.tiles import Tile, read_tiles
+from npylens.app.review.tiles import Tile, as_edited, read_tiles
 from npylens_gui.review.studying import Studying
 from npylens_gui.review.tile import draw_tile
 from npylens_gui.theme import colours
@@ -29,12 +31,15 @@ _PAD, _GAP = 7, 8
 _APART = 6
 """Between the row in question and those beside it."""
 _LEAST_SIDE, _LEAST_CELLS_WIDTH, _CELLS_HEIGHT = 96, 148, 104
+_LEAST_PAIRED_SIDE = 128
 _FAINT = 0.5
 _ANSWERS = {Key.Key_Y: True, Key.Key_N: False}
 
 
 class Cases(QWidget):
     answered = Signal(bool)
+    swapped = Signal()
+    """The right row is to go, in place of the left."""
     moved = Signal()
     cut_wanted = Signal(int)
     """A case past the cut was clicked. It gives the count that takes it in."""
@@ -77,7 +82,8 @@ class Cases(QWidget):
     def _grid(self) -> tuple[int, int, QSize]:
         """Cards across and down, and the size of a tile."""
         tiles, room = self._tiles_a_case, self.width() + _GAP
-        least = _LEAST_CELLS_WIDTH if self._tabular else _LEAST_SIDE
+        picture = _LEAST_PAIRED_SIDE if tiles == 2 else _LEAST_SIDE
+        least = _LEAST_CELLS_WIDTH if self._tabular else picture
         across = max(1, room // (tiles * (least + _PAD) + _PAD + _GAP + _APART))
         width = max(16, (room // across - _GAP - _PAD - _APART) // tiles - _PAD)
         texts, tall = 3 * self.fontMetrics().height() + 2 * _PAD + _GAP, self.height() + _GAP
@@ -106,6 +112,13 @@ class Cases(QWidget):
         assert self.ranking and self._studying.study
         others = self.ranking.shown_with(place, self._studying.study.survey)
         return [int(self.ranking.rows[place]), *others][: self._tiles_a_case]
+
+    def shown_tiles(self, place: int) -> list[Tile]:
+        study, document = self._studying.study, self._studying.workspace.keeper.document
+        if not study or place not in self.tiles:
+            return []
+        pairs = zip(self.tiles[place], self.rows_of(place), strict=True)
+        return [as_edited(tile, row, study, document) for tile, row in pairs]
 
     def _read(self) -> None:
         study, workspace = self._studying.study, self._studying.workspace
@@ -145,7 +158,7 @@ class Cases(QWidget):
         text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
         painter.drawText(card.topLeft() + QPoint(_PAD, 5 + metrics.ascent()), text)
         painter.setOpacity(1 if taken else _FAINT)
-        tiles = self.tiles.get(place)
+        tiles = self.shown_tiles(place)
         for number in range(len(tiles or self.rows_of(place))):
             left = _PAD + number * (size.width() + _PAD) + (_APART if number else 0)
             corner = card.topLeft() + QPoint(left, 8 + metrics.height())
@@ -159,6 +172,11 @@ class Cases(QWidget):
         if overriding and isinstance(event, QKeyEvent) and self._handles(event):
             event.accept()
             return True
+        if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
+            places = (place for place in self.page if self.card(place).contains(event.pos()))
+            names = (tile.name for place in places for tile in self.shown_tiles(place))
+            QToolTip.showText(event.globalPos(), "".join(map(_paragraph, names)), self)
+            return True
         return super().event(event)
 
     def _steps(self) -> dict[Key, int]:
@@ -169,13 +187,15 @@ class Cases(QWidget):
 
     def _handles(self, event: QKeyEvent) -> bool:
         plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-        return plain and (event.key() in _ANSWERS or event.key() in self._steps())
+        return plain and event.key() in (*_ANSWERS, Key.Key_R, *self._steps())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not self._handles(event):
             event.ignore()
         elif event.key() in _ANSWERS:
             self.answered.emit(_ANSWERS[Key(event.key())])
+        elif event.key() == Key.Key_R:
+            self.swapped.emit()
         else:
             self.move_to(self.current + self._steps()[Key(event.key())])
 
@@ -191,3 +211,7 @@ class Cases(QWidget):
         self._wheel += event.angleDelta().y() - 120 * notches
         if notches:
             self.move_to(self.current - notches * self._steps()[Key.Key_PageDown])
+
+
+def _paragraph(text: str) -> str:
+    return f"<p style='white-space:pre'>{html.escape(text)}</p>"

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QLabel, QStackedWidget
 
 from npylens.app.review.scatter import Colouring, Scatter, View, colourings_of, normalised
 from npylens.app.review.study import Study
-from npylens.app.review.tiles import read_tiles
+from npylens.app.review.tiles import Tile, as_edited, read_tiles
+from npylens.app.work.document import Document
 from npylens.base.progress import Progress
 from npylens.data.column import Array, Indices
 from npylens.health.similarity.layout import MOST_FITTED_ROWS, map_of
@@ -32,6 +33,7 @@ class MapTab(QStackedWidget):
         super().__init__()
         self._studying, workers = studying, studying.workspace.workers
         self._placing, self._reading = Newest(workers), Newest(workers)
+        self._colouring = Newest(workers)
         self.places: Array | None = None
         self._colourings: dict[str, Colouring] = {}
         self.start = StartPage(studying, "The dataset at a glance", _INTRODUCTION, "Draw the map")
@@ -57,14 +59,26 @@ class MapTab(QStackedWidget):
         self.canvas.clicked.connect(studying.find_similar_to_point)
         self.canvas.lassoed.connect(self._show_rows)
         studying.changed.connect(self._follow_study)
+        studying.workspace.keeper.changed.connect(self._follow_edits)
         self._follow_study()
 
     def showEvent(self, event: QShowEvent) -> None:
         if self.places is None and not self._placing.busy:
             self._place()
+        self._follow_edits()
+
+    def _follow_edits(self) -> None:
+        study, document = self._studying.study, self._studying.workspace.keeper.document
+        if study and self.places is not None and self.isVisible():
+            self._colouring.request(lambda _: colourings_of(study, document), self._recolour)
+
+    def _recolour(self, colourings: dict[str, Colouring]) -> None:
+        self._colourings = colourings
+        self._colour()
 
     def _follow_study(self) -> None:
         self._placing.cancel()
+        self._colouring.cancel()
         self.places = None
         self.canvas.show_scatter(None)
         self.colour.clear()
@@ -75,7 +89,8 @@ class MapTab(QStackedWidget):
 
     def _place(self) -> None:
         if study := self._studying.study:
-            self._placing.request(partial(_placed, study), self._show, self._fail)
+            document = self._studying.workspace.keeper.document
+            self._placing.request(partial(_placed, study, document), self._show, self._fail)
         self.resume.hide()
         self.waiting.refresh()
 
@@ -94,6 +109,7 @@ class MapTab(QStackedWidget):
         self.colour.addItems(list(self._colourings))
         self._fit()
         self._colour()
+        self._follow_edits()
 
     def _fit(self) -> None:
         if self.places is not None:
@@ -112,7 +128,12 @@ class MapTab(QStackedWidget):
     def _read_tile(self, row: int) -> None:
         if study := self._studying.study:
             workspace, density = self._studying.workspace, self.devicePixelRatioF()
-            work = partial(read_tiles, study, {row: [row]}, workspace.look, TILE_SIDE, density)
+            look, document = workspace.look, workspace.keeper.document
+
+            def work(progress: Progress) -> dict[int, list[Tile]]:
+                (tile,) = read_tiles(study, {row: [row]}, look, TILE_SIDE, density, progress)[row]
+                return {row: [as_edited(tile, row, study, document)]}
+
             self._reading.request(work, self.canvas.show_tiles, workspace.notice_change)
 
     def _show_rows(self, rows: Indices) -> None:
@@ -126,5 +147,7 @@ def _key(text: str, colour: str) -> str:
     return f'<span style="color:{colour}">●</span>&nbsp;{name}'
 
 
-def _placed(study: Study, progress: Progress) -> tuple[Array, dict[str, Colouring]]:
-    return normalised(map_of(study.survey, progress)), colourings_of(study)
+def _placed(
+    study: Study, document: Document, progress: Progress
+) -> tuple[Array, dict[str, Colouring]]:
+    return normalised(map_of(study.survey, progress)), colourings_of(study, document)

@@ -16,7 +16,9 @@ def add_similarity(window: Window) -> QAction:
     def similar_tab() -> QWidget:
         from npylens_gui.review.similar_tab import SimilarTab
 
-        return SimilarTab(studying)
+        tab = SimilarTab(studying)
+        studying.row_in_review = lambda: tab.current_row
+        return tab
 
     def map_tab() -> QWidget:
         from npylens_gui.review.map_tab import MapTab
@@ -24,7 +26,9 @@ def add_similarity(window: Window) -> QAction:
         return MapTab(studying)
 
     def find() -> None:
-        if workspace.opened and (row := workspace.cursor.row) is not None:
+        if (case := studying.row_in_review()) is not None:
+            studying.find_similar_to_point(case)
+        elif workspace.opened and (row := workspace.cursor.row) is not None:
             if not studying.study:
                 window.tabs.show_tab(number)
             studying.find_similar(workspace.opened.scope, row)

@@ -31,6 +31,7 @@ class Studying(QObject):
         self.embedding, self.predictions = "pixels", ""
         self.test_set: tuple[str, ...] = ()
         self.running, self._finding = Newest(workspace.workers), Newest(workspace.workers)
+        self.row_in_review: Callable[[], int | None] = lambda: None
         self._source: object = None
         self._sources: object = None
         self._awaited: Callable[[], object] | None = None

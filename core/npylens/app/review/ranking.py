@@ -1,5 +1,6 @@
 """The cases of one kind of finding, the most suspect first, for a cut that the user moves."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,12 +39,19 @@ class Ranking:
         agree = (codes >= 0) & (doubts.labels.classes[codes] == doubts.suggested[self.rows[place]])
         return list(near[agree][:_WITNESSES].tolist())
 
-    def taken(self, places: Indices) -> Indices:
-        """The rows that accepting these cases changes. Of each group of look-alikes, one stays."""
-        if self.kind != "near_duplicate" or self.partners is None:
-            return np.unique(self.rows[places])
-        members, firsts = linked_groups(self.rows[places], self.partners[places])
-        return np.asarray(members[members != firsts])
+    def taken(self, places: Indices, left_out: Callable[[Indices], Array]) -> Indices:
+        """The rows that accepting these cases changes. `left_out` marks those that are gone.
+
+        Of each group of look-alikes, the first that is still there stays.
+        """
+        rows = self.rows[places]
+        if self.partners is None:
+            return np.unique(rows[~left_out(rows)])
+        if self.kind == "near_leak":
+            return np.unique(rows[~left_out(rows) & ~left_out(self.partners[places])])
+        members, groups = linked_groups(rows, self.partners[places])
+        there = ~left_out(members)
+        return np.delete(members[there], np.unique(groups[there], return_index=True)[1])
 
 
 def rankings_of(survey: Survey) -> dict[str, Ranking]:

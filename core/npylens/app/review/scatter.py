@@ -7,6 +7,7 @@ import numpy as np
 
 from npylens.app.display import colour
 from npylens.app.review.study import Study
+from npylens.app.work.document import Document
 from npylens.data.column import Array, Indices
 from npylens.health.finding import KINDS
 from npylens.health.similarity.rankings import score_arrays
@@ -29,8 +30,8 @@ class Colouring:
     """Texts with their colours."""
 
 
-def colourings_of(study: Study) -> dict[str, Colouring]:
-    """By their titles."""
+def colourings_of(study: Study, document: Document) -> dict[str, Colouring]:
+    """By their titles. The classes are as edited, with the left-out rows in grey."""
     survey, length = study.survey, len(study.survey.remoteness)
     mixed = np.random.default_rng(0).permutation(length)
     found = {}
@@ -39,6 +40,10 @@ def colourings_of(study: Study) -> dict[str, Colouring]:
         used = np.unique(labels.codes[labels.codes >= 0])
         texts = [study.class_text(label) for label in labels.classes[used].tolist()]
         codes = np.where(labels.codes < 0, -1, np.searchsorted(used, labels.codes))
+        for text, rows in study.new_classes(document):
+            texts += [] if text in texts else [text]
+            codes[rows] = texts.index(text)
+        codes[study.edited(document, np.arange(length), relabelled=False)] = -1
         found["Class"] = _by_category(codes, texts, mixed)
     if len(study.regions) > 1:
         codes = np.zeros(length, np.int32)

@@ -1,7 +1,8 @@
 """The similarity check of what the window has open, tied to the rows that it shows and edits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -85,6 +86,12 @@ class Study:
         assert self.survey.doubts
         return self.class_text(self.survey.doubts.suggested[row].item())
 
+    def judged_class(self, row: int) -> str:
+        assert self.survey.doubts
+        labels = self.survey.doubts.labels
+        code = labels.codes[row]
+        return self.class_text(labels.classes[code].item()) if code >= 0 else ""
+
     def edited(self, document: Document, rows: Indices, relabelled: bool) -> Array:
         """Marks the rows that are relabelled, or else those that are left out."""
         doubts = self.survey.doubts
@@ -104,6 +111,27 @@ class Study:
             marks |= among(rows, own + region.rows.start)
         return marks
 
+    def pending(self, document: Document, ranking: Ranking, count: int) -> Indices:
+        """The rows that accepting the first `count` cases would change. Earlier answers stand."""
+        kind = ranking.kind
+        places = np.flatnonzero(~self.rejected(document, kind, ranking.rows[:count]))
+        rows = ranking.taken(places, partial(self.edited, document, relabelled=False))
+        settled = self.rejected(document, kind, rows)
+        if kind == "suspect_label":
+            settled |= self.edited(document, rows, relabelled=True)
+        return rows[~settled]
+
+    def new_classes(self, document: Document) -> Iterator[tuple[str, Indices]]:
+        """Each class that the user gave to some rows, and those rows."""
+        if not self.survey.doubts:
+            return
+        source, name = self.opened.source, self.survey.doubts.labels.name
+        renames = document.renames_by_column.get(actions.shared_name(source, name), {})
+        for region in self.regions.values():
+            patch = document.edits[Place(region.scope, source.joined_name(name))]
+            for code, text in patch.used_texts.items():
+                yield renames.get(text, text), patch.rows[patch.codes == code] + region.rows.start
+
     def answering(self, document: Document, kind: str, rows: Indices, accepted: bool) -> Document:
         """An answer takes back the opposite one."""
         change = self._relabelling if kind == "suspect_label" else self._leaving_out
@@ -114,6 +142,11 @@ class Study:
         }
         rejected = document.rejected.updated(EditTable(answers))
         return replace(change(document, rows, accepted), rejected=rejected)
+
+    def keeping_instead(self, document: Document, row: int, partner: int) -> Document:
+        """Of two look-alikes, the one that a fix would leave out stays, and its partner goes."""
+        kept = self.answering(document, "near_duplicate", np.array([row]), accepted=False)
+        return self.answering(kept, "near_duplicate", np.array([partner]), accepted=True)
 
     def _leaving_out(self, document: Document, rows: Indices, accepted: bool) -> Document:
         for region in self.regions.values():

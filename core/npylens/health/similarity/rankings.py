@@ -37,7 +37,7 @@ def findings_of(survey: Survey) -> Iterator[Finding]:
                 name,
                 len(rows),
                 f"Another class seems far likelier than the one in {name} for "
-                f"{counted(len(rows), 'row')}. Look at them before you change any.",
+                f"{_some(rows, named)}. Look at them before you change any.",
                 rows,
                 split=named,
                 scores=doubts.scores[here][rows],
@@ -48,8 +48,8 @@ def findings_of(survey: Survey) -> Iterator[Finding]:
                 "outlier",
                 alike.column,
                 len(rows),
-                f"{alike.column} has {counted(len(rows), 'row')} unlike all others. Such a row "
-                "may be broken, or only rare.",
+                f"Nothing else is like {_some(rows, named)}. Such a row may be broken, or only "
+                "rare.",
                 rows,
                 split=named,
                 scores=survey.remoteness[here][rows],
@@ -58,6 +58,10 @@ def findings_of(survey: Survey) -> Iterator[Finding]:
 
 def _reaching(scores: Array, cut: float) -> Indices:
     return np.flatnonzero(scores >= cut)
+
+
+def _some(rows: Indices, split: str) -> str:
+    return counted(len(rows), "row") + (f" of the split {split}" if split else "")
 
 
 def leak_pairs(alike: LookAlikes) -> list[tuple[str, str]]:
@@ -76,7 +80,7 @@ def look_alike_findings(alike: LookAlikes) -> Iterator[Finding]:
                 "near_duplicate",
                 name,
                 len(rows),
-                f"{counted(len(rows), 'row')} of {name} look like copies of each other, in "
+                f"{_some(rows, split if several else '')} look like copies of each other, in "
                 f"{counted(int((rows == firsts).sum()), 'group')}. Some may only be similar.",
                 rows,
                 dropping("near_duplicate", "Keep the first of each group"),
@@ -93,8 +97,8 @@ def look_alike_findings(alike: LookAlikes) -> Iterator[Finding]:
                 "near_leak",
                 name,
                 len(rows),
-                f"{name} has {counted(len(rows), 'row')} with a look-alike in {place}. If they "
-                "are copies, a model looks better in its test than it is.",
+                f"There is a look-alike in {place} for {_some(rows, split if several else '')}. "
+                "If they are copies, a model looks better in its test than it is.",
                 rows,
                 dropping("near_leak"),
                 partners=matches.partners[rows, 0].astype(np.int64) - start,

@@ -4,6 +4,7 @@ import pickle
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -68,9 +69,24 @@ class _Identifier(pickle.Pickler):
     def reducer_override(self, thing: Any) -> Any:
         """The caller's own array can change in place, so its values stand for it."""
         if not isinstance(thing, Held | HeldMap):
-            return NotImplemented
+            return _without_cached(thing)
         digest = _Digest()
         for rows in chunks(range(len(thing)), thing.chunk_rows):
             pickle.dump(thing.read(rows), digest, protocol=5)
             self._progress.check()
         return str, (digest.state.hexdigest(),)
+
+
+def _without_cached(thing: Any) -> Any:
+    """What was worked out when first asked for says how a column was used, not what it is."""
+    kind: type = type(thing)
+    cached = _cached_names(kind)
+    if not cached or not isinstance(state := thing.__getstate__(), dict):
+        return NotImplemented
+    return str, (kind.__name__, {name: state[name] for name in state if name not in cached})
+
+
+@cache
+def _cached_names(kind: type) -> set[str]:
+    members = (member for base in kind.__mro__ for member in vars(base).items())
+    return {name for name, value in members if isinstance(value, cached_property)}
