@@ -235,7 +235,7 @@ def sample_loop(shards: Path, out: Path, member: str) -> None:
 
 
 def webdatasets() -> None:
-    for member, stored, share in ("x.npy", "raw", 4), ("x.png", "png", 16):
+    for member, stored, share in ("x.npy", "raw", 8), ("x.png", "png", 48):
         rows = SIZE // share // ROW_BYTES
         with workplace() as folder:
             sources, out, shards = labelled_rows(folder, rows), folder / "out", folder / "shards"
