@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from npylens.app.review.scatter import Scatter, View, row_near
 from npylens.app.review.tiles import Tile
 from npylens.data.column import Array
+from npylens_gui.controls import WHEEL_NOTCH
 from npylens_gui.review.tile import draw_tile
 from npylens_gui.theme import colours
 
@@ -127,4 +128,4 @@ class Canvas(QWidget):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         at = event.position().x(), event.position().y()
-        self.show_view(self.view.zoomed(1.3 ** (event.angleDelta().y() / 120), at))
+        self.show_view(self.view.zoomed(1.3 ** (event.angleDelta().y() / WHEEL_NOTCH), at))

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from npylens.app.review.ranking import Ranking
 from npylens.app.review.tiles import Tile, as_edited, read_tiles
+from npylens_gui.controls import Notches
 from npylens_gui.review.studying import Studying
 from npylens_gui.review.tile import draw_tile
 from npylens_gui.theme import colours
@@ -54,7 +55,7 @@ class Cases(QWidget):
         self.tiles: dict[int, list[Tile]] = {}
         """By the place of their case."""
         self._asked: object = None
-        self._wheel = 0
+        self._wheel = Notches()
         self.setAccessibleName("Cases to review")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
@@ -207,9 +208,7 @@ class Cases(QWidget):
                 self.move_to(place)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        notches = int((self._wheel + event.angleDelta().y()) / 120)
-        self._wheel += event.angleDelta().y() - 120 * notches
-        if notches:
+        if notches := self._wheel.completed_by(event):
             self.move_to(self.current - notches * self._steps()[Key.Key_PageDown])
 
 

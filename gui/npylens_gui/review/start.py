@@ -1,9 +1,11 @@
 """What both tabs show until there is a result: the choices, the progress, or the failure."""
 
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QFormLayout, QInputDialog, QWidget
 
 from npylens.app.review.study import studied_part
@@ -73,28 +75,33 @@ class StartPage(QWidget):
         self.setLayout(down(*texts, *rest, margins=(14, 14, 14, 12)))
         self.setFocusProxy(self.run)
         studying.changed.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
     def _refresh(self) -> None:
+        # Going through the columns of a wide table takes time, so it waits until it is seen.
+        if not self.isVisible():
+            return
         studying, opened = self._studying, self._studying.workspace.opened
         entries = studied_part(opened).entries if opened else {}
-        vectors = [
+        vectors = (
             name
             for name, entry in entries.items()
             if entry.role.kind == "vector" and entry.column.row_values > 1
-        ]
-        own = [(f"The column {name}", name) for name in vectors[:_MOST_COLUMNS]]
+        )
+        own = [(f"The column {name}", name) for name in islice(vectors, _MOST_COLUMNS)]
         if studying.embedding.startswith("hf:"):
             own.append((f"The model {studying.embedding[3:]}", studying.embedding))
         own = [("Pixels or values", "pixels"), *own, ("A pretrained model…", "")]
         _fill(self.embedding, own, studying.embedding)
-        judges = [name for name, entry in entries.items() if could_predict(entry)]
-        judges = [
+        judges = (
             name
-            for name in judges
-            if not named_like_labels(name) or named_like_predictions(name, entries[name])
-        ][:_MOST_COLUMNS]
-        columns = [(f"The predictions in {name}", name) for name in judges]
+            for name, entry in entries.items()
+            if could_predict(entry)
+            and (not named_like_labels(name) or named_like_predictions(name, entry))
+        )
+        columns = [(f"The predictions in {name}", name) for name in islice(judges, _MOST_COLUMNS)]
         _fill(self.predictions, [("Similar rows", ""), *columns], studying.predictions)
         files = listed([Path(text).name for text in studying.test_set], 3)
         chosen = [(files, "chosen")] if studying.test_set else []
