@@ -7,7 +7,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from gui.clicks import click, press_button, tile_colour
+from gui.clicks import click, press, press_button, tile_colour
 from gui.converting import job_lines, use_tool
 from npylens_gui.jobs.bar import JobsBar
 from npylens_gui.theme import theme
@@ -77,3 +77,17 @@ def test_the_picture_zooms_on_the_pointer_and_follows_a_drag(window, open_arrays
     QTest.mouseMove(view, target)
     QTest.mouseRelease(view, Qt.MouseButton.LeftButton, pos=target)
     assert white_at(target) and not white_at(spot.toPoint())
+
+
+def test_added_predictions_are_shown_also_after_a_slow_opening(
+    window, open_arrays, pick_file, settle
+):
+    y = np.arange(30) % 3
+    x = pictures(30, 8, 8)
+    workspace = open_arrays(x_train=x[:20], y_train=y[:20], x_test=x[20:], y_test=y[20:])
+    workspace.state_changed.connect(window._show_opening)
+    np.save("out.npy", y[20:])
+    pick_file("out.npy")
+    press("Ctrl+P")
+    settle()
+    assert window.tabs.bar.tabText(window.tabs.bar.currentIndex()) == "Predictions"

@@ -32,7 +32,7 @@ class Tabs(QFrame):
         self._builders: list[Callable[[], QWidget]] = []
         self._built: dict[int, QWidget] = {}
         self._browser = GALLERY
-        self._drawn: object = None
+        self._drawn: tuple[object, ...] | None = None
         self._bar_room = 0
         self.bar = QTabBar(drawBase=False, expanding=False)
         self.notices, self.find_bar = Notices(workspace), FindBar(workspace, self)
@@ -138,10 +138,11 @@ class Tabs(QFrame):
     def _choose_view(self) -> None:
         """The user's tab stays until there is something else to draw."""
         scene = self._workspace.scene
-        drawn = scene and (self._workspace.sources[0], scene.main, scene.form)
+        drawn = (self._workspace.sources[0], scene.main, scene.form) if scene else None
         if scene and drawn != self._drawn:
             self._browser = TABLE if scene.tabular else GALLERY
-            if self.browsing or not self.isVisible():
+            same_source = self._drawn and self._drawn[0] == self._workspace.sources[0]
+            if self.browsing or not (self.isVisible() or same_source):
                 self.bar.setCurrentIndex(self._browser)
         self._drawn = drawn
         self._switch()
