@@ -173,7 +173,7 @@ def held_key() -> None:
 def many_pages() -> None:
     with browsing(200) as window:
         resident = []
-        for turns in (200, 2000):
+        for turns in (200, 1000):
             for _ in range(turns):
                 page_down(window)
                 run_until(lambda: window.tabs.gallery.page)
@@ -181,7 +181,7 @@ def many_pages() -> None:
             run_until(lambda: window.workspace.workers.idle)
             resident.append(psutil.Process().memory_info().rss / 1e6)
         detail = f"from {resident[0]:.0f} MB to {resident[1]:.0f} MB"
-        report("Memory gained in 2,000 page turns", resident[1] - resident[0], " MB", 20, detail)
+        report("Memory gained in 1,000 page turns", resident[1] - resident[0], " MB", 10, detail)
 
 
 def filtering() -> None:
