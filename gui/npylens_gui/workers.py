@@ -24,6 +24,7 @@ Failed = Callable[[Exception], object]
 State = Literal["waiting", "running", "done", "failed", "cancelled"]
 
 _READ_GRACE_SECONDS = 2.0
+_ROUNDS_TO_FULL_COLLECTION = 120
 
 
 class Task:
@@ -208,6 +209,7 @@ def keep_main_thread_responsive(owner: QObject) -> None:
 
 
 def _collect() -> None:
-    due = [count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)]
-    if due[0]:
-        gc.collect(2 if due[2] else int(due[1]))
+    """Takes both young generations, or all that a wide table brings would pile up in the second."""
+    new, _, rounds = gc.get_count()
+    if new > gc.get_threshold()[0]:
+        gc.collect(2 if rounds >= _ROUNDS_TO_FULL_COLLECTION else 1)
