@@ -91,3 +91,14 @@ def test_added_predictions_are_shown_also_after_a_slow_opening(
     press("Ctrl+P")
     settle()
     assert window.tabs.bar.tabText(window.tabs.bar.currentIndex()) == "Predictions"
+
+
+def test_picked_rows_do_not_claim_to_be_in_source_order(window, open_arrays):
+    workspace, sort = (
+        open_arrays(x=pictures(9, 8, 8), y=np.arange(9) % 3),
+        window.tabs.find_bar.sort,
+    )
+    workspace.show_rows([5, 2, 7], "Like row 5")
+    assert sort.currentText() == "As listed"
+    workspace.cursor.show_all()
+    assert sort.currentText() == "Source order"

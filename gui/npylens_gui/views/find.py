@@ -133,6 +133,7 @@ class FindBar(QWidget):
         if (key, descending) not in self._sorts:
             self._sorts.append((key, descending))
             self.sort.addItem(_sort_text(key, descending))
+        self.sort.setItemText(0, "As listed" if self._cursor.picked_title else "Source order")
         self.sort.setCurrentIndex(self._sorts.index((key, descending)))
         styled(self.sort, "active" if key else "")
 
