@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from npylens.base.progress import Progress
 from npylens.base.wording import listed
 from npylens.data.classes import TooManyClasses, count_classes, label_text
-from npylens.data.column import sliced
 from npylens.data.dataset import Dataset
+from npylens.data.derived import sliced
 from npylens.data.pairing import is_target
 
 _MOST_LISTED = 20

@@ -10,7 +10,8 @@ from npylens.base.chunking import chunks
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.base.wording import shape_text
-from npylens.data.column import Array, Column, Mapped
+from npylens.data.column import Array, Column
+from npylens.data.derived import Mapped
 
 Label = bool | int | float | str
 MOST_CLASSES = 1_000_000

@@ -12,7 +12,8 @@ from npylens.base.lazy import Lazy
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed
-from npylens.data.column import Column, Concatenated, Counting, Gathered, sliced
+from npylens.data.column import Column, Concatenated, Counting
+from npylens.data.derived import Gathered, sliced
 from npylens.data.entry import Entry
 from npylens.data.note import Guess, Note
 from npylens.data.splits import Members, end_to_end, joined_entries, members_of

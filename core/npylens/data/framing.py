@@ -7,7 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from npylens.data.column import Array, Column, Mapped, Varying
+from npylens.data.column import Array, Column, Varying
+from npylens.data.derived import Mapped
 from npylens.data.roles import Role
 from npylens.data.varying import EachRow
 

@@ -12,7 +12,8 @@ from npylens.base.errors import NpylensError
 from npylens.base.file_names import in_split_order, without_split
 from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
-from npylens.data.column import Array, Column, Concatenated, Mapped, Repeated, Rows, row_count
+from npylens.data.column import Array, Column, Concatenated, Repeated, Rows, row_count
+from npylens.data.derived import Mapped
 from npylens.data.dtypes import common_dtype
 from npylens.data.entry import Entry
 from npylens.data.folder_names import names_of_picture_folders

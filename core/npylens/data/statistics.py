@@ -9,7 +9,8 @@ import numpy as np
 from npylens.base.chunking import CHUNK_BYTES, chunks
 from npylens.base.progress import Progress
 from npylens.base.threads import Work
-from npylens.data.column import Array, Column, Gathered, InMemory, Mapped, field_of
+from npylens.data.column import Array, Column, InMemory
+from npylens.data.derived import Gathered, Mapped, field_of
 from npylens.data.roles import Role
 from npylens.data.varying import EachRow, all_values, transposed
 

@@ -8,8 +8,9 @@ import numpy as np
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.wording import shape_text
-from npylens.data.column import Column, field_of
+from npylens.data.column import Column
 from npylens.data.dataset import Dataset
+from npylens.data.derived import field_of
 from npylens.data.entry import Entry
 from npylens.data.guess import guess_role
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from npylens.base.wording import shape_text
-from npylens.data.column import Array, Column, Mapped, Repeated, Rows, Varying, objects, row_numbers
+from npylens.data.column import Array, Column, Repeated, Rows, Varying, objects, row_numbers
+from npylens.data.derived import Mapped
 
 
 class StoredRows(Column):

@@ -9,7 +9,7 @@ import numpy as np
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.wording import shape_text
-from npylens.data.column import Mapped
+from npylens.data.derived import Mapped
 from npylens.data.turned import transposed
 from npylens.formats.found import Found, Opening, Probe
 from npylens.formats.shards import join

@@ -13,7 +13,8 @@ from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.threads import Work
 from npylens.base.wording import counted, listed, shape_text
-from npylens.data.column import Array, Concatenated, Mapped
+from npylens.data.column import Array, Concatenated
+from npylens.data.derived import Mapped
 from npylens.data.varying import as_varying
 from npylens.health.finding import Finding, dropping
 from npylens.health.identity import first_identical, occurring

@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from npylens.base.file_names import in_split_order
-from npylens.data.column import Array, Column, field_of
+from npylens.data.column import Array, Column
 from npylens.data.dataset import Dataset
+from npylens.data.derived import field_of
 from npylens.data.guess import guess_role
 from npylens.data.roles import Role
 

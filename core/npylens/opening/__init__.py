@@ -12,8 +12,8 @@ from npylens.base.garbage import collection_paused
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed
-from npylens.data.column import sliced
 from npylens.data.dataset import Dataset
+from npylens.data.derived import sliced
 from npylens.data.entry import Entry
 from npylens.data.guess import guess_role
 from npylens.data.note import Note

@@ -11,7 +11,8 @@ import numpy as np
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
-from npylens.data.column import Array, Column, Concatenated, Mapped
+from npylens.data.column import Array, Column, Concatenated
+from npylens.data.derived import Mapped
 from npylens.data.dtypes import common_dtype
 from npylens.data.note import Note
 from npylens.data.varying import as_varying, form_text, with_channels

@@ -12,7 +12,8 @@ from npylens.base.errors import NpylensError
 from npylens.base.file_names import SAMPLE_SUFFIXES, common_folder
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed
-from npylens.data.column import Array, Gathered, Indices, InMemory
+from npylens.data.column import Array, Indices, InMemory
+from npylens.data.derived import Gathered
 from npylens.data.note import Note
 from npylens.formats.found import Found, Group, Opening, are_different_splits
 from npylens.opening.folders.filling import with_empty_lists, with_labels_of_tables

@@ -8,7 +8,8 @@ import numpy as np
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
-from npylens.data.column import Array, Column, InMemory, Mapped, Rows, row_numbers
+from npylens.data.column import Array, Column, InMemory, Rows, row_numbers
+from npylens.data.derived import Mapped
 from npylens.data.entry import Medium
 from npylens.formats.found import Found, Group
 from npylens.formats.open_options import OpenOptions

@@ -11,7 +11,8 @@ from npylens.base.chunking import chunks
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import split_of, without_split
 from npylens.base.remedies import Remedy
-from npylens.data.column import Array, Mapped
+from npylens.data.column import Array
+from npylens.data.derived import Mapped
 from npylens.formats.found import Found, Opening
 from npylens.formats.table import READER
 from npylens.formats.table.account import keys_by_place

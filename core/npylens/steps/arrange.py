@@ -8,8 +8,8 @@ import numpy as np
 
 from npylens.base.errors import NpylensError
 from npylens.base.wording import listed
-from npylens.data.column import Mapped
 from npylens.data.dataset import Dataset
+from npylens.data.derived import Mapped
 from npylens.steps.step import Context, Stage, Step
 
 

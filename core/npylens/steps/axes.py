@@ -10,8 +10,9 @@ import numpy as np
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.wording import shape_text
-from npylens.data.column import Array, Column, Mapped
+from npylens.data.column import Array, Column
 from npylens.data.dataset import Dataset
+from npylens.data.derived import Mapped
 from npylens.data.guess import guess_role
 from npylens.data.roles import Role
 from npylens.data.statistics import Grid

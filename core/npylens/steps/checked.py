@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from npylens.base.errors import BadValue
-from npylens.data.column import Array, Column, Mapped, Rows, Varying, row_numbers
+from npylens.data.column import Array, Column, Rows, Varying, row_numbers
 from npylens.data.dataset import Dataset
+from npylens.data.derived import Mapped
 from npylens.data.varying import EachRow
 
 Function = Callable[[Array], Array]

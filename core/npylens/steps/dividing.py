@@ -13,8 +13,9 @@ from npylens.base.file_names import split_of, training_split
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted
 from npylens.data.classes import class_codes
-from npylens.data.column import Array, Column, Concatenated, Counting, sliced
+from npylens.data.column import Array, Column, Concatenated, Counting
 from npylens.data.dataset import Dataset
+from npylens.data.derived import sliced
 from npylens.data.permutation import Permutation
 from npylens.data.row_index import rows_where
 from npylens.data.splits import end_to_end

@@ -10,8 +10,9 @@ import numpy as np
 from npylens.base import limits
 from npylens.base.errors import NpylensError
 from npylens.base.wording import counted, shape_text, size_text
-from npylens.data.column import Column, Mapped
+from npylens.data.column import Column
 from npylens.data.dataset import Dataset
+from npylens.data.derived import Mapped
 from npylens.data.roles import Role
 from npylens.data.varying import padded
 from npylens.steps.step import Context, Stage, Step, joined, require_numbers

@@ -13,8 +13,9 @@ from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
 from npylens.data.classes import Label, count_classes, label_text, labels_of
-from npylens.data.column import Array, Mapped
+from npylens.data.column import Array
 from npylens.data.dataset import Dataset
+from npylens.data.derived import Mapped
 from npylens.data.entry import Entry
 from npylens.data.roles import Role
 from npylens.data.varying import form_text

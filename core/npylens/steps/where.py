@@ -17,8 +17,9 @@ from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.base.wording import listed
 from npylens.data.classes import label_text, labels_of
-from npylens.data.column import Array, Column, Mapped
+from npylens.data.column import Array, Column
 from npylens.data.dataset import Dataset
+from npylens.data.derived import Mapped
 from npylens.data.entry import Entry
 from npylens.data.row_index import BLOCK_ROWS, rows_where
 from npylens.data.varying import form_text

@@ -9,8 +9,9 @@ from npylens.base.chunking import chunks
 from npylens.base.progress import Progress
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted
-from npylens.data.column import Array, Column, sliced
+from npylens.data.column import Array, Column
 from npylens.data.dataset import Dataset
+from npylens.data.derived import sliced
 from npylens.data.row_index import BLOCK_ROWS, rows_where
 from npylens.steps.file_runs import column_in_most_files, file_runs
 from npylens.steps.groups import differ, groupings_of

@@ -9,8 +9,9 @@ import numpy as np
 from npylens.base.errors import NpylensError
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted
-from npylens.data.column import Array, Column, Concatenated, Counting, Mapped, Rows
+from npylens.data.column import Array, Column, Concatenated, Counting, Rows
 from npylens.data.dataset import Dataset
+from npylens.data.derived import Mapped
 from npylens.data.entry import Entry
 from npylens.data.roles import Role
 from npylens.data.tensors import require_one_size

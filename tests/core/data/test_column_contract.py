@@ -17,7 +17,8 @@ from core.inputs import opened, save, save_picture, save_shards, write_records
 from core.parquet_files import as_lists, write_table
 from npylens.base.chunking import chunks
 from npylens.base.errors import ChangedOnDisk
-from npylens.data.column import Concatenated, Counting, Gathered, InMemory, Mapped, sliced
+from npylens.data.column import Concatenated, Counting, InMemory
+from npylens.data.derived import Gathered, Mapped, sliced
 from npylens.storage import files
 from support import assert_same, pictures
 

@@ -14,8 +14,9 @@ from npylens.app.display.digits import evened, rounded
 from npylens.app.display.value_text import class_texts, exact
 from npylens.base.progress import Progress
 from npylens.base.wording import inert, shape_text
-from npylens.data.column import Array, Column, Indices, Mapped, objects
+from npylens.data.column import Array, Column, Indices, objects
 from npylens.data.dataset import Dataset
+from npylens.data.derived import Mapped
 from npylens.data.entry import Entry
 
 PAGE_COLUMNS = 128

@@ -13,8 +13,9 @@ from npylens.base.chunking import chunks
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.data.classes import Label, label_text
-from npylens.data.column import Array, Column, Counting, Gathered, InMemory
+from npylens.data.column import Array, Column, Counting, InMemory
 from npylens.data.dataset import Dataset
+from npylens.data.derived import Gathered
 from npylens.data.roles import Role
 from npylens.data.statistics import bin_places
 from npylens.steps.spelling import number_in

@@ -8,8 +8,9 @@ import numpy as np
 
 from npylens.app.display.cells import Part, parts_of
 from npylens.data.classes import labels_of
-from npylens.data.column import Array, Column, Mapped
+from npylens.data.column import Array, Column
 from npylens.data.dataset import Dataset
+from npylens.data.derived import Mapped
 
 _WIDEST_LISTED_ROW = 256
 _KINDS = "biufSUM"

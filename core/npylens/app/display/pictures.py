@@ -11,7 +11,8 @@ import numpy as np
 from npylens.app.display import colour
 from npylens.app.display.blocks import read_block
 from npylens.base.progress import Progress
-from npylens.data.column import Array, Column, Indices, Mapped
+from npylens.data.column import Array, Column, Indices
+from npylens.data.derived import Mapped
 from npylens.data.guess import distinct_values
 from npylens.data.roles import Role
 from npylens.data.varying import shaped_like

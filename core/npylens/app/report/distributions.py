@@ -17,8 +17,9 @@ from npylens.base.progress import Progress
 from npylens.base.threads import Work
 from npylens.base.wording import counted
 from npylens.data.classes import TooManyClasses, count_classes, label_text
-from npylens.data.column import Array, Mapped
+from npylens.data.column import Array
 from npylens.data.dataset import Dataset
+from npylens.data.derived import Mapped
 from npylens.data.statistics import Figures, Grid, histogram, measure, sampled
 
 _MOST_CLASS_COLUMNS, _MOST_CLASSES, _MOST_CHARTS, _MOST_CHANNELS = 8, 40, 48, 32

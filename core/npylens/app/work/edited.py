@@ -12,8 +12,9 @@ from npylens.base.errors import NpylensError, explained
 from npylens.base.progress import Progress
 from npylens.base.threads import Work
 from npylens.data.classes import count_classes, label_text
-from npylens.data.column import Column, Gathered, sliced
+from npylens.data.column import Column
 from npylens.data.dataset import Dataset
+from npylens.data.derived import Gathered, sliced
 from npylens.data.edit_table import EditTable, Patch, Place
 from npylens.data.patched import Skipping
 from npylens.steps.edited_values import flat_name, require_rows, with_edited_values

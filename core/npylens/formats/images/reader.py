@@ -11,7 +11,8 @@ from npylens.base.chunking import chunks
 from npylens.base.errors import NpylensError
 from npylens.base.progress import Progress
 from npylens.base.wording import counted, listed
-from npylens.data.column import Array, Column, sliced
+from npylens.data.column import Array, Column
+from npylens.data.derived import sliced
 from npylens.data.entry import Medium
 from npylens.data.note import Note
 from npylens.data.varying import with_channels

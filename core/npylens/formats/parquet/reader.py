@@ -10,7 +10,8 @@ from npylens.base.errors import NpylensError
 from npylens.base.file_names import OF_TOTAL, common_folder
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed, size_text
-from npylens.data.column import Column, Concatenated, Gathered, InMemory, Mapped
+from npylens.data.column import Column, Concatenated, InMemory
+from npylens.data.derived import Gathered, Mapped
 from npylens.data.note import Note
 from npylens.data.varying import EachRow, as_varying
 from npylens.formats.foreign import foreign_refusal

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from npylens.base.remedies import Remedy
-from npylens.data.column import Array, Mapped
+from npylens.data.column import Array
+from npylens.data.derived import Mapped
 from npylens.data.note import Note
 from npylens.formats.found import Found, Opening
 

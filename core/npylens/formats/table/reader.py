@@ -10,7 +10,8 @@ from npylens.base.errors import NpylensError
 from npylens.base.file_names import is_table_name, speaks_of_labels
 from npylens.base.remedies import Message, Remedy
 from npylens.base.wording import listed
-from npylens.data.column import Column, Mapped
+from npylens.data.column import Column
+from npylens.data.derived import Mapped
 from npylens.data.entry import Medium
 from npylens.data.note import Guess, Note
 from npylens.data.stored import Stored

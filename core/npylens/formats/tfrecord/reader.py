@@ -7,7 +7,8 @@ import numpy as np
 
 from npylens.base.errors import NpylensError
 from npylens.base.file_names import OF_TOTAL, common_folder
-from npylens.data.column import Gathered, InMemory
+from npylens.data.column import InMemory
+from npylens.data.derived import Gathered
 from npylens.data.note import Note
 from npylens.formats.foreign import foreign_refusal
 from npylens.formats.found import Found, Group, Opening, Probe

@@ -11,7 +11,8 @@ from npylens.base.errors import NpylensError
 from npylens.base.file_names import common_folder
 from npylens.base.remedies import Remedy
 from npylens.base.wording import counted, listed, size_text
-from npylens.data.column import Array, Column, Gathered, InMemory
+from npylens.data.column import Array, Column, InMemory
+from npylens.data.derived import Gathered
 from npylens.data.entry import Medium
 from npylens.data.note import Guess, Note
 from npylens.formats import picture

@@ -15,12 +15,12 @@ from npylens.data.column import (
     Column,
     Concatenated,
     Counting,
-    Gathered,
     InMemory,
     Repeated,
     Rows,
     objects,
 )
+from npylens.data.derived import Gathered
 from npylens.formats.archive.members import tar_source
 from npylens.formats.found import Opening
 from npylens.formats.webdataset.naming import PICTURES, key_and_ending, kind_of
