@@ -19,6 +19,7 @@ from npylens.base.threads import Result, Task, Threads, Workers
 from npylens.base.version import VERSION
 from npylens.base.wording import listed
 from npylens.storage.files import File
+from npylens.storage.permissions import can_write_in
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.1
@@ -151,11 +152,7 @@ def _first_unseen(inputs: Sequence[File], probe: str) -> str:
             file.read(0, 1)
         except NpylensError:
             return f"cannot see {file.path} as it is here"
-    try:
-        os.close(os.open(probe, os.O_WRONLY))
-    except OSError:
-        return f"cannot write in {os.path.dirname(probe)}"
-    return ""
+    return "" if can_write_in(probe) else f"cannot write in {os.path.dirname(probe)}"
 
 
 class _RemoteProgress(Progress):
