@@ -15,6 +15,7 @@ import npylens
 from manual import ROOT, follow
 from npylens.cli import command
 from support import all_batches, assert_same, cli, loader_of, pictures, saved
+from surface import flags
 
 FIXTURES = ROOT / "tests" / "version1"
 PROMISED = json.loads((FIXTURES / "interface.json").read_text())
@@ -31,10 +32,6 @@ def parameters(name):
         str(parameter.replace(annotation=parameter.empty))
         for parameter in inspect.signature(offered).parameters.values()
     ]
-
-
-def flags(name):
-    return [flag for option in command.commands[name].params for flag in option.opts if "-" in flag]
 
 
 def test_the_library_keeps_its_names_and_arguments():
