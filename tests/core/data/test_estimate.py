@@ -12,7 +12,7 @@ from npylens.data.estimate import loading_costs, memory_costs
 from npylens.formats.open_options import OpenOptions
 from npylens.opening import open_sources
 from npylens.opening.source import Source
-from support import all_batches, assert_same, pictures
+from support import all_batches, allowed_name, assert_same, pictures
 
 # Prints a peak. For streaming, mapped pages are not counted, since the system takes them back.
 MEASURE = """
@@ -37,9 +37,9 @@ else:
 
 
 def opened(x, options=None, name="x"):
-    np.save('it\'s "x".npy', x)
+    np.save(path := allowed_name('it\'s "x".npy'), x)
     np.save("y.npy", np.arange(len(x)) % 3)
-    sources = [Source('it\'s "x".npy', name).anchored(), Source("y.npy").anchored()]
+    sources = [Source(path, name).anchored(), Source("y.npy").anchored()]
     options = options or OpenOptions()
     return open_sources(sources, options, Progress()), sources, options
 
@@ -62,6 +62,7 @@ def test_text_has_no_float_form():
 )
 def test_peaks_match_what_numpy_allocates(label, convert):
     dataset, sources, _ = opened(pictures(4000, 32, 32))
+    np.load("y.npy")  # What its first call sets up is no part of the peak.
     tracemalloc.start()
     arrays = [np.load(source.path) for source in sources]
     convert(arrays[0])

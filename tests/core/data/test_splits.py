@@ -96,7 +96,7 @@ def test_a_split_without_labels_converts_without_them(to):
     out = npylens.open("out")
     assert list(out.split("test")) == ["X"] and out.split("train")["y"].shape == (60, 3)
     with pytest.raises(npylens.NpylensError, match="test has no y"):
-        npylens.to_torch(out, "X", "y", split="test")
+        npylens.to_numpy(out, "X", "y", split="test")
     if to == "tfrecord":
         assert list(all_batches(loader_of("out")("test"))) == ["X"]
 
