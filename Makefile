@@ -25,6 +25,8 @@ lint: .venv/installed-dev
 
 # Every benchmark runs, even after one has missed its target.
 bench: export QT_QPA_PLATFORM ?= $(if $(DISPLAY)$(WAYLAND_DISPLAY),,offscreen)
+# Offscreen, Qt warns about size hints for every window, which would bury the table.
+bench: export QT_LOGGING_RULES ?= default.warning=false
 bench: .venv/installed-dev
 	@scripts/system-packages.sh fashion-mnist
 	@failed=0; for file in $(BENCHMARKS); do $(BIN)/python $$file || failed=1; done; exit $$failed
