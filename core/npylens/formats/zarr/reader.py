@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import math
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -101,16 +103,14 @@ def _damaged(file: File, reason: object) -> NpylensError:
 
 def _array(origin: File, document: dict[str, Any], root: str, opening: Opening) -> Found:
     metadata, progress = read_metadata(document), opening.progress
-    files = _chunk_files(opening.archives, os.path.dirname(origin.path), progress)
+    files = _chunk_files(opening.archives, os.path.dirname(origin.path), metadata, progress)
     column = _column(origin, document, metadata, files, progress)
     compressed = set(metadata.codecs) - {"crc32c"}
     size = sum(file.size for file in files.values())
     found = Found(column, Medium("compressed Zarr" if compressed else "Zarr"), root, size)
     found.scalar, found.more_files = not metadata.shape, [origin, *files.values()]
     found.big_endian = metadata.fill is not None and not metadata.fill.dtype.isnative
-    expected = 1
-    for length, step in zip(metadata.shape, metadata.file_shape, strict=True):
-        expected *= -(-length // step)
+    expected = math.prod(_file_counts(metadata))
     if len(files) < expected and metadata.shape:
         text = (
             f"{os.path.dirname(origin.path)} lacks {expected - len(files):,} of its "
@@ -142,14 +142,38 @@ def _column(
     return Blocked(grid)
 
 
-def _chunk_files(tree: ArchiveTree, folder: str, progress: Progress) -> dict[str, File]:
+def _file_counts(metadata: Metadata) -> list[int]:
+    """Along each axis."""
+    sizes = zip(metadata.shape, metadata.file_shape, strict=True)
+    return [-(-length // step) for length, step in sizes]
+
+
+def _sole_endings(metadata: Metadata) -> dict[int, str]:
+    """By a folder's depth, the rest of the key where that folder can hold only one chunk."""
+    counts = _file_counts(metadata) if metadata.separator == "/" else []
+    return {
+        len(metadata.key_prefix) + axis: "/".join("0" * (len(counts) - axis))
+        for axis in range(len(counts))
+        if set(counts[axis:]) == {1}
+    }
+
+
+def _chunk_files(
+    tree: ArchiveTree, folder: str, metadata: Metadata, progress: Progress
+) -> dict[str, File]:
     """By key, in an order that does not depend on the file system."""
     files: dict[str, File] = {}
-    waiting = [""]
+    endings, waiting = _sole_endings(metadata), [""]
     while waiting:
         prefix = waiting.pop()
         progress.check()
         place = os.path.normpath(os.path.join(folder, prefix))
+        if ending := endings.get(prefix.count("/")):
+            # A chunk of whole pictures lies three folders down, and listing them all is slow.
+            # If it is not there, the listing tells whether it is missing or cannot be reached.
+            with suppress(NpylensError):
+                files[prefix + ending] = tree.file(place + os.sep + ending.replace("/", os.sep))
+                continue
         for name, is_folder in tree.children(place):
             if not _is_chunk_name(name):
                 continue
@@ -157,6 +181,6 @@ def _chunk_files(tree: ArchiveTree, folder: str, progress: Progress) -> dict[str
                 files[prefix + name] = tree.file(place + os.sep + name)
             elif prefix.count("/") < _DEEPEST:
                 waiting.append(f"{prefix}{name}/")
-            if len(files) > limits.FILES:
+            if len(files) + len(waiting) > limits.FILES:
                 raise ValueError(f"it has more files than the limit of {limits.FILES:,}")
     return dict(sorted(files.items()))

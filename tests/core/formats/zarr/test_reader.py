@@ -100,6 +100,17 @@ def test_missing_chunks_read_as_the_fill_value_with_a_note():
     assert "lacks 1 of its 3 files" in notes(opened("x.zarr"))
 
 
+@pytest.mark.parametrize("lost", ["1", "1/0", "1/0/0/0"])
+@pytest.mark.parametrize("keys", ["default", "v2"])
+def test_a_chunk_may_be_missing_at_any_depth_of_its_folders(keys, lost):
+    encoding = {"name": keys, "separator": "/"}
+    write_zarr("x.zarr", IMAGES, chunks=(10, 9, 8, 3), fill_value=7, chunk_key_encoding=encoding)
+    Path("x.zarr", "c" if keys == "default" else "", lost).rename("elsewhere")
+    assert (zarr.open("x.zarr")[10:20] == 7).all()
+    assert_same(only("x.zarr"), zarr.open("x.zarr")[:])
+    assert "lacks 1 of its 3 files" in notes(opened("x.zarr"))
+
+
 def test_a_chunk_that_changes_is_noticed():
     write_zarr("x.zarr", IMAGES, chunks=(10, 9, 8, 3))
     column = opened("x.zarr")["x"]
