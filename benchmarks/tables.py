@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 
 from harness import (
-    ROUNDS,
     alternate,
     emptying,
     finish,
@@ -55,7 +54,7 @@ def against_pyarrow():
                 "npylens info": running(*NPYLENS, "info", path),
                 "pyarrow": running(sys.executable, "-c", PYARROW, path),
             }
-            times = alternate(sides, ROUNDS, empty_cache(folder))
+            times = alternate(sides, 11, empty_cache(folder))
         ratio = times["npylens"] / times["pyarrow"]
         report(f"Open a CSV of 10,000×784 {title}", ratio, "×", most, seconds_text(times))
 

@@ -60,8 +60,11 @@ def _varying_role(name: str, column: Column) -> Role:
 
 def distinct_values(sample: Array) -> Array:
     """Without NaN. `np.unique` imports numpy.ma, which would delay the first picture."""
-    ordered = np.sort(sample[sample == sample])
-    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+    ordered: Array = sample[sample == sample]
+    ordered.sort()
+    is_new = np.ones(len(ordered), bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return ordered.compress(is_new)
 
 
 def flat_pictures(values: int) -> list[Role]:

@@ -1,7 +1,8 @@
 """Reads a table of nothing but plain numbers in one pass, with pyarrow's own conversion."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import IO, NamedTuple
 
@@ -22,7 +23,9 @@ from npylens.storage.stream import stream_of
 # No id has this form, and a whole number of it is exact as a decimal too.
 _NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _LAST_LINE = re.compile(rb"(?:\A|\n)[-+.\deE,\t| ]+[\r\n]*\Z")
+_BYTES = frozenset(map(str, range(256)))
 _BLOCK = 3 << 20
+_JOINED_BYTES = 8 << 20
 # A table of pixels would otherwise take eight times the room, and the time to write that.
 _FORMS = np.dtype("u1"), np.dtype("<i8"), np.dtype("<f8")
 
@@ -46,11 +49,32 @@ def write_plain(file: File, layout: Layout, stream: IO[bytes], progress: Progres
         return []
     columns = _Columns(stream, layout.names, _line_count(file))
     progress.begin(f"Reading {file.name}", file.size)
-    parse = partial(_parsed, layout, _known_decimals(layout))
-    for block in ahead(parse, _blocks(file, above.end(), progress)):
+    parse = partial(_parsed, layout, _types_to_try(layout))
+    for block in _joined(ahead(parse, _blocks(file, above.end(), progress))):
         if block is None or not columns.add(block):
             return []
     return columns.slots()
+
+
+def _joined(blocks: Iterable[_Block | None]) -> Iterator[_Block | None]:
+    """Joins blocks of bytes, since writing a block takes a system call for each column."""
+    held: list[_Block] = []
+    for block in blocks:
+        if block is not None and not block.forms.any():
+            held.append(block)
+            if sum(each.values.nbytes for each in held) >= _JOINED_BYTES:
+                yield from _taken_as_one(held)
+        else:
+            yield from _taken_as_one(held)
+            yield block
+    yield from _taken_as_one(held)
+
+
+def _taken_as_one(held: list[_Block]) -> Iterator[_Block]:
+    if held:
+        joined = _Block(np.concatenate([each.values for each in held], axis=1), held[0].forms)
+        held.clear()
+        yield joined
 
 
 class _Columns:
@@ -107,31 +131,38 @@ def _blocks(file: File, start: int, progress: Progress) -> Iterator[bytes]:
         yield block if stream.peek() or block.endswith(b"\n") else block + b"\n"
 
 
-def _known_decimals(layout: Layout) -> csv.ConvertOptions:
-    """Spares pyarrow from trying them as whole numbers and dates first, in every block."""
-    cells = (pair for row in layout.sample[:20] for pair in zip(layout.names, row, strict=False))
-    decimals = {name: pa.float64() for name, cell in cells if "." in cell}
-    return csv.ConvertOptions(null_values=[], column_types=decimals)
+def _types_to_try(layout: Layout) -> list[csv.ConvertOptions]:
+    """What the first rows foretell, which spares pyarrow from finding it out in every block."""
+    cells = [pair for row in layout.sample[:20] for pair in zip(layout.names, row, strict=False)]
+    types = [{name: pa.float64() for name, cell in cells if "." in cell}]
+    if all(cell in _BYTES for _, cell in cells):
+        types.insert(0, dict.fromkeys(layout.names, pa.uint8()))
+    return [csv.ConvertOptions(null_values=[], column_types=each) for each in types]
 
 
-def _parsed(layout: Layout, types: csv.ConvertOptions, block: bytes) -> _Block | None:
+def _table_of(data: pa.Buffer, layout: Layout, types: list[csv.ConvertOptions]) -> pa.Table | None:
+    reading = csv.ReadOptions(
+        use_threads=False, block_size=len(data) + 1, column_names=layout.names
+    )
+    parsing = csv.ParseOptions(delimiter=layout.dialect.separator, quote_char=False)
+    for each in types:
+        with suppress(pa.ArrowInvalid):
+            return csv.read_csv(pa.BufferReader(data), reading, parsing, each)
+    return None
+
+
+def _parsed(layout: Layout, types: list[csv.ConvertOptions], block: bytes) -> _Block | None:
     data, separator = owned(block), layout.dialect.separator
     # In a single column, an empty line is an empty row, which gets a note.
     line_end = r"(?:\r?\n)+" if len(layout.names) > 1 else r"\r?\n"
     plain = rf"(?:(?:{_NUMBER}{re.escape(separator)})*{_NUMBER}{line_end})*"
     if not matching(strings_of(np.array([0, len(data)]), data), plain)[0]:
         return None
-    try:
-        table = csv.read_csv(
-            pa.BufferReader(data),
-            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=layout.names),
-            csv.ParseOptions(delimiter=separator, quote_char=False),
-            types,
-        )
-    except pa.ArrowInvalid:
+    if (table := _table_of(data, layout, types)) is None:
         return None
     # Beside decimals, whole numbers become decimals here, and stay exact.
     values = table.to_batches()[0].to_tensor(row_major=False).to_numpy().T
     decimal = np.array([pa.types.is_floating(kind) for kind in table.schema.types])
     past_a_byte = (values.min(axis=1) < 0) | (values.max(axis=1) > 255)
-    return _Block(values, np.where(decimal, 2, past_a_byte))
+    forms = np.where(decimal, 2, past_a_byte)
+    return _Block(values if forms.any() else values.astype(np.uint8, copy=False), forms)

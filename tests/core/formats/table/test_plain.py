@@ -13,6 +13,7 @@ from support import assert_same, pictures
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(plain, "_BLOCK", 200)
+    monkeypatch.setattr(plain, "_JOINED_BYTES", 100)
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
