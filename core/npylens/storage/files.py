@@ -128,10 +128,15 @@ class File:
             raise self._changed("was deleted or moved") from None
         except OSError as error:
             raise explain(error, "read", self.path) from error
+        if how := self._change_in(status):
+            raise self._changed(how)
+
+    def _change_in(self, status: os.stat_result) -> str:
         if status.st_size != self.size or status.st_mtime_ns != self.modified_ns:
-            raise self._changed("was saved over or cut")
+            return "was saved over or cut"
         if self.identity and self.machine == MACHINE and not self.identity.fits(status):
-            raise self._changed("was replaced")
+            return "was replaced"
+        return ""
 
     def read(self, offset: int, count: int) -> bytes:
         """Up to `count` bytes; fewer only at the end of the file."""
@@ -146,11 +151,10 @@ class File:
             descriptor = os.open(self.path, _READING)
             try:
                 data = os.read(descriptor, count)
+                if len(data) == count and not self._change_in(os.fstat(descriptor)):
+                    return data
             finally:
                 os.close(descriptor)
-            if len(data) == count:
-                self.check_unchanged()
-                return data
         return self.read(0, count)  # It names the cause, or finishes a short read.
 
     def read_pieces(self, pieces: Iterable[Piece]) -> None:

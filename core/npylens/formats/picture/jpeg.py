@@ -4,7 +4,7 @@ import struct
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from npylens.storage.files import File
 
 _WINDOW_BYTES = 4096
 _JPEG_END = b"\xff\xd9"
+_BASELINE_FRAME = b"\xff\xc0"
 _FRAMES = (0xFFC0, 0xFFC1, 0xFFC2)
 _METADATA = 0xFFE1
 # Tables, the restart interval, comments, and applications' segments.
@@ -41,19 +42,36 @@ def decode_row(data: bytes, target: Form, smooth: bool) -> Array:
 
 def decode_into(out: Array, data: bytes, target: Form, smooth: bool) -> None:
     """The values of `decode`. Threads decode side by side, and Pillow names any fault."""
-    plain = (
-        smooth and out.dtype == np.uint8 and target.depth == ("uint8", 1, 0) and not target.palette
-    )
-    if plain and data.endswith(_JPEG_END):
-        form = _form(lambda at, count: data[at : at + count], len(data), len(data), target.upright)
-        if form and form.channels == target.channels:
+    if smooth and out.dtype == np.uint8 and data.endswith(_JPEG_END):
+        # The files of a dataset mostly begin alike, up to the usual frame header.
+        start = data[: data.find(_BASELINE_FRAME, 0, _WINDOW_BYTES) + _ENOUGH]
+        if plan := _plan_for_start(start, target) or _plan(data, target):
             with suppress(RuntimeError, ValueError):
-                if form.shape == out.shape and form.turn == 1 and out.flags.c_contiguous:
+                if plan.direct_shape == out.shape and out.flags.c_contiguous:
                     _decoder()(data, out=out)
                 else:
-                    out[...] = fitted(np.atleast_3d(_decoder()(data)), form, target, smooth)
+                    out[...] = fitted(np.atleast_3d(_decoder()(data)), plan.form, target, smooth)
                 return
     out[...] = decode(data, target, smooth)
+
+
+class _Plan(NamedTuple):
+    form: Form
+    direct_shape: tuple[int, ...] | None
+    """Of a row that the decoder can fill by itself. None if the picture must be turned."""
+
+
+def _plan(data: bytes, target: Form) -> _Plan | None:
+    """None if the file is left to Pillow."""
+    if target.depth != ("uint8", 1, 0) or target.palette:
+        return None
+    form = _form(lambda at, count: data[at : at + count], len(data), len(data), target.upright)
+    if not form or form.channels != target.channels:
+        return None
+    return _Plan(form, form.shape if form.turn == 1 else None)
+
+
+_plan_for_start = lru_cache(maxsize=16)(_plan)
 
 
 @cache

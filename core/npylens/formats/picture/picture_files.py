@@ -1,7 +1,6 @@
 """A column with one picture file for each row."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -24,6 +23,9 @@ from npylens.formats.picture.sets import for_each_picture, size_in
 from npylens.formats.picture.templates import Template
 from npylens.storage.files import File
 from npylens.storage.member import DamagedMember
+
+# Reading many tiny files and then decoding them all keeps the processor's caches warm for each.
+_TINY_PIXELS, _TINY_FILES_AT_ONCE = 64 * 64, 64
 
 
 class PictureFiles(Column):
@@ -55,22 +57,29 @@ class PictureFiles(Column):
         files = [self.files[row] for row in row_numbers(rows).tolist()]
         coded = self._without_plain(files, out)
         shapes = self.varying.shapes.read(rows).tolist() if self.varying else None
+        step = _TINY_FILES_AT_ONCE if self.largest <= _TINY_PIXELS else 1
 
         def fill(number: int) -> None:
-            place = coded[number]
-            file, form = files[place], self.form
-            with _naming(file):
+            places = coded[number * step : (number + 1) * step]
+            contents = [_content_of(files[place]) for place in places]
+            for place, data in zip(places, contents, strict=True):
+                form = self.form
                 if shapes:
                     form = form.with_size(size_in(shapes[place], form))
                     out[place] = np.empty(form.shape, form.dtype)
-                data = file.read_once(file.size)
-                values = self.plain.decoded(data) if self.plain else None
-                if values is not None and values.shape == form.shape:
-                    out[place][...] = values
-                else:
-                    decode_into(out[place], data, form, self.smooth)
+                self._decode(files[place], data, form, out[place])
 
-        for_each_picture(len(coded), self.form, fill)
+        for_each_picture(-(-len(coded) // step), self.form, fill)
+
+    def _decode(self, file: File, data: bytes, form: Form, out: Array) -> None:
+        try:
+            values = self.plain.decoded(data) if self.plain else None
+            if values is not None and values.shape == form.shape:
+                out[...] = values
+            else:
+                decode_into(out, data, form, self.smooth)
+        except Unreadable as reason:
+            raise _unreadable(file, str(reason)) from reason
 
     def _without_plain(self, files: Sequence[File], out: Array) -> Sequence[int]:
         """Reads the files that need no decoding into `out`, and gives the places of the others."""
@@ -115,9 +124,11 @@ class FileBytes(Column):
         if not self.wanted[row]:
             return None
         file = self.files[row]
-        with _naming(file):
-            data = file.read_once(file.size)
+        data = _content_of(file)
+        try:
             require_whole(data)
+        except Unreadable as reason:
+            raise _unreadable(file, str(reason)) from reason
         return data
 
 
@@ -128,12 +139,9 @@ def encoded_files(files: Sequence[File], wanted: Sequence[bool]) -> Encoded | No
     return Encoded(FileBytes(files, np.array(wanted)), sum(sizes) // len(sizes), max(sizes))
 
 
-@contextmanager
-def _naming(file: File) -> Iterator[None]:
+def _content_of(file: File) -> bytes:
     try:
-        yield
-    except Unreadable as reason:
-        raise _unreadable(file, str(reason)) from reason
+        return file.read_once(file.size)
     except DamagedMember as error:
         raise _unreadable(file, error.cause) from error
 
