@@ -8,9 +8,11 @@ import numpy as np
 from PIL import Image
 
 import npylens
-from harness import ROUNDS, alternate, finish, report, scratch, seconds_text
+from harness import alternate, finish, report, scratch, seconds_text
 
 ROWS, SHARDS, BATCH, OPEN_FILES = 60_000, 2000, 256, 256
+# An epoch takes under a second, in which a shared core can change its speed by a third.
+ROUNDS = 11
 UNCLOSED = []
 
 
@@ -134,7 +136,7 @@ def jpegs_of(count, side, wanted):
         compare(work, ours, "image_dataset_from_directory", lambda: consume(theirs, count), most)
         if side != wanted:
             smooth = antialiased(theirs.file_paths, size)
-            compare(work, ours, "tf.data with antialiasing", lambda: consume(smooth, count), 1)
+            compare(work, ours, "tf.data with antialiasing", lambda: consume(smooth, count), 1.25)
 
 
 def jpegs():

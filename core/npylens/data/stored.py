@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from npylens.base.turns import Turns
 from npylens.data.column import Array, Column, Indices, Rows, bytes_of, row_count
-from npylens.storage.files import ByteSource, Piece
+from npylens.storage.files import ByteSource, Piece, is_browsing
 
 # Reading through a gap of this size costs less than a second system call.
 _GAP_BYTES = 8192
@@ -17,6 +19,8 @@ _SPAN_BYTES = 1 << 20
 _FORTRAN_CHUNK_BYTES = 60 << 20
 _FORTRAN_RUN_BYTES = 4096
 _TILE_BYTES = 1 << 18
+_SMALL_ROW_BYTES = 4096
+_small_reads = Turns()
 
 
 class Stored(Column):
@@ -90,9 +94,12 @@ class Stored(Column):
         direct = out.dtype == self.stored_dtype and out.flags.c_contiguous
         raw = out if direct else np.empty(out.shape, self.stored_dtype)
         size, memory = self.row_bytes, bytes_of(raw)
-        buffers = [memory[start : start + size] for start in (places * size).tolist()]
+        # Made as they are used, since a list of them all would keep the garbage collector busy.
+        buffers = (memory[start : start + size] for start in (places * size).tolist())
         offsets = (ascending * size + self.offset).tolist()
-        self.source.read_pieces(zip(offsets, buffers, strict=True))
+        in_turn = size <= _SMALL_ROW_BYTES and not is_browsing()
+        with _small_reads.taken() if in_turn else nullcontext():
+            self.source.read_pieces(zip(offsets, buffers, strict=True))
         if not direct:
             out[...] = raw
 

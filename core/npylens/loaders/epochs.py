@@ -1,15 +1,14 @@
 """The order of the rows in each epoch, cut into runs. A run is whole batches, read at once."""
 
 import itertools
-import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from npylens.base.errors import NpylensError
 from npylens.base.threads import cores_in_use
+from npylens.base.turns import Turns
 from npylens.data.column import Array, Column, Counting, Indices, Rows
 from npylens.data.permutation import Permutation
 from npylens.loaders.feed import Feed
@@ -17,6 +16,8 @@ from npylens.loaders.feed import Feed
 # Reading many small batches at once spares calls, and touches each shard or block less often.
 _RUN_WORKING_BYTES = 16 << 20
 _MOST_CHUNKS_A_RUN = 8
+# Parsing a run of records costs as much as decoding ten photos, however short the run is.
+_FEW_ROWS, _FEW_ROWS_WORKING_BYTES = 96, 48 << 20
 # Shuffling a few hundred rows takes nearly as long as shuffling this many.
 _SHUFFLED_AT_ONCE = 8192
 
@@ -39,36 +40,13 @@ class Order:
         return Counting(range(self.rows))
 
 
-class _Turns:
-    """Lets threads read one at a time, unless the reading mostly waits for the disk.
-
-    Every system call hands over the interpreter lock, which between threads costs more than to
-    open and read a small file that is cached. An epoch's first run tells which case it is.
-    """
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._epoch_that_waits: int | None = None
-        self._epoch_timed: int | None = None
-
-    @contextmanager
-    def taken(self, epoch: int) -> Iterator[None]:
-        with nullcontext() if self._epoch_that_waits == epoch else self._lock:
-            began, worked = time.perf_counter(), time.thread_time()
-            yield
-            if self._epoch_timed != epoch:
-                self._epoch_timed = epoch
-                if time.thread_time() - worked < (time.perf_counter() - began) / 2:
-                    self._epoch_that_waits = epoch
-
-
 @dataclass(frozen=True)
 class Epochs:
     feed: Feed
     order: Order
     batch_size: int
     drop_remainder: bool
-    _turns: _Turns = field(default_factory=_Turns, init=False)
+    _turns: Turns = field(default_factory=Turns, init=False)
 
     def __post_init__(self) -> None:
         if self.batch_size < 1:
@@ -90,7 +68,8 @@ class Epochs:
             return self.batch_size  # Each batch is padded to its own longest row.
         # Longer runs open each shard less often, and only one of them is read at a time.
         most_bytes = _RUN_WORKING_BYTES * (2 if self.feed.mostly_opens_files else 1)
-        fitting = most_bytes // max(1, sum(column.working_bytes for column in columns))
+        row_bytes = max(1, sum(column.working_bytes for column in columns))
+        fitting = max(most_bytes // row_bytes, min(_FEW_ROWS, _FEW_ROWS_WORKING_BYTES // row_bytes))
         quick = _MOST_CHUNKS_A_RUN * min(column.chunk_rows for column in columns)
         return max(1, min(fitting, quick) // self.batch_size) * self.batch_size
 
@@ -102,7 +81,7 @@ class Epochs:
         rows: Rows = slice(start, min(start + self.run_rows, self.rows))
         if self.order.shuffle:
             rows = self._shuffled(epoch, start)
-        turn = self._turns.taken(epoch) if self.feed.mostly_opens_files else nullcontext()
+        turn = self._turns.taken() if self.feed.mostly_opens_files else nullcontext()
         with turn, cores_in_use():
             return self.feed.padded(self.feed.read(rows, aligned))
 
