@@ -40,7 +40,7 @@ KINDS |= {
 
 @pytest.fixture(params=KINDS)
 def kind(request, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_DATASETS_OFFLINE", "1")
     monkeypatch.setenv("HF_HOME", os.environ["XDG_CACHE_HOME"])
     return KINDS[request.param]
 
