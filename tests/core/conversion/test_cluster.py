@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from contextlib import contextmanager
 
 import numpy as np
@@ -137,7 +138,7 @@ def test_another_version_is_reported_before_the_work_starts(client):
     assert sorted(os.listdir()) == ["x.npy", "y.npy"]
 
 
-@pytest.mark.skipif(not os.path.exists("/proc/self"), reason="needs a path that differs by process")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a path that differs by process")
 def test_files_that_workers_cannot_see_are_reported(client, tmp_path):
     workers = npylens_cluster.Cluster(client, "test")
     workers.require_access([File.at("x.npy")], tmp_path)

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import shlex
 from contextlib import suppress
 from pathlib import Path
 
@@ -127,7 +128,7 @@ def test_dropping_follows_the_embedding_and_the_cut_of_the_check(capsys, monkeyp
         kept = npylens.apply(data, [Drop(["near_duplicate"], **options)])
         assert np.array_equal(kept["x"][:], expected)
         said = run("check", "d.npz", "--similar", *(f"--{k}={v}" for k, v in options.items()))
-        fix = re.search("convert with (--drop near_duplicate.*)", said)[1].split()
+        fix = shlex.split(re.search("convert with (--drop near_duplicate.*)", said)[1])
         run(
             "convert",
             "d.npz",
@@ -337,6 +338,7 @@ def test_refusals_say_why(options, reason):
 
 
 def test_a_real_model_tells_classes_apart_by_name_and_from_a_folder(tmp_path_factory):
+    import transformers  # noqa: F401  Where it is missing, the download is spared.
     from huggingface_hub import snapshot_download
 
     name = "facebook/dinov2-small"
