@@ -6,11 +6,9 @@ Its groups are its record batches. pyarrow reads each of them whole.
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from npylens.base.chunking import CHUNK_BYTES
-from npylens.data.column import bytes_of
 from npylens.data.entry import Medium
 from npylens.formats.parquet import ARROW_MAGIC
 from npylens.formats.parquet.leaves import Leaf
@@ -50,13 +48,14 @@ class ArrowTable(Table):
     def _stream(self, batches: list[Message], fields: list[int]) -> Any:
         end = batches[0].start if batches else self._preludes[0].end
         messages = [message for message in self._preludes if message.start < end] + batches
-        data = bytes_of(np.empty(sum(each.end - each.start for each in messages), np.uint8))
-        pieces, filled = [], 0
+        # In numpy's memory, a long pass now and then holds one batch more.
+        buffer = pa.allocate_buffer(sum(each.end - each.start for each in messages))
+        data, pieces, filled = memoryview(buffer).cast("B"), [], 0
         for message in messages:
             pieces.append((message.start, data[filled : filled + message.end - message.start]))
             filled += message.end - message.start
         self.file.read_pieces(pieces)
-        return pa.ipc.open_stream(pa.py_buffer(data), options=_only(fields))
+        return pa.ipc.open_stream(buffer, options=_only(fields))
 
     def counts(self, leaf: Leaf, group: int) -> Counts:
         batch = self._batches[group]
