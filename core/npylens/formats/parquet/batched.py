@@ -85,6 +85,8 @@ class Batched(Column):
         while row < stop:
             cursor = cursors.take(self._key, row)
             if cursor is None:
+                if self.table.whole_bytes and not is_browsing():
+                    cursors.drop_passed(self._key, row)
                 cursor = self._cursor_for(row)
                 self._wasted_rows += row - cursor.start
             cursor.reach(row)

@@ -89,6 +89,13 @@ class _Cursors:
                 if cursor.served and cursor.served.stop == row < cursor.end:
                     self._remove(column, cursor)
 
+    def drop_passed(self, column: int, row: int) -> None:
+        """Those that the calling thread left in earlier groups, each holding a whole batch."""
+        with self._lock:
+            for cursor in list(self._columns.get(column, ())):
+                if cursor.thread == threading.get_ident() and cursor.end <= row:
+                    self._remove(column, cursor)
+
     def _remove(self, column: int, cursor: Cursor) -> Cursor:
         self._columns[column].remove(cursor)
         self._size, self._count = self._size - cursor.size, self._count - 1
